@@ -12,6 +12,7 @@ mod files;
 mod formats;
 mod import;
 mod model;
+mod output;
 mod ownership;
 mod pin;
 mod resolve;

@@ -3,12 +3,13 @@
 mod diagnostic;
 mod progress;
 mod report;
+mod table;
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
-use mcp_model::Diagnostic;
+use mcp_model::{Code, Diagnostic};
 use serde_json::{Value, json};
 
 pub(crate) use progress::Progress;
@@ -34,6 +35,8 @@ pub(crate) struct Output {
     is_captured: bool,
     pending: String,
     pending_is_stderr: bool,
+    /// A write to stdout failed, so the reader lacks some of the result.
+    is_result_lost: bool,
 }
 
 impl Output {
@@ -44,6 +47,7 @@ impl Output {
             is_captured: false,
             pending: String::new(),
             pending_is_stderr: false,
+            is_result_lost: false,
         }
     }
 
@@ -60,7 +64,7 @@ impl Output {
     pub(crate) fn verbatim(&mut self, line: &str) {
         self.flush();
         if !self.json {
-            let _ = writeln!(io::stdout(), "{line}");
+            self.check_stdout(writeln!(io::stdout(), "{line}"));
         }
     }
 
@@ -73,27 +77,6 @@ impl Output {
     pub(crate) fn document(&mut self, text: &str) -> Status {
         self.push(false, text.strip_suffix('\n').unwrap_or(text));
         Status::Done
-    }
-
-    /// Rows of cells, in columns.
-    pub(crate) fn table(&mut self, rows: Vec<Vec<(Style, String)>>) {
-        let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
-        for row in &rows {
-            widths
-                .iter_mut()
-                .zip(row)
-                .for_each(|(width, (_, text))| *width = text.chars().count().max(*width));
-        }
-        for mut row in rows {
-            while row.pop_if(|(_, text)| text.is_empty()).is_some() {}
-            let last = row.len().saturating_sub(1);
-            let cell = |(column, (style, text)): (usize, &(Style, String))| {
-                let padding =
-                    if column == last { 0 } else { widths[column] - text.chars().count() + 2 };
-                format!("{style}{}{style:#}{}", printable(text), " ".repeat(padding))
-            };
-            self.line(row.iter().enumerate().map(cell).collect::<String>());
-        }
     }
 
     /// What the user should do next.
@@ -138,11 +121,8 @@ impl Output {
     }
 
     pub(crate) fn failure(&mut self, failure: &Failure) -> Status {
-        let status = if failure.is(mcp_model::Code::INTERRUPTED) {
-            Status::Interrupted
-        } else {
-            Status::Refused
-        };
+        let status =
+            if failure.is(Code::INTERRUPTED) { Status::Interrupted } else { Status::Refused };
         self.conclude(status, &failure.0, || Value::Null);
         status
     }
@@ -187,12 +167,37 @@ impl Output {
             }
         }
         let text = std::mem::take(&mut self.pending);
-        // A reader that has gone away, as `head` does, changes nothing about what was done.
-        let _ = if self.pending_is_stderr {
-            write(io::stderr(), &text)
+        if text.is_empty() {
+            return;
+        }
+        if self.pending_is_stderr {
+            // There is nowhere to report that stderr cannot be written.
+            let _ = write(io::stderr(), &text);
         } else {
-            write(io::stdout(), &text)
-        };
+            self.check_stdout(write(io::stdout(), &text));
+        }
+    }
+
+    /// Takes the outcome of a write to stdout, and reports the first one that fails.
+    pub(crate) fn check_stdout(&mut self, written: io::Result<()>) {
+        let Err(error) = written.and_then(|()| io::stdout().flush()) else { return };
+        // A reader that has gone away, as `head` does, has all that it wanted.
+        if error.kind() == io::ErrorKind::BrokenPipe || self.is_result_lost {
+            return;
+        }
+        self.is_result_lost = true;
+        let failure = Diagnostic::error(Code::IO, format!("cannot write to stdout: {error}"))
+            .with_hint(
+                "send the output elsewhere; any change to a file has been made all the same",
+            );
+        self.diagnostics(&[failure]);
+        self.flush();
+    }
+
+    /// Writes what is pending. A command whose result was lost has not succeeded.
+    pub(crate) fn finish(mut self, status: Status) -> Status {
+        self.flush();
+        if self.is_result_lost && status == Status::Done { Status::Incomplete } else { status }
     }
 }
 

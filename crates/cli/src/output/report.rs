@@ -5,6 +5,7 @@ use mcpsync_engine::{Action, EntryReport, FileReport, FileStatus, Project, Repor
 use serde_json::{Value, json};
 use similar::{ChangeTag, TextDiff};
 
+use super::table::Column;
 use super::{BOLD, DIM, GREEN, Output, RED, YELLOW, printable};
 use crate::failure::Status;
 
@@ -26,19 +27,30 @@ impl Output {
         tense: Tense,
         status: Status,
     ) {
-        let rows: Vec<_> =
-            report.files.iter().map(|file| (file, self::short_path(project, &file.path))).collect();
+        let rows: Vec<_> = report
+            .files
+            .iter()
+            .map(|file| (file, printable(&short_path(project, &file.path))))
+            .collect();
         let manifest = ["manifest".to_owned()];
         let labels = |file: &'_ FileReport| {
             if file.clients.is_empty() { manifest.to_vec() } else { file.clients.clone() }
         };
-        let id_width = report.files.iter().flat_map(labels).map(|id| id.len()).max().unwrap_or(0);
-        let path_width = rows.iter().map(|(_, path)| path.chars().count()).max().unwrap_or(0);
+        let (mut ids, mut paths) = (Column::default(), Column::default());
+        for (file, path) in &rows {
+            paths.fit(path);
+            for id in labels(file) {
+                ids.fit(&printable(&id));
+            }
+        }
         for (file, path) in &rows {
             let summary = summary(file, tense);
             for id in labels(file) {
+                let id = printable(&id);
                 self.line(format_args!(
-                    "{BOLD}{id:id_width$}{BOLD:#}  {path:path_width$}  {summary}"
+                    "{BOLD}{id}{BOLD:#}{}{path}{}{summary}",
+                    ids.padding_after(&id),
+                    paths.padding_after(path)
                 ));
             }
         }
