@@ -6,6 +6,7 @@ mod add;
 mod bridge;
 mod check;
 mod clients;
+mod declarations;
 mod docs;
 mod field_reports;
 mod files;

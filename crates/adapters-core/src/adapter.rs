@@ -45,7 +45,8 @@ pub struct Context<'a> {
     pub launcher: Launcher,
     /// A file in the project root, by which a launcher finds that folder.
     pub root_marker: &'a str,
-    /// The manifest's inputs.
+    /// The manifest's inputs. Those that the server refers to are enough, and with many servers
+    /// are quicker: see [`mcp_model::ManifestIndex::declarations_for`].
     pub inputs: &'a [Input],
     /// The other clients that use the same file.
     pub sharers: &'a [&'a Profile],
@@ -53,7 +54,7 @@ pub struct Context<'a> {
     pub home: Option<&'a str>,
     /// The path of mcpsync. It is written only in user scope, for a client that has a bare `PATH`.
     pub program: Option<&'a str>,
-    /// The manifest's variables.
+    /// The manifest's variables. As with `inputs`, the server's own are enough.
     pub variables: &'a [Variable],
     /// Values that the entry is to hand to `mcpsync run`, by variable. Empty unless the user asked for that.
     pub values: &'a [(String, String)],

@@ -1,5 +1,7 @@
 //! Edits the manifest, and keeps its comments and layout.
 
+use std::collections::HashSet;
+
 use camino::Utf8PathBuf;
 use mcp_model::{Diagnostic, Input};
 use mcpsync_adapters_core::Os;
@@ -43,6 +45,8 @@ pub(crate) struct ManifestFile {
     old: Option<Content>,
     text: String,
     replaced: Vec<Replaced>,
+    /// The names of the servers among `replaced`.
+    edited_servers: HashSet<String>,
 }
 
 impl ManifestFile {
@@ -54,7 +58,7 @@ impl ManifestFile {
         let text = old
             .as_ref()
             .map_or_else(|| template(targets, project.host.os()), |old| old.text.clone());
-        Ok(Self { path, key, old, text, replaced: Vec::new() })
+        Ok(Self { path, key, old, text, replaced: Vec::new(), edited_servers: HashSet::new() })
     }
 
     pub(crate) fn key(&self) -> &str {
@@ -66,7 +70,7 @@ impl ManifestFile {
     }
 
     pub(crate) fn has_edited(&self, server: &str) -> bool {
-        self.replaced.iter().any(|entry| *entry.1 == *server)
+        self.edited_servers.contains(server)
     }
 
     /// The servers that stand in this file itself.
@@ -110,6 +114,9 @@ impl ManifestFile {
                 before,
                 value.as_ref().map(fingerprint::of_value),
             ));
+            if kind == Kind::Server {
+                self.edited_servers.insert(name.clone());
+            }
             edits.push(match value {
                 Some(value) => Edit::Put(name, value),
                 None => Edit::Remove(name),

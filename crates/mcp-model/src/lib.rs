@@ -3,6 +3,7 @@
 mod code;
 mod diagnostic;
 mod extends;
+mod index;
 mod invocation;
 mod keys;
 mod manifest;
@@ -19,6 +20,7 @@ mod write;
 
 pub use code::Code;
 pub use diagnostic::{Diagnostic, Severity};
+pub use index::ManifestIndex;
 pub use invocation::Invocation;
 pub use manifest::{Input, InvalidManifest, Launcher, Manifest, Variable};
 pub use passthrough::{Passthrough, is_reserved_key};

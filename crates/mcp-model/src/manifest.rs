@@ -1,13 +1,17 @@
 //! The manifest as a whole.
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
 use std::fmt;
 
-use mcp_env_translate::Part;
 use serde_json::{Map, Value};
 
-use crate::{Diagnostic, Server, Severity};
+use crate::index::{Allowed, replace_prompts};
+use crate::{Diagnostic, Server};
 
 /// A manifest, with the files that it extends merged in.
+///
+/// Its methods go through its lists. To ask about every server, make an [`index`](Self::index) first.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Manifest {
@@ -55,36 +59,18 @@ impl Manifest {
 
     /// `server`, with each input's `env` variable in place of its prompt. An input with none stays.
     pub fn without_prompts(&self, server: &Server) -> Server {
-        let mut server = server.clone();
-        server.for_each_template_mut(|_, _, template| {
-            *template = template.replace(&mut |part| {
-                let Part::Input(id) = part else { return None };
-                Some(
-                    Part::Variable(self.inputs.iter().find(|input| input.id == *id)?.env.clone()?)
-                        .into(),
-                )
-            });
+        // Most servers have no prompt, so the map is built on first use. It is filled from the
+        // end, so that the first of two inputs with one id counts.
+        let inputs = LazyCell::new(|| -> HashMap<_, _> {
+            self.inputs.iter().rev().map(|input| (input.id.as_str(), input)).collect()
         });
-        server
+        replace_prompts(server, |id| inputs.get(id).copied())
     }
 
     /// Drops the warnings and notes that `allow` accepts, here or on their server.
     pub fn drop_allowed(&self, diagnostics: &mut Vec<Diagnostic>) {
-        let by_server: std::collections::HashMap<&str, &[String]> = self
-            .servers
-            .iter()
-            .filter(|s| !s.allow.is_empty())
-            .map(|s| (s.name.as_str(), &s.allow[..]))
-            .collect();
-        diagnostics.retain(|diagnostic| {
-            let own = diagnostic
-                .server()
-                .and_then(|name| by_server.get(name))
-                .copied()
-                .unwrap_or_default();
-            diagnostic.severity() == Severity::Error
-                || !self.allow.iter().chain(own).any(|code| code == diagnostic.code().as_str())
-        });
+        let allowed = Allowed::by(self);
+        diagnostics.retain(|diagnostic| !allowed.accepts(diagnostic));
     }
 }
 

@@ -9,12 +9,14 @@ use mcp_model::{Diagnostic, Invocation, Severity};
 
 use crate::sessions::{self, Session, Store, Stored};
 
-/// This user's folders, sessions and environment. The store is read once, when first needed, and
-/// each stored command is run at most once.
+/// This user's folders, sessions and environment. The store and the environment are read once,
+/// when first needed, and each stored command is run at most once.
 pub struct Machine {
     pub(crate) home: Utf8PathBuf,
     pub(crate) data_dir: Utf8PathBuf,
     sessions: OnceCell<Result<Vec<Session>, Diagnostic>>,
+    /// The system goes through the whole environment for each name, so a copy is kept by name.
+    environment: OnceCell<HashMap<String, String>>,
     fetched: RefCell<HashMap<(Origin, String), Result<String, Diagnostic>>>,
 }
 
@@ -35,6 +37,7 @@ impl Machine {
             home: home.into(),
             data_dir: data_dir.into(),
             sessions: OnceCell::new(),
+            environment: OnceCell::new(),
             fetched: RefCell::default(),
         }
     }
@@ -42,6 +45,20 @@ impl Machine {
     /// The user's sessions.
     pub fn store(&self) -> Store {
         Store::new(&self.data_dir)
+    }
+
+    /// The variable's value in this process's environment, if it is set and is UTF-8.
+    pub fn environment_variable(&self, name: &str) -> Option<&str> {
+        let environment = self.environment.get_or_init(|| {
+            let mut environment = HashMap::new();
+            for (name, value) in std::env::vars_os() {
+                if let (Some(name), Ok(value)) = (name.to_str(), value.into_string()) {
+                    environment.entry(environment_key(name)).or_insert(value);
+                }
+            }
+            environment
+        });
+        environment.get(&environment_key(name)).map(String::as_str)
     }
 
     /// Where a server with this `session` gets the variable: that session, else the environment,
@@ -99,7 +116,7 @@ impl Machine {
         {
             return Ok(Some(found));
         }
-        match from_environment(name).filter(|value| !(empty_is_unset && value.is_empty())) {
+        match self.inherited(name).filter(|value| !(empty_is_unset && value.is_empty())) {
             Some(value) => Ok(Some((Origin::Environment, Stored::value(value, false)))),
             None => stored_in(Session::DEFAULT, true),
         }
@@ -113,21 +130,26 @@ impl Machine {
         Some(sessions::unknown(sessions, session).with_severity(Severity::Warning))
     }
 
+    /// The value that a client passed under an alias, else the one in the environment.
+    fn inherited(&self, name: &str) -> Option<&str> {
+        let is_filled = |value: &&str| {
+            !value.is_empty()
+                && *value != format!("${{{name}}}")
+                && *value != format!("${{env:{name}}}")
+        };
+        self.environment_variable(&format!("{}{name}", Invocation::ALIAS_PREFIX))
+            .filter(is_filled)
+            .or_else(|| self.environment_variable(name))
+    }
+
     fn sessions(&self) -> Result<&[Session], Diagnostic> {
         self.sessions.get_or_init(|| self.store().sessions()).as_deref().map_err(Clone::clone)
     }
 }
 
-fn from_environment(name: &str) -> Option<String> {
-    let is_filled = |value: &String| {
-        !value.is_empty()
-            && *value != format!("${{{name}}}")
-            && *value != format!("${{env:{name}}}")
-    };
-    std::env::var(format!("{}{name}", Invocation::ALIAS_PREFIX))
-        .ok()
-        .filter(is_filled)
-        .or_else(|| std::env::var(name).ok())
+/// Windows ignores the case of a variable's name.
+fn environment_key(name: &str) -> String {
+    if cfg!(windows) { name.to_uppercase() } else { name.to_owned() }
 }
 
 impl fmt::Debug for Machine {

@@ -1,5 +1,7 @@
 //! Turns an entry that starts a launcher back into the server that it stands for.
 
+use std::collections::{HashMap, HashSet};
+
 use mcp_env_translate::{Part, Template};
 use mcp_model::{Endpoint, Invocation, Server, Stdio};
 
@@ -28,11 +30,10 @@ pub(super) fn unwrap(server: &mut Server) {
         (Some("cmd" | "cmd.exe"), Some("/c" | "/C")) => return drop_cmd(outer),
         _ => return,
     }
+    let answers: HashMap<_, _> = answers.into_iter().collect();
     server.for_each_template_mut(|_, _, template| {
         *template = template.replace(&mut |part| match part {
-            Part::Variable(name) => {
-                answers.iter().find(|(key, _)| key == name).map(|(_, prompt)| prompt.clone())
-            }
+            Part::Variable(name) => answers.get(name).cloned(),
             _ => None,
         });
     });
@@ -53,14 +54,14 @@ fn invocation(args: &[Template]) -> Option<Invocation> {
 
 /// `env` is the entry's own, of which some only hands variables to the launcher.
 fn merge(server: &mut Server, mut inner: Server, mut env: Vec<(String, Template)>) {
-    let used = inner.variables();
+    let used: HashSet<_> = inner.variables().into_iter().collect();
     let is_for_launcher = |key: &str| key == DATA_HOME || NETWORK_VARIABLES.contains(&key);
     env.retain(|(key, value)| {
-        !(used.contains(&key.as_str())
-            || (is_for_launcher(key) && value.as_variable() == Some(key)))
+        !(used.contains(key.as_str()) || (is_for_launcher(key) && value.as_variable() == Some(key)))
     });
     if let Endpoint::Stdio(stdio) = &mut inner.endpoint {
-        env.retain(|(key, _)| stdio.env.iter().all(|(own, _)| own != key));
+        let own: HashSet<_> = stdio.env.iter().map(|(key, _)| key).collect();
+        env.retain(|(key, _)| !own.contains(key));
         stdio.env.splice(..0, env);
         stdio.unpin();
     }
@@ -78,16 +79,15 @@ fn from_script(outer: &Stdio, mut env: Vec<(String, Template)>) -> Option<Stdio>
         _ => return None,
     };
     let mut inner = sh::read(script.as_literal()?).filter(|_| outer.cwd.is_none())?;
-    let used = sh::variables(&inner);
+    let used: HashSet<_> = sh::variables(&inner).into_iter().collect();
     // In a script written by hand, a reference may mean the entry's own value.
     if env.iter().any(|(key, value)| used.contains(key) && value.as_variable() != Some(key)) {
         return None;
     }
+    let exported: HashSet<_> = inner.env.iter().map(|(key, _)| key).collect();
     env.retain(|(key, _)| {
         let finds_runtime = key == DATA_HOME && inner.runtime.is_some();
-        !finds_runtime
-            && !used.contains(key)
-            && inner.env.iter().all(|(exported, _)| exported != key)
+        !finds_runtime && !used.contains(key) && !exported.contains(key)
     });
     inner.env.splice(..0, env);
     Some(inner)

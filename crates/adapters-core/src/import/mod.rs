@@ -4,6 +4,8 @@
 mod launcher;
 mod options;
 
+use std::collections::HashSet;
+
 use mcp_env_translate::{Dialect, Part, Template};
 use mcp_model::{Code, Diagnostic, Endpoint, Field, Passthrough, Remote, Server, Stdio, Transport};
 use mcpsync_config_edit::ESCAPED_BRACE;
@@ -179,10 +181,9 @@ impl Reader<'_> {
         } else {
             profile.remote_variables_key
         };
+        let mut keys: HashSet<_> = stdio.env.iter().map(|(key, _)| key.clone()).collect();
         for name in self.take(list_key, words).unwrap_or_default() {
-            if mcp_env_translate::is_variable_name(&name)
-                && stdio.env.iter().all(|(key, _)| *key != name)
-            {
+            if mcp_env_translate::is_variable_name(&name) && keys.insert(name.clone()) {
                 stdio.env.push((name.clone(), variable(name)));
             }
         }

@@ -1,5 +1,7 @@
 //! The second rung: an entry that starts a launcher, and hands it its variables by name.
 
+use std::collections::HashMap;
+
 use mcp_env_translate::{Part, Template};
 use mcp_model::{Code, Field, Invocation, Stdio};
 
@@ -30,11 +32,11 @@ pub(super) fn sh(
         return Err(Obstacle::Habit(client.id, "passes none of your variables to a server"));
     }
     keep_plain_env(&mut stdio, &variables, readers, &mut draft);
-    let mut answers = Vec::new();
+    let mut answers = Answers::default();
     for template in sh::templates_mut(&mut stdio) {
-        *template = carry_inputs(template, &mut answers);
+        *template = answers.carry(template);
     }
-    forward_inputs(&answers, readers, &mut draft)?;
+    answers.forward(readers, &mut draft)?;
     let handover = Handover::of(&variables, &[], readers, &mut draft)?;
     if stdio.runtime.is_some() {
         list_data_home(&variables, &mut draft);
@@ -67,6 +69,7 @@ pub(super) fn list_data_home(variables: &[String], draft: &mut StdioDraft) {
 }
 
 /// Leaves in the entry's own `env`, where people look for it, whatever the script need not set.
+/// `variables` are sorted.
 pub(super) fn keep_plain_env(
     stdio: &mut Stdio,
     variables: &[String],
@@ -79,7 +82,7 @@ pub(super) fn keep_plain_env(
     stdio.env.retain(|(key, value)| {
         let plain = value.as_literal().filter(|text| {
             sh::passes_through(key)
-                && !variables.contains(key)
+                && variables.binary_search(key).is_err()
                 && readers.spell(Field::Env, value).is_ok_and(|spelled| spelled == *text)
         });
         draft.env.extend(plain.map(|text| (key.clone(), text.into())));
@@ -87,28 +90,42 @@ pub(super) fn keep_plain_env(
     });
 }
 
-/// Replaces each prompt with the variable that carries its answer.
-pub(super) fn carry_inputs(template: &Template, ids: &mut Vec<String>) -> Template {
-    template.replace(&mut |part| {
-        let Part::Input(id) = part else { return None };
-        if !ids.contains(id) {
-            ids.push(id.clone());
-        }
-        let number = ids.iter().position(|known| known == id)? + 1;
-        Some(Part::Variable(format!("{}{number}", Invocation::INPUT_PREFIX)).into())
-    })
+/// The prompts whose answers a launcher gets in numbered variables.
+#[derive(Default)]
+pub(super) struct Answers {
+    /// In the order of their first use.
+    ids: Vec<String>,
+    /// By id, counted from 1.
+    numbers: HashMap<String, usize>,
 }
 
-pub(super) fn forward_inputs(
-    ids: &[String],
-    readers: Readers<'_>,
-    draft: &mut StdioDraft,
-) -> Result<(), Obstacle> {
-    for (index, id) in ids.iter().enumerate() {
-        let reference = readers.spell(Field::Env, &Part::Input(id.clone()).into())?;
-        draft.env.insert(format!("{}{}", Invocation::INPUT_PREFIX, index + 1), reference.into());
+impl Answers {
+    /// Replaces each prompt with the variable that carries its answer.
+    pub(super) fn carry(&mut self, template: &Template) -> Template {
+        template.replace(&mut |part| {
+            let Part::Input(id) = part else { return None };
+            let number = self.numbers.entry(id.clone()).or_insert_with(|| {
+                self.ids.push(id.clone());
+                self.ids.len()
+            });
+            Some(Part::Variable(format!("{}{number}", Invocation::INPUT_PREFIX)).into())
+        })
     }
-    Ok(())
+
+    /// Makes the client put each answer into its variable.
+    pub(super) fn forward(
+        &self,
+        readers: Readers<'_>,
+        draft: &mut StdioDraft,
+    ) -> Result<(), Obstacle> {
+        for (index, id) in self.ids.iter().enumerate() {
+            let reference = readers.spell(Field::Env, &Part::Input(id.clone()).into())?;
+            draft
+                .env
+                .insert(format!("{}{}", Invocation::INPUT_PREFIX, index + 1), reference.into());
+        }
+        Ok(())
+    }
 }
 
 /// How a launcher gets its variables from the client.
@@ -129,9 +146,10 @@ impl<'a> Handover<'a> {
         draft: &mut StdioDraft,
     ) -> Result<Self, Obstacle> {
         let mut handover = Self::default();
+        let values: HashMap<_, _> = values.iter().map(|(name, value)| (name, value)).collect();
         for name in variables.iter().filter(|name| !["HOME", "PATH"].contains(&name.as_str())) {
-            if let Some((_, value)) = values.iter().find(|(given, _)| given == name) {
-                draft.env.insert(name.clone(), readers.spell_text(Field::Env, value)?.into());
+            if let Some(value) = values.get(name) {
+                draft.env.insert(name.clone(), readers.spell_text(Field::Env, *value)?.into());
                 continue;
             }
             let reference = || readers.spell(Field::Env, &Part::Variable(name.clone()).into());

@@ -10,6 +10,7 @@ mod refusal;
 mod run;
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use mcp_model::{Code, Diagnostic, Endpoint, Launcher, Remote, Server, Stdio, Transport};
 
@@ -39,8 +40,8 @@ fn cure(server: &Server) -> &'static str {
 
 pub(crate) fn render(profile: &Profile, server: &Server, context: &Context<'_>) -> Rendered {
     let readers = Readers { primary: profile, others: context.sharers, scope: context.scope };
-    let mut ladder =
-        Ladder { readers, context, notes: Notes { server: &server.name, found: Vec::new() } };
+    let notes = Notes { server: &server.name, found: Vec::new(), said: HashSet::new() };
+    let mut ladder = Ladder { readers, context, notes };
     let (entry, inputs, rung, reason) = match ladder.climb(server) {
         Ok(Step { entry, rung, reason }) => {
             (Some(entry.into()), inputs::prompts(profile, server, context), rung, reason)
@@ -56,6 +57,8 @@ pub(crate) fn render(profile: &Profile, server: &Server, context: &Context<'_>) 
 struct Notes<'a> {
     server: &'a str,
     found: Vec<Diagnostic>,
+    /// The client and the message of each warning, so that each is given once.
+    said: HashSet<(&'static str, String)>,
 }
 
 impl Notes<'_> {
@@ -70,7 +73,7 @@ impl Notes<'_> {
             .with_server(self.server)
             .with_client(client.id)
             .with_hint(hint);
-        if !self.found.contains(&warning) {
+        if self.said.insert((client.id, warning.message().to_owned())) {
             self.found.push(warning);
         }
     }

@@ -1,5 +1,7 @@
 //! The first rung: the client's own syntax.
 
+use std::collections::HashSet;
+
 use mcp_env_translate::{HeaderRoute, Inexpressible, Part, Template};
 use mcp_model::{Field, Launcher, Remote, Stdio};
 
@@ -71,7 +73,8 @@ fn avoid_traps(stdio: &Stdio, readers: Readers<'_>) -> Result<(), Obstacle> {
         .map(|(key, _)| key.as_str());
     readers.avoid(Trap::ArgsSeeOwnEnv, "fills placeholders from the entry's own `env`", || {
         let templates = stdio.args.iter().chain([&stdio.command]).chain(&stdio.cwd);
-        templates.flat_map(Template::variables).any(|name| changed.clone().any(|key| key == name))
+        let keys: HashSet<_> = changed.clone().collect();
+        templates.flat_map(Template::variables).any(|name| keys.contains(name))
     })?;
     readers.avoid(Trap::AppendsPath, "appends `PATH` to its own", || {
         changed.clone().any(|key| key == "PATH")

@@ -1,6 +1,7 @@
 //! What a client deliberately refuses to pass on. It is reported, and never worked around.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use mcp_env_translate::Template;
 use mcp_model::{Code, Endpoint, Field, Server};
@@ -36,14 +37,19 @@ pub(super) fn respect(
             refused_by_all.push((field, key.to_owned(), cause));
         }
     });
+    let mut refused_keys = HashSet::new();
     for (field, key, cause) in refused_by_all {
-        match (&mut server.to_mut().endpoint, field) {
-            (Endpoint::Stdio(stdio), Field::Env) => stdio.env.retain(|(name, _)| *name != key),
-            (Endpoint::Remote(remote), Field::Header) => {
-                remote.headers.retain(|(name, _)| *name != key)
-            }
-            _ => return Err(cause),
+        if !matches!(field, Field::Env | Field::Header) {
+            return Err(cause);
         }
+        refused_keys.insert(key);
+    }
+    if !refused_keys.is_empty() {
+        let pairs = match &mut server.to_mut().endpoint {
+            Endpoint::Stdio(stdio) => &mut stdio.env,
+            Endpoint::Remote(remote) => &mut remote.headers,
+        };
+        pairs.retain(|(key, _)| !refused_keys.contains(key));
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use mcp_model::{Endpoint, Field, Invocation, Server};
 
 use super::Notes;
 use super::draft::StdioDraft;
-use super::launcher::{self, Handover};
+use super::launcher::{self, Answers, Handover};
 use super::readers::{Obstacle, Readers};
 use crate::sh::{Anchor, anchor};
 use crate::{Context, Environment, Scope, Trap};
@@ -54,10 +54,8 @@ pub(super) fn draft(
         (inner.enabled_tools, inner.disabled_tools) = (None, Vec::new());
     }
     inner.session.take_if(|_| variables.is_empty());
-    let mut answers = Vec::new();
-    inner.for_each_template_mut(|_, _, template| {
-        *template = launcher::carry_inputs(template, &mut answers)
-    });
+    let mut answers = Answers::default();
+    inner.for_each_template_mut(|_, _, template| *template = answers.carry(template));
     let mut uses_root =
         inner.any_template(|template| template.contains(|part| *part == Part::WorkspaceFolder));
     let mut uses_data = !variables.is_empty();
@@ -79,14 +77,15 @@ pub(super) fn draft(
             draft.listed.extend(NETWORK_VARIABLES.iter().map(|&name| name.to_owned()))
         }
     }
-    launcher::forward_inputs(&answers, readers, &mut draft)?;
+    answers.forward(readers, &mut draft)?;
     let handover = Handover::of(&variables, context.values, readers, &mut draft)?;
     if uses_data {
         launcher::list_data_home(&variables, &mut draft);
     }
     invocation.empty_is_unset =
         client.environment == Environment::Referenced && !variables.is_empty();
-    let declared = context.variables.iter().filter(|declared| variables.contains(&declared.name));
+    let declared =
+        context.variables.iter().filter(|declared| variables.binary_search(&declared.name).is_ok());
     invocation.types = declared
         .filter_map(|declared| Some((declared.name.clone(), declared.kind.clone()?)))
         .collect();

@@ -1,5 +1,7 @@
 //! Writes a launcher script.
 
+use std::collections::{HashMap, HashSet};
+
 use mcp_env_translate::{Part, Template};
 use mcp_model::{Invocation, Stdio};
 
@@ -32,7 +34,10 @@ pub(crate) struct Script {
 
 /// `None` if a shell cannot start this server exactly.
 pub(crate) fn write(stdio: &Stdio, style: &Style<'_>) -> Option<Script> {
-    let uses: Vec<_> = templates(stdio).flat_map(Template::variables).collect();
+    let mut uses = HashMap::new();
+    for name in templates(stdio).flat_map(Template::variables) {
+        *uses.entry(name).or_default() += 1;
+    }
     let is_ours = |name: &str| {
         name.strip_prefix('_').is_some_and(|rest| {
             ["root", "data", "bin"].contains(&rest)
@@ -42,7 +47,7 @@ pub(crate) fn write(stdio: &Stdio, style: &Style<'_>) -> Option<Script> {
     let looks_like_a_flag =
         matches!(stdio.command.parts().next(), Some(Part::Literal(text)) if text.starts_with('-'));
     if looks_like_a_flag
-        || uses.iter().copied().chain(stdio.env.iter().map(|(key, _)| key.as_str())).any(is_ours)
+        || uses.keys().copied().chain(stdio.env.iter().map(|(key, _)| key.as_str())).any(is_ours)
     {
         return None;
     }
@@ -77,7 +82,8 @@ fn find_root(root: Root<'_>) -> String {
 
 struct Writer<'a> {
     style: &'a Style<'a>,
-    uses: Vec<&'a str>,
+    /// How often each variable is referred to.
+    uses: HashMap<&'a str, usize>,
     changes_folder: bool,
     prelude: Vec<String>,
     uses_root: bool,
@@ -115,9 +121,12 @@ impl Writer<'_> {
         words.insert_str(0, stdio.runtime.as_ref().map_or("", |_| IN_RUNTIME));
         let (exported, awkward): (Vec<_>, Vec<_>) =
             stdio.env.iter().partition(|(key, _)| can_export(key));
-        let is_reassigned = |name: &str| {
-            exported.iter().any(|(key, value)| key == name && value.as_variable() != Some(name))
-        };
+        let reassigned: HashSet<_> = exported
+            .iter()
+            .filter(|(key, value)| value.as_variable() != Some(key))
+            .map(|(key, _)| key.as_str())
+            .collect();
+        let is_reassigned = |name: &str| reassigned.contains(name);
         let sets_home = is_reassigned("HOME")
             && launch().any(|word| word.contains(|part| *part == Part::UserHome));
         if sets_home || launch().flat_map(Template::variables).any(is_reassigned) {
@@ -198,7 +207,7 @@ impl Writer<'_> {
     fn source(&mut self, name: &str, assigns: bool) -> String {
         let shared = assigns
             && (["HOME", "PATH"].contains(&name)
-                || self.uses.iter().filter(|used| **used == name).count() > 1);
+                || self.uses.get(name).is_some_and(|count| *count > 1));
         if shared || (self.changes_folder && ["PWD", "OLDPWD"].contains(&name)) {
             self.define(&format!("_{name}"), &format!("\"${{{name}-}}\""))
         } else {

@@ -67,17 +67,19 @@ pub(super) fn run(
         };
         json!({ "name": name, "clients": columns.iter().filter_map(cell).collect::<Value>() })
     };
-    let result = json!({
-        "clients": columns.iter().map(|(id, file)| json!({ "id": id, "file": file.path })).collect::<Value>(),
-        "servers": names.iter().map(server).collect::<Value>(),
-    });
+    let result = || {
+        json!({
+            "clients": columns.iter().map(|(id, file)| json!({ "id": id, "file": file.path })).collect::<Value>(),
+            "servers": names.iter().map(server).collect::<Value>(),
+        })
+    };
     // The table shows what a sync would warn of; only what it cannot show is said.
     report.diagnostics.retain(|found| {
         [mcp_model::Code::DISAGREEMENT].contains(&found.code())
             || (found.is_error() && found.server().is_none())
     });
     let status = Status::incomplete_if(report.has_errors());
-    output.conclude(status, &report.diagnostics, || result);
+    output.conclude(status, &report.diagnostics, result);
     if project.manifest_path().is_none() {
         output.step("`mcpsync init` starts a manifest from the clients' files");
     }

@@ -3,7 +3,7 @@
 mod trust;
 mod values;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use mcp_env_translate::Template;
 use mcp_model::pin::Request;
@@ -35,15 +35,18 @@ impl Project<'_> {
             }
             other => other?,
         };
+        let index = source.manifest.index();
+        let known: HashSet<_> =
+            source.manifest.servers.iter().map(|server| server.name.as_str()).collect();
         let asked: HashMap<_, _> = servers
             .iter()
-            .map(|server| (server.name.as_str(), source.manifest.without_prompts(server)))
+            .map(|server| (server.name.as_str(), index.without_prompts(server)))
             .collect();
         let is_relevant = |found: &Diagnostic| {
             found.severity() > Severity::Note
-                && found.server().is_none_or(|name| {
-                    asked.contains_key(name) || source.manifest.server(name).is_none()
-                })
+                && found
+                    .server()
+                    .is_none_or(|name| asked.contains_key(name) || !known.contains(name))
         };
         let mut found: Vec<_> = report
             .diagnostics
@@ -112,7 +115,7 @@ impl Project<'_> {
                 self.relative_path(server, wanderers.get(server.name.as_str())?)
             }),
         );
-        source.manifest.drop_allowed(&mut found);
+        index.drop_allowed(&mut found);
         Ok(found)
     }
 

@@ -1,5 +1,7 @@
 //! Values that a client would change on their way to a server. A sync cannot see these, since it reads none.
 
+use std::collections::HashSet;
+
 use mcp_env_translate::Part;
 use mcp_model::{Code, Diagnostic, Field, Server};
 use mcpsync_adapters_core::{Profile, Rung, Trap};
@@ -12,6 +14,7 @@ pub(super) fn faults(
     is_stored: &dyn Fn(&str) -> bool,
 ) -> Vec<Diagnostic> {
     let mut found = Vec::new();
+    let mut said = HashSet::new();
     server.for_each_template(|field, _, template| {
         template.walk(&mut |part| {
             let (Part::Variable(name) | Part::VariableOr(name, _)) = part else { return };
@@ -30,10 +33,11 @@ pub(super) fn faults(
                 )),
                 None => None,
             };
-            let warning = fault.map(|(message, hint)| {
-                Diagnostic::warning(Code::DAMAGED_VALUE, message).with_hint(hint)
-            });
-            found.extend(warning.filter(|warning| !found.contains(warning)));
+            if let Some((message, hint)) = fault
+                && said.insert(message.clone())
+            {
+                found.push(Diagnostic::warning(Code::DAMAGED_VALUE, message).with_hint(hint));
+            }
         });
     });
     found

@@ -19,9 +19,10 @@ const LAUNCH: [&str; 8] = ["type", "command", "args", "env", "envFile", "cwd", "
 /// The best version first: the one with the most variables, then with the fewest pasted secrets,
 /// then the one that most clients have. Those that are switched off come last.
 pub(super) fn ranked<'a>(versions: &[&'a Version<'a>]) -> Vec<&'a Version<'a>> {
-    let votes = |version: &Version<'_>| {
-        versions.iter().filter(|other| launch(&other.server) == launch(&version.server)).count()
-    };
+    let mut votes: HashMap<Value, usize> = HashMap::new();
+    for version in versions {
+        *votes.entry(launch(&version.server)).or_default() += 1;
+    }
     let placeholders = |version: &Version<'_>| {
         let mut count = 0;
         version.server.for_each_template(|_, _, template| {
@@ -35,7 +36,7 @@ pub(super) fn ranked<'a>(versions: &[&'a Version<'a>]) -> Vec<&'a Version<'a>> {
             !version.server.enabled,
             Reverse(placeholders(version)),
             version.pasted,
-            Reverse(votes(version)),
+            Reverse(votes.get(&launch(&version.server)).copied()),
         )
     });
     ranked
@@ -46,10 +47,48 @@ fn launch(server: &Server) -> Value {
     LAUNCH.iter().filter_map(|key| Some((*key, entry.get(key)?.clone()))).collect()
 }
 
+/// The entries that may switch a server off in their client, by the server's name.
+pub(super) struct Switches<'a>(HashMap<&'a str, Vec<Switch>>);
+
+struct Switch {
+    client: &'static str,
+    /// An entry that defines no server may be a switch for one that is defined elsewhere.
+    defines_server: bool,
+}
+
+impl<'a> Switches<'a> {
+    pub(super) fn of(readings: &'a [Reading<'_>]) -> Self {
+        let mut switches: HashMap<_, Vec<_>> = HashMap::new();
+        for reading in readings {
+            let Some(adapter) = reading.adapter else { continue };
+            for entry in &reading.servers {
+                let server = entry.imported.server.as_ref();
+                if server.is_none_or(|server| !server.enabled) {
+                    let switch =
+                        Switch { client: adapter.profile().id(), defines_server: server.is_some() };
+                    switches.entry(entry.name.as_str()).or_default().push(switch);
+                }
+            }
+        }
+        Self(switches)
+    }
+
+    /// The clients that keep `server` off. A server that is off everywhere needs no such exception.
+    fn clients_without(&self, server: &Server) -> Vec<&'static str> {
+        let mut clients = Vec::new();
+        for switch in self.0.get(server.name.as_str()).into_iter().flatten() {
+            if (server.enabled || !switch.defines_server) && !clients.contains(&switch.client) {
+                clients.push(switch.client);
+            }
+        }
+        clients
+    }
+}
+
 /// `chosen` are the clients that will be synced.
 pub(super) fn merge(
     group: &Group<'_>,
-    readings: &[Reading<'_>],
+    switches: &Switches<'_>,
     chosen: &[String],
     found: &mut Vec<Diagnostic>,
 ) -> Option<Server> {
@@ -58,9 +97,8 @@ pub(super) fn merge(
     let mut entry = best.server.to_json();
     for other in others.iter().filter(|other| other.server.enabled == best.server.enabled) {
         let theirs = other.server.to_json();
-        for key in OPTIONS.into_iter().filter(|key| {
-            *key != "oauth" || launch(&other.server)["url"] == launch(&best.server)["url"]
-        }) {
+        let has_same_url = theirs.get("url") == entry.get("url");
+        for key in OPTIONS.into_iter().filter(|key| *key != "oauth" || has_same_url) {
             if let (None, Some(value)) = (entry.get(key), theirs.get(key)) {
                 entry[key] = value.clone();
             }
@@ -91,19 +129,8 @@ pub(super) fn merge(
         }
     }
 
-    // An entry that defines no server may be a switch for one that is defined elsewhere.
-    let is_off_in = |reading: &&Reading<'_>| {
-        let is_off = |entry: &crate::entries::Found| {
-            entry.imported.server.as_ref().is_none_or(|own| !own.enabled && server.enabled)
-        };
-        reading.servers.iter().any(|entry| entry.name == group.name && is_off(entry))
-    };
-    let off: Vec<_> = readings
-        .iter()
-        .filter(is_off_in)
-        .filter_map(|reading| Some(reading.adapter?.profile().id()))
-        .filter(|id| chosen.iter().any(|chosen| chosen == id))
-        .collect();
+    let mut off = switches.clients_without(&server);
+    off.retain(|id| chosen.iter().any(|chosen| chosen == id));
     if !off.is_empty() {
         server.targets =
             Some(chosen.iter().filter(|id| !off.contains(&id.as_str())).cloned().collect());

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 
 use camino::Utf8PathBuf;
 use mcp_model::secret::Lifted;
-use mcp_model::{Code, Diagnostic, Manifest, Server};
+use mcp_model::{Code, Diagnostic, Server};
 
 pub(crate) use reading::{Reading, give_variables, variable_for};
 use version::Version;
@@ -107,6 +107,7 @@ impl Project<'_> {
         let own = file.servers()?;
         let known: HashMap<_, _> =
             before.manifest.servers.iter().map(|server| (server.name.as_str(), server)).collect();
+        let switches = merge::Switches::of(&readings);
         for group in version::groups(&versions, &before.manifest) {
             let (mut entry, server) = match known.get(group.name) {
                 Some(server) => (
@@ -114,7 +115,7 @@ impl Project<'_> {
                     None,
                 ),
                 None => {
-                    let server = merge::merge(&group, &readings, &chosen, found);
+                    let server = merge::merge(&group, &switches, &chosen, found);
                     (server.as_ref().map(Server::to_json), server)
                 }
             };
@@ -170,10 +171,4 @@ fn untargeted(versions: &[Version<'_>], chosen: &[String]) -> Vec<Diagnostic> {
             .with_hint("add it there, and import again, to keep its file in step")
     };
     ids.into_iter().map(note).collect()
-}
-
-/// Whether any server of `manifest` refers to the input.
-pub(crate) fn uses_input(manifest: &Manifest, id: &str) -> bool {
-    let is_it = |part: &mcp_env_translate::Part| matches!(part, mcp_env_translate::Part::Input(used) if used == id);
-    manifest.servers.iter().any(|server| server.any_template(|template| template.contains(is_it)))
 }

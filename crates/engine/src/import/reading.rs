@@ -1,13 +1,14 @@
 //! Finds the files to read, and the client by whose rules each is read.
 
 use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 
 use camino::Utf8Path;
-use mcp_model::{Code, Diagnostic, Input, Manifest};
+use mcp_model::{Code, Diagnostic, Input, Manifest, Server};
 use mcpsync_adapters_core::{Scope, TargetAdapter};
 use mcpsync_config_edit::{Document, Layout, Syntax};
 
-use super::{ImportOptions, apm, uses_input};
+use super::{ImportOptions, apm};
 use crate::client_file::ClientFile;
 use crate::disk::{self, Content};
 use crate::entries::Found;
@@ -228,9 +229,16 @@ pub(crate) fn give_variables<'i>(
     found: &mut Vec<Diagnostic>,
 ) -> Vec<Input> {
     let mut new: Vec<Input> = Vec::new();
-    for input in inputs.into_iter().filter(|input| uses_input(manifest, &input.id)) {
-        let known = || manifest.inputs.iter().chain(&new);
-        if known().any(|known| known.id == input.id) {
+    let mut lacking: HashSet<&str> = manifest.servers.iter().flat_map(Server::inputs).collect();
+    for known in &manifest.inputs {
+        lacking.remove(known.id.as_str());
+    }
+    let mut taken: HashSet<String> =
+        manifest.inputs.iter().filter_map(|known| known.env.clone()).collect();
+    // Many ids can give one name, so the search for a free number goes on where it last stopped.
+    let mut last_numbers: HashMap<String, usize> = HashMap::new();
+    for input in inputs {
+        if !lacking.remove(input.id.as_str()) {
             continue;
         }
         let mut input = input.clone();
@@ -243,10 +251,14 @@ pub(crate) fn give_variables<'i>(
             );
         input.prompt.retain(|key, _| !(is_secret && key == "default"));
         if input.env.is_none() {
-            let name = variable_for(&input.id);
-            let mut names =
-                std::iter::once(name.clone()).chain((2..).map(|n| format!("{name}_{n}")));
-            input.env = names.find(|name| known().all(|known| known.env.as_ref() != Some(name)));
+            let stem = variable_for(&input.id);
+            let number = last_numbers.entry(stem.clone()).or_insert(1);
+            let mut name = stem.clone();
+            while taken.contains(&name) {
+                *number += 1;
+                name = format!("{stem}_{number}");
+            }
+            input.env = Some(name);
             let message = format!(
                 "the input `{}` is the variable {} in clients that cannot prompt",
                 input.id,
@@ -254,6 +266,7 @@ pub(crate) fn give_variables<'i>(
             );
             found.push(Diagnostic::note(Code::INPUT_UNFILLED, message));
         }
+        taken.extend(input.env.clone());
         new.push(input);
     }
     new

@@ -1,5 +1,7 @@
 //! The keys at the top of a manifest.
 
+use std::collections::HashSet;
+
 use jsonc_parser::ast::Value as Node;
 use jsonc_parser::common::Ranged;
 use mcp_env_translate::is_variable_name;
@@ -109,9 +111,10 @@ impl Reader {
 
     fn inputs(&mut self, member: Member<'_, '_>) -> Vec<Input> {
         let mut inputs: Vec<Input> = Vec::new();
+        let mut ids = HashSet::new();
         for item in self.list(member) {
             match self.input(item) {
-                Some(input) if inputs.iter().any(|earlier| earlier.id == input.id) => {
+                Some(input) if !ids.insert(input.id.clone()) => {
                     self.invalid::<()>(item, "has two items with one `id`", "keep one of the two");
                 }
                 input => inputs.extend(input),

@@ -1,6 +1,6 @@
 //! Fills one server's placeholders, and notes all that is wrong with its variables.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use camino::Utf8PathBuf;
 use mcp_env_translate::{Decoder, Env, Part, Template};
@@ -22,9 +22,13 @@ pub(super) struct Filler<'a> {
     pub(super) invocation: &'a Invocation,
     root: Option<Utf8PathBuf>,
     runs_commands: bool,
+    /// The declared types, by variable.
+    types: HashMap<&'a str, Vec<Decoder>>,
     known: HashMap<String, Lookup>,
     mask: Mask,
     found: Vec<Diagnostic>,
+    /// The messages that were reported, so that each is given once.
+    reported: HashSet<String>,
 }
 
 impl<'a> Filler<'a> {
@@ -37,14 +41,20 @@ impl<'a> Filler<'a> {
         let server = &invocation.server;
         let session = server.session.as_deref().filter(|_| !server.variables().is_empty());
         let found = session.and_then(|session| machine.miss(session)).into_iter().collect();
+        let mut types: HashMap<_, Vec<_>> = HashMap::new();
+        for (name, kind) in &invocation.types {
+            types.entry(name.as_str()).or_default().extend(Decoder::from_name(kind));
+        }
         Self {
             machine,
             invocation,
             root,
             runs_commands,
+            types,
             known: HashMap::new(),
             mask: Mask::default(),
             found,
+            reported: HashSet::new(),
         }
     }
 
@@ -53,7 +63,7 @@ impl<'a> Filler<'a> {
     }
 
     pub(super) fn report<T>(&mut self, diagnostic: Diagnostic) -> Option<T> {
-        if !self.found.contains(&diagnostic) {
+        if self.reported.insert(diagnostic.message().to_owned()) {
             self.found.push(diagnostic);
         }
         None
@@ -143,7 +153,7 @@ impl<'a> Filler<'a> {
     }
 
     fn look_up(&mut self, name: &str) -> Result<Lookup, Diagnostic> {
-        let Invocation { server, types, empty_is_unset, .. } = self.invocation;
+        let Invocation { server, empty_is_unset, .. } = self.invocation;
         let value = match self.machine.find_as(server.session.as_deref(), name, *empty_is_unset)? {
             None => return Ok(Lookup::Unset),
             Some((_, stored)) if stored.expose().is_none() && !self.runs_commands => {
@@ -156,11 +166,8 @@ impl<'a> Filler<'a> {
         }
         let lookup = |_: &str| Some(value.clone());
         let mut env = Env::new(&lookup);
-        for decoder in types
-            .iter()
-            .filter(|(typed, _)| typed == name)
-            .filter_map(|(_, kind)| Decoder::from_name(kind))
-        {
+        // A variable is looked up once, so its types are not needed again.
+        for decoder in self.types.remove(name).unwrap_or_default() {
             env.json(name, decoder);
         }
         match env.warnings() {

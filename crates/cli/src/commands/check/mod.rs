@@ -2,8 +2,10 @@
 
 mod show;
 
+use std::collections::HashSet;
+
 use mcp_model::pin::Standing;
-use mcp_model::{Code, Diagnostic, Endpoint, Server, Severity};
+use mcp_model::{Code, Diagnostic, Endpoint, ManifestIndex, Server, Severity};
 use mcpsync_engine::{Project, Source};
 use mcpsync_runtime::{Machine, Probe, ProjectProbe, RuntimeStatus, Supervisor};
 
@@ -19,6 +21,7 @@ struct Checked<'a> {
     declared: &'a Server,
     /// The servers that clients get for it: itself, or one for each project.
     registered: Vec<&'a Server>,
+    registered_names: HashSet<&'a str>,
     runtime: Option<RuntimeStatus>,
     probe: Option<Probe>,
     projects: Vec<ProjectProbe>,
@@ -32,12 +35,13 @@ impl Checked<'_> {
 
     fn is_registered(&self, found: &ProjectProbe) -> bool {
         let name = found.project.instance_of(self.declared).name;
-        self.registered.iter().any(|server| server.name == name)
+        self.registered_names.contains(name.as_str())
     }
 
     fn note(&mut self, found: impl IntoIterator<Item = Diagnostic>) {
         let expects_login =
             matches!(&self.declared.endpoint, Endpoint::Remote(remote) if remote.oauth.is_some());
+        let mut said: HashSet<_> = self.diagnostics.iter().map(ToString::to_string).collect();
         for found in found {
             // Only its clients hold the login of such a server, so a 401 here is no fault.
             let found = if expects_login && found.code() == Code::NEEDS_LOGIN {
@@ -45,7 +49,9 @@ impl Checked<'_> {
             } else {
                 found
             };
-            self.diagnostics.extend(Some(found).filter(|found| !self.diagnostics.contains(found)));
+            if said.insert(found.to_string()) {
+                self.diagnostics.push(found);
+            }
         }
     }
 }
@@ -57,10 +63,11 @@ pub(super) fn run(
 ) -> Result<Status, Failure> {
     let (source, settings) = (project.source()?, Settings::read());
     let machine = clients::machine(project.host());
+    let index = source.manifest().index();
     let mut checks = source
         .choose(&args.names)?
         .into_iter()
-        .map(|declared| inspect(project, &source, &machine, declared))
+        .map(|declared| inspect(project, &source, &index, &machine, declared))
         .collect::<Result<Vec<_>, _>>()?;
 
     let mut view = args.view.clone();
@@ -69,9 +76,10 @@ pub(super) fn run(
         view.secrets.filter(|_| !args.offline).or(args.offline.then_some(SecretsMode::Reference));
     let servers: Vec<_> =
         checks.iter().flat_map(|check| check.registered.iter().copied()).collect();
+    let environment = |name: &str| machine.environment_variable(name).map(str::to_owned);
     let is_stored = |name: &str| machine.find(None, name).is_ok_and(|found| found.is_some());
     let warnings = write::with_options(project, &view, |options| {
-        Ok(project.diagnose(&source, &options, &servers, &clients::variable, &is_stored)?)
+        Ok(project.diagnose(&source, &options, &servers, &environment, &is_stored)?)
     })?;
 
     let supervisor = Supervisor::new()?;
@@ -96,7 +104,7 @@ pub(super) fn run(
             };
             judge_projects(check, found, may_start)?;
         } else if let Some(server) = check.registered.first().filter(|_| may_start) {
-            match machine.prepare(source.manifest(), server, project.workspace()) {
+            match machine.prepare(&index.declarations_for(server), server, project.workspace()) {
                 Ok(launch) => {
                     launches.push(launch);
                     launched.push(check);
@@ -112,20 +120,25 @@ pub(super) fn run(
         check.probe = Some(probe);
     }
     drop((progress, supervisor));
-    checks.iter_mut().for_each(|check| source.manifest().drop_allowed(&mut check.diagnostics));
+    for check in &mut checks {
+        index.drop_allowed(&mut check.diagnostics);
+    }
     Ok(show::report(project, &checks, [settings.warnings, warnings].concat(), args.offline, output))
 }
 
 fn inspect<'a>(
     project: &Project<'_>,
     source: &'a Source,
+    index: &ManifestIndex,
     machine: &Machine,
     declared: &'a Server,
 ) -> Result<Checked<'a>, Failure> {
     let runtime = machine.runtime_status(project.root(), &declared.name)?;
+    let registered = source.servers_of(declared);
     let mut check = Checked {
         declared,
-        registered: source.servers_of(declared),
+        registered_names: registered.iter().map(|server| server.name.as_str()).collect(),
+        registered,
         runtime,
         probe: None,
         projects: Vec::new(),
@@ -134,7 +147,9 @@ fn inspect<'a>(
     let problems: Vec<_> = check
         .registered
         .iter()
-        .flat_map(|server| machine.inspect(source.manifest(), server, project.workspace()))
+        .flat_map(|server| {
+            machine.inspect(&index.declarations_for(server), server, project.workspace())
+        })
         .collect();
     let unready = check
         .runtime
@@ -182,12 +197,9 @@ fn judge_projects(
             _ => None,
         });
     }
-    let is_gone = |server: &&&Server| {
-        check
-            .projects
-            .iter()
-            .all(|found| found.project.instance_of(check.declared).name != server.name)
-    };
+    let present: HashSet<_> =
+        check.projects.iter().map(|found| found.project.instance_of(check.declared).name).collect();
+    let is_gone = |server: &&&Server| !present.contains(&server.name);
     found.extend(check.registered.iter().filter(is_gone).map(|server| {
         Diagnostic::warning(Code::NOT_PINNED, format!("the project of `{}` is gone", server.name))
     }));

@@ -54,13 +54,17 @@ fn verdict(check: &Checked<'_>) -> (Style, &'static str) {
     }
 }
 
-/// `None` for a project that was not probed, and that nothing is known against.
-fn standing(check: &Checked<'_>, found: &ProjectProbe, offline: bool) -> Option<&'static str> {
-    let was_probed = !offline
+/// Whether the server's projects were probed: nothing but a failed probe went wrong.
+fn were_projects_probed(check: &Checked<'_>, offline: bool) -> bool {
+    !offline
         && check
             .diagnostics
             .iter()
-            .all(|found| !found.is_error() || found.code() == Code::SERVER_FAILED);
+            .all(|found| !found.is_error() || found.code() == Code::SERVER_FAILED)
+}
+
+/// `None` for a project that was not probed, and that nothing is known against.
+fn standing(found: &ProjectProbe, was_probed: bool) -> Option<&'static str> {
     (was_probed || found.project.probe != Standing::Pass).then(|| found.project.probe.as_str())
 }
 
@@ -106,6 +110,7 @@ fn rows(project: &Project<'_>, check: &Checked<'_>, offline: bool) -> Vec<Vec<(S
     }
     let names: Vec<_> = check.registered.iter().map(|server| server.name.as_str()).collect();
     add("registered", if names.is_empty() { "none".into() } else { names.join(", ") });
+    let were_probed = were_projects_probed(check, offline);
     for found in &check.projects {
         let (entry, reason) = (
             if check.is_registered(found) { "registered" } else { "not registered" },
@@ -116,7 +121,7 @@ fn rows(project: &Project<'_>, check: &Checked<'_>, offline: bool) -> Vec<Vec<(S
             format!(
                 "{}: {}, {entry}{}",
                 found.project.file,
-                standing(check, found, offline).unwrap_or("not probed"),
+                standing(found, were_probed).unwrap_or("not probed"),
                 reason.collect::<String>()
             ),
         );
@@ -129,7 +134,8 @@ fn to_json(check: &Checked<'_>, offline: bool) -> Value {
     let runtime = check.runtime.as_ref().map(|status| {
         json!({ "installed": status.problem.is_none(), "package": status.runtime.package(), "version": status.runtime.version(), "path": status.path, "reason": status.problem })
     });
-    let project = |found: &ProjectProbe| json!({ "file": found.project.file, "probe": standing(check, found, offline), "registered": check.is_registered(found), "reason": found.reason });
+    let were_probed = were_projects_probed(check, offline);
+    let project = |found: &ProjectProbe| json!({ "file": found.project.file, "probe": standing(found, were_probed), "registered": check.is_registered(found), "reason": found.reason });
     json!({
         "name": check.declared.name,
         "status": verdict(check).1.replace(' ', "-"),

@@ -1,6 +1,6 @@
 //! `mcpsync env` alone: what the project needs, and what is missing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use anstyle::Style;
 use mcp_env_translate::Part;
@@ -12,6 +12,13 @@ use serde_json::json;
 use crate::failure::{Failure, Status};
 use crate::output::{BOLD, DIM, GREEN, Output, RED};
 
+/// A server that refers to a variable.
+struct User<'a> {
+    server: &'a Server,
+    /// Whether it does so anywhere without a default.
+    requires: bool,
+}
+
 pub(super) fn run(
     project: &Project<'_>,
     machine: &Machine,
@@ -20,16 +27,20 @@ pub(super) fn run(
 ) -> Result<Status, Failure> {
     let source = project.source()?;
     let manifest = source.manifest();
+    let index = manifest.index();
     let servers: Vec<_> = source
         .declared()
         .iter()
         .filter(|server| server.enabled)
-        .map(|server| manifest.without_prompts(server))
+        .map(|server| index.without_prompts(server))
         .collect();
-    let mut users: BTreeMap<&str, Vec<&Server>> =
+    let mut users: BTreeMap<&str, Vec<User<'_>>> =
         manifest.variables.iter().map(|variable| (variable.name.as_str(), Vec::new())).collect();
     for server in &servers {
-        server.variables().into_iter().for_each(|name| users.entry(name).or_default().push(server));
+        let required = required_variables(server);
+        for name in server.variables() {
+            users.entry(name).or_default().push(User { server, requires: required.contains(name) });
+        }
     }
 
     let mut rows = vec![
@@ -39,14 +50,10 @@ pub(super) fn run(
     ];
     let (mut listed, mut missing) = (Vec::new(), Vec::new());
     for (name, users) in &users {
-        let requires = |server: &&&Server| {
-            server.any_template(|template| {
-                template.parts().any(|part| matches!(part, Part::Variable(own) if own == name))
-            })
-        };
         let session_of =
-            |server: &&Server| session.or(server.session.as_deref()).map(str::to_owned);
-        let mut sessions: Vec<_> = users.iter().filter(requires).map(session_of).collect();
+            |user: &User<'_>| session.or(user.server.session.as_deref()).map(str::to_owned);
+        let mut sessions: Vec<_> =
+            users.iter().filter(|user| user.requires).map(session_of).collect();
         let is_required = !sessions.is_empty();
         sessions.extend((!is_required).then(|| {
             users
@@ -68,8 +75,8 @@ pub(super) fn run(
                 .then(|| (name, sessions.into_iter().flatten().next())),
         );
         let (names, declared) = (
-            users.iter().map(|server| server.name.as_str()).collect::<Vec<_>>(),
-            manifest.variable(name).cloned().unwrap_or_default(),
+            users.iter().map(|user| user.server.name.as_str()).collect::<Vec<_>>(),
+            index.variable(name).cloned().unwrap_or_default(),
         );
         rows.push(vec![
             (Style::new(), (*name).to_owned()),
@@ -104,4 +111,17 @@ pub(super) fn run(
         });
     }
     Ok(Status::Done)
+}
+
+/// The variables that the server refers to without a default.
+fn required_variables(server: &Server) -> HashSet<&str> {
+    let mut names = HashSet::new();
+    server.for_each_template(|_, _, template| {
+        for part in template.parts() {
+            if let Part::Variable(name) = part {
+                names.insert(name.as_str());
+            }
+        }
+    });
+    names
 }
