@@ -1,6 +1,7 @@
 //! Measures mcpsync beside whichever peers are on `PATH`. The contestants of a row take turns, so
 //! that a busy machine slows them alike. Each figure is a median.
 
+mod growth;
 mod launch;
 mod measure;
 mod peers;
@@ -17,13 +18,16 @@ use crate::tools;
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// Only these parts. `bridge` and `pin` need npm and its registry
-    #[arg(value_parser = ["sync", "large", "bridge", "pin"])]
+    #[arg(value_parser = ["sync", "large", "growth", "bridge", "pin"])]
     parts: Vec<String>,
+    /// The Cargo profile to build and measure. `dev` is quicker to build, and shows growth too
+    #[arg(long, default_value = "release")]
+    profile: String,
 }
 
 struct Bench {
     mcpsync: PathBuf,
-    /// An optimised build of this program, as a small parent for what is measured, and as the plain parser.
+    /// This program, built like mcpsync, as a small parent for what is measured, and as the plain parser.
     helper: PathBuf,
     scratch: tempfile::TempDir,
 }
@@ -52,14 +56,15 @@ impl Bench {
 
 pub(crate) fn run(options: &Options) -> Result<()> {
     let bench = Bench {
-        mcpsync: tools::build("mcpsync", "release")?,
-        helper: tools::build("xtask", "release")?,
+        mcpsync: tools::build("mcpsync", &options.profile)?,
+        helper: tools::build("xtask", &options.profile)?,
         scratch: tempfile::tempdir()?,
     };
     type Part = fn(&Bench) -> Result<()>;
-    let parts: [(&str, Part); 4] = [
+    let parts: [(&str, Part); 5] = [
         ("sync", sync::sizes),
         ("large", sync::large_file),
+        ("growth", growth::commands),
         ("bridge", launch::bridge),
         ("pin", launch::pin),
     ];
