@@ -24,5 +24,6 @@ mod servers;
 mod sessions;
 mod sync;
 mod undo;
+mod untrusted_runtime;
 mod user_scope;
 mod views;

@@ -1,12 +1,17 @@
 //! Turns the servers that a manifest declares into those that clients get, by its pins.
 
 use std::collections::HashSet;
+use std::io;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::pin::{self, Projects, Record, Standing};
 use mcp_model::{Code, Diagnostic, Server};
 
 use crate::{Source, disk};
+
+/// The limit for one record, and for all the servers that `forEach` makes. Each project gets a
+/// copy of its server, so two small files could otherwise fill the memory.
+const MAX_SIZE: usize = 16 << 20;
 
 impl Source {
     /// Only the project's own records count, never what is installed on this machine.
@@ -18,6 +23,7 @@ impl Source {
         let declared = self.manifest.servers.clone();
         let mut names: HashSet<_> = declared.iter().map(|server| server.name.clone()).collect();
         let (mut servers, mut found) = (Vec::new(), Vec::new());
+        let mut size_of_instances = 0;
         for server in &declared {
             let mut warn = |code, message: &str, hint: &str| {
                 found.push(
@@ -58,6 +64,13 @@ impl Source {
                 .filter(|project| project.probe == Standing::Pass)
             {
                 let instance = project.instance_of(&server);
+                size_of_instances += instance.to_json().to_string().len();
+                if size_of_instances > MAX_SIZE {
+                    let message = "the servers that `forEach` makes are over the limit of 16 MiB";
+                    return Err(Diagnostic::error(Code::LIMIT, message)
+                        .with_server(&server.name)
+                        .with_hint("list fewer `projects`, and run `mcpsync pin`"));
+                }
                 if names.insert(instance.name.clone()) {
                     self.instances.push((server.name.clone(), instance.name.clone()));
                     servers.push(instance);
@@ -87,8 +100,33 @@ impl Source {
     ) -> Result<Option<T>, Diagnostic> {
         let key = format!("{}/{name}", pin::folder_of(&server.name));
         let path: Utf8PathBuf = self.path.with_file_name(&key);
+        if leaves_repository(&self.path, &path) {
+            let message = format!("{key} leads through a link to none of the repository's files");
+            return Err(Diagnostic::error(Code::DAMAGED_RECORD, message)
+                .with_file(&key)
+                .with_hint("delete the link, and run `mcpsync pin`"));
+        }
+        if path.metadata().is_ok_and(|file| file.len() > MAX_SIZE as u64) {
+            let error =
+                io::Error::new(io::ErrorKind::FileTooLarge, "it is over the limit of 16 MiB");
+            return Err(disk::failure("read", &key, &error));
+        }
         let content = disk::read(&path).map_err(|error| disk::failure("read", &key, &error))?;
         self.extended.push(path);
         content.map(|content| parse(&key, &content.text)).transpose()
+    }
+}
+
+/// Whether the record is really outside the manifest's repository, or in a `.git`. Its text would
+/// be copied into clients' files. Outside any repository nothing was cloned, and links are the user's own.
+fn leaves_repository(manifest: &Utf8Path, record: &Utf8Path) -> bool {
+    let Ok(record) = record.canonicalize_utf8() else { return false };
+    let Some(Ok(folder)) = manifest.parent().map(Utf8Path::canonicalize_utf8) else { return false };
+    let Some(repository) = folder.ancestors().find(|above| above.join(".git").exists()) else {
+        return false;
+    };
+    match record.strip_prefix(repository) {
+        Ok(inner) => inner.iter().any(|name| name.eq_ignore_ascii_case(".git")),
+        Err(_) => true,
     }
 }

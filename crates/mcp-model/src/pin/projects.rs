@@ -6,6 +6,9 @@ use serde_json::{Map, Value};
 
 use crate::{Diagnostic, Server};
 
+/// In bytes, as on Linux.
+const LONGEST_PATH: usize = 4096;
+
 /// A server's `forEach` key.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -135,9 +138,17 @@ impl Projects {
     /// Reads the file's text. `path` names it in the error.
     ///
     /// # Errors
-    /// If it is damaged, or of a newer version.
+    /// If it is damaged, names a path that is not inside the project, or is of a newer version.
     pub fn parse(path: &str, text: &str) -> Result<Self, Diagnostic> {
-        super::parse(path, text)
+        let record: Self = super::parse(path, text)?;
+        for ProjectRecord { file, .. } in &record.projects {
+            let leads_out =
+                file.starts_with(['/', '\\']) || file.split(['/', '\\']).any(|part| part == "..");
+            if leads_out || file.len() > LONGEST_PATH {
+                return Err(super::damaged(path));
+            }
+        }
+        Ok(record)
     }
 
     /// The file's text.

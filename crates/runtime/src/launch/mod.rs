@@ -1,5 +1,6 @@
 //! A server with every placeholder filled, ready to be started or reached.
 
+mod env_file;
 mod mask;
 mod program;
 mod values;
@@ -98,7 +99,9 @@ impl Machine {
         let server = &invocation.server;
         let mut filler = Filler::new(self, invocation, root_of(invocation), runs_commands);
         let target = match &server.endpoint {
-            Endpoint::Stdio(stdio) => Program::new(stdio, &mut filler).map(Target::Program),
+            Endpoint::Stdio(stdio) => {
+                Program::new(stdio, &mut filler, runs_commands).map(Target::Program)
+            }
             Endpoint::Remote(remote) => {
                 self::remote(server, remote, &mut filler).map(Target::Remote)
             }

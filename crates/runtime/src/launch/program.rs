@@ -7,8 +7,8 @@ use std::process::Command;
 use camino::Utf8PathBuf;
 use mcp_model::{Code, Invocation, Stdio};
 
+use super::env_file;
 use super::values::Filler;
-use crate::read_dotenv;
 
 pub(crate) struct Program {
     path: PathBuf,
@@ -19,14 +19,12 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    pub(super) fn new(stdio: &Stdio, filler: &mut Filler<'_>) -> Option<Self> {
+    pub(super) fn new(stdio: &Stdio, filler: &mut Filler<'_>, will_start: bool) -> Option<Self> {
         let command = filler.text(&stdio.command);
         let args: Vec<_> = stdio.args.iter().map(|arg| filler.text(arg)).collect();
         let mut pairs = Vec::new();
-        if let Some(file) = stdio.env_file.as_ref().and_then(|file| filler.path(file)) {
-            pairs = read_dotenv(&file)
-                .map_or_else(|error| filler.report(error), Some)
-                .unwrap_or_default();
+        if let Some(file) = &stdio.env_file {
+            pairs = env_file::read(file, filler, will_start).unwrap_or_default();
         }
         pairs.extend(
             stdio.env.iter().filter_map(|(key, value)| Some((key.clone(), filler.text(value)?))),

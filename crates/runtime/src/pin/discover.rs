@@ -1,11 +1,13 @@
 //! Finds the TypeScript projects of a repository. Their files are only read.
 
+use std::collections::{HashMap, HashSet};
+
 use camino::Utf8Path;
 use mcp_model::Diagnostic;
 use mcp_model::pin::{ForEach, ProjectRecord, Standing};
 use mcpsync_config_edit::{Document, Layout, Syntax};
 
-use super::{ProjectProbe, tool};
+use super::{ProjectProbe, git};
 use crate::files;
 
 /// Sorted by file. Those that are still to be probed stand as passed.
@@ -28,36 +30,59 @@ pub(super) async fn candidates(
     };
     files.sort_unstable();
     files.dedup();
+    let repository = git::repository_of(root).or_else(|| root.canonicalize_utf8().ok());
     let mut found = Vec::new();
     for file in files {
         let mut project =
             ProjectProbe { project: ProjectRecord::new(&file, Standing::Pass), reason: None };
-        match is_solution(&root.join(&file)) {
+        match is_solution(&root.join(&file), repository.as_deref()) {
             Ok(true) if for_each.projects.is_none() => continue,
             Ok(_) => {}
             Err(reason) => project.settle(Standing::Fail, reason),
         }
         found.push(project);
     }
-    let places: Vec<_> =
-        found.iter().map(|found| (found.project.clone(), found.project.slug())).collect();
-    for (candidate, (own, slug)) in found.iter_mut().zip(&places) {
-        let clash = |(other, other_slug): &(ProjectRecord, String)| match for_each.projects {
-            None if holds(own.folder(), &other.file) => {
-                Some(format!("its folder holds {}", other.file))
+    mark_ambiguous(&mut found, for_each.projects.is_none());
+    Ok(found)
+}
+
+/// Projects clash if they share a slug or, when they were searched for, if one is inside another.
+/// The reason names the first such project.
+fn mark_ambiguous(found: &mut [ProjectProbe], were_searched: bool) {
+    let projects: Vec<_> = found.iter().map(|found| found.project.clone()).collect();
+    let mut by_slug: HashMap<String, Vec<usize>> = HashMap::new();
+    let mut by_folder = HashMap::new();
+    for (index, project) in projects.iter().enumerate() {
+        by_slug.entry(project.slug()).or_default().push(index);
+        by_folder.insert(Utf8Path::new(&project.file).parent(), index);
+    }
+    let mut rivals = Vec::new();
+    for (index, project) in projects.iter().enumerate() {
+        let mut same_slug = by_slug.get(&project.slug()).into_iter().flatten().copied();
+        rivals.push(Vec::from_iter(same_slug.find(|other| *other != index)));
+    }
+    if were_searched {
+        for (inner, project) in projects.iter().enumerate() {
+            for folder in Utf8Path::new(&project.file).ancestors().skip(2) {
+                if let Some(&outer) = by_folder.get(&Some(folder)) {
+                    rivals[inner].push(outer);
+                    rivals[outer].push(inner);
+                }
             }
-            None if holds(other.folder(), &own.file) => {
-                Some(format!("it is inside the folder of {}", other.file))
-            }
-            _ => (slug == other_slug).then(|| {
-                format!("its name would collide with that of {}, as `{slug}`", other.file)
-            }),
-        };
-        if let Some(reason) = places.iter().filter(|(other, _)| other != own).find_map(clash) {
-            candidate.settle(Standing::Ambiguous, reason);
         }
     }
-    Ok(found)
+    for (candidate, rivals) in found.iter_mut().zip(rivals) {
+        let Some(first) = rivals.into_iter().min() else { continue };
+        let (own, other) = (&candidate.project, &projects[first]);
+        let reason = if were_searched && holds(own.folder(), &other.file) {
+            format!("its folder holds {}", other.file)
+        } else if were_searched && holds(other.folder(), &own.file) {
+            format!("it is inside the folder of {}", other.file)
+        } else {
+            format!("its name would collide with that of {}, as `{}`", other.file, own.slug())
+        };
+        candidate.settle(Standing::Ambiguous, reason);
+    }
 }
 
 fn holds(folder: &str, file: &str) -> bool {
@@ -65,28 +90,30 @@ fn holds(folder: &str, file: &str) -> bool {
 }
 
 async fn search(root: &Utf8Path, excluded: &[String]) -> Result<Vec<String>, Diagnostic> {
-    let listed = tool::run(
-        "git ls-files -z --cached --others --exclude-standard",
-        &[],
-        root,
-        "outside a git repository, list the `projects` under `forEach`",
-    )
-    .await?;
-    let is_candidate = |file: &&str| {
+    let excluded: HashSet<_> = excluded.iter().map(Utf8Path::new).collect();
+    let mut files = git::list_files(root).await?;
+    files.retain(|file| {
         file.rsplit('/').next() == Some("tsconfig.json")
-            && !excluded.iter().any(|folder| holds(folder, file))
+            && !Utf8Path::new(file).ancestors().any(|folder| excluded.contains(folder))
             && root.join(file).exists()
-    };
-    Ok(listed.split('\0').filter(is_candidate).map(str::to_owned).collect())
+    });
+    Ok(files)
 }
 
 /// Whether it only refers to other projects. The error says why it cannot be read.
-fn is_solution(path: &Utf8Path) -> Result<bool, String> {
-    let text = files::read(path)
-        .map_err(|error| error.message().to_owned())?
+fn is_solution(path: &Utf8Path, repository: Option<&Utf8Path>) -> Result<bool, String> {
+    let text = files::read_regular(path, files::MAX_PROJECT_FILE)
+        .map_err(|error| format!("it cannot be read: {error}"))?
         .ok_or("there is no such file")?;
-    let config = Document::parse(&text, Layout::map(Syntax::Json, &[]))
-        .map_err(|error| format!("it is not valid JSON with comments: {error}"))?;
+    let config = Document::parse(&text, Layout::map(Syntax::Json, &[])).map_err(|error| {
+        if repository.is_some_and(|repository| git::is_content_of(repository, path)) {
+            return format!("it is not valid JSON with comments: {error}");
+        }
+        // The parser's own message may name a key.
+        let before = text.bytes().take(error.offset().unwrap_or(0));
+        let line = before.filter(|byte| *byte == b'\n').count() + 1;
+        format!("it leads outside the repository, to a file whose line {line} is not valid JSON with comments")
+    })?;
     let is_empty = |list: serde_json::Value| list.as_array().is_some_and(Vec::is_empty);
     Ok(config.get("files").is_some_and(is_empty) && config.get("include").is_none_or(is_empty))
 }

@@ -1,6 +1,8 @@
 //! Resolves, records and installs exact runtimes.
 
 mod discover;
+mod folder;
+mod git;
 mod install;
 mod npm;
 mod projects;
@@ -8,10 +10,11 @@ mod python;
 mod tool;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mcp_model::pin::{self, Ecosystem, Record, Request, Runtime};
+use mcp_model::pin::{Ecosystem, Record, Request, Runtime};
 use mcp_model::{Code, Diagnostic, Server};
 use sha2::{Digest, Sha256};
 
+use self::folder::PinFolder;
 pub use self::projects::ProjectProbe;
 use crate::{Machine, Supervisor, files};
 
@@ -47,14 +50,29 @@ impl Lock {
         if ecosystem == Ecosystem::Npm { &[npm::LOCK, npm::MANIFEST] } else { &[python::LOCK] }
     }
 
+    /// The lock that a project records.
+    fn recorded(folder: &PinFolder, ecosystem: Ecosystem) -> Result<Self, Diagnostic> {
+        Self::read(ecosystem, |name| folder.read(name)?.ok_or_else(|| missing(&folder.file(name))))
+    }
+
+    /// The lock that npm or uv has left in `folder`.
+    fn resolved(folder: &Utf8Path, ecosystem: Ecosystem) -> Result<Self, Diagnostic> {
+        Self::read(ecosystem, |name| {
+            files::read(&folder.join(name))?.ok_or_else(|| missing(&folder.join(name)))
+        })
+    }
+
     /// Git may check the files out with CRLF, which must not make them another lock.
-    fn read(folder: &Utf8Path, ecosystem: Ecosystem) -> Result<Self, Diagnostic> {
-        let read = |name: &&'static str| {
-            let text = files::read(&folder.join(name))?
-                .ok_or_else(|| failure(format!("{} is missing", folder.join(name)), RENEW))?;
-            Ok((*name, text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
-        };
-        Self::names(ecosystem).iter().map(read).collect::<Result<_, _>>().map(Self)
+    fn read(
+        ecosystem: Ecosystem,
+        text_of: impl Fn(&str) -> Result<String, Diagnostic>,
+    ) -> Result<Self, Diagnostic> {
+        let mut texts = Vec::new();
+        for name in Self::names(ecosystem) {
+            texts
+                .push((*name, text_of(name)?.trim_start_matches('\u{feff}').replace("\r\n", "\n")));
+        }
+        Ok(Self(texts))
     }
 
     fn write(&self, folder: &Utf8Path) -> Result<(), Diagnostic> {
@@ -97,18 +115,13 @@ fn failure(message: String, hint: &str) -> Diagnostic {
     Diagnostic::error(Code::PIN_FAILED, message).with_hint(hint)
 }
 
-/// A cloned project could otherwise have files written anywhere, through a link.
-fn folder_of(root: &Utf8Path, server: &str) -> Result<Utf8PathBuf, Diagnostic> {
-    let folder = root.join(pin::folder_of(server));
-    match folder.ancestors().take(2).find(|path| path.is_symlink()) {
-        Some(link) => Err(failure(format!("{link} is a link"), "replace it with a folder")),
-        None => Ok(folder),
-    }
+fn missing(path: &Utf8Path) -> Diagnostic {
+    failure(format!("{path} is missing"), RENEW)
 }
 
-fn recorded(root: &Utf8Path, server: &str) -> Result<Option<Record>, Diagnostic> {
-    let path = folder_of(root, server)?.join(Record::FILE);
-    files::read(&path)?.map(|text| Record::parse(path.as_str(), &text)).transpose()
+fn recorded(folder: &PinFolder) -> Result<Option<Record>, Diagnostic> {
+    let path = folder.file(Record::FILE);
+    folder.read(Record::FILE)?.map(|text| Record::parse(path.as_str(), &text)).transpose()
 }
 
 impl Supervisor {
@@ -135,13 +148,13 @@ impl Supervisor {
                         "write it as `npx -y PACKAGE` or `uvx PACKAGE`",
                     )
                 })?;
-            let folder = folder_of(root, &server.name)?;
-            let old = recorded(root, &server.name).or_else(|error| {
+            let folder = PinFolder::of(root, &server.name)?;
+            let old = recorded(&folder).or_else(|error| {
                 if update && error.code() == Code::DAMAGED_RECORD { Ok(None) } else { Err(error) }
             })?;
             let (lock, python) = match old.as_ref().filter(|old| !update && old.request == request)
             {
-                Some(old) => (Lock::read(&folder, request.ecosystem)?, old.python.clone()),
+                Some(old) => (Lock::recorded(&folder, request.ecosystem)?, old.python.clone()),
                 None => {
                     progress(&format!("resolving {}", request.spec));
                     let scratch = install::Scratch::new(&machine.data_dir.join(Runtime::BASE))?;
@@ -150,17 +163,19 @@ impl Supervisor {
                     } else {
                         Some(python::resolve(&request, scratch.path()).await?)
                     };
-                    (Lock::read(scratch.path(), request.ecosystem)?, python)
+                    (Lock::resolved(scratch.path(), request.ecosystem)?, python)
                 }
             };
             let record = lock.verify(&request, python)?;
             let installed = install::ensure(machine, &record, &lock, progress).await?;
-            if !Lock::read(&folder, request.ecosystem).is_ok_and(|kept| kept.0 == lock.0) {
-                lock.write(&folder)?;
+            let mut changed = Vec::new();
+            if !Lock::recorded(&folder, request.ecosystem).is_ok_and(|kept| kept.0 == lock.0) {
+                changed = lock.0;
             }
             if old.as_ref() != Some(&record) {
-                files::write(&folder.join(Record::FILE), &record.print(), false)?;
+                changed.push((Record::FILE, record.print()));
             }
+            folder.write(&changed)?;
             Ok(Pinned { record, previous: old.map(|old| old.runtime), installed })
         };
         self.executor.block_on(work)?.map_err(|error: Diagnostic| error.with_server(&server.name))
@@ -185,8 +200,9 @@ impl Machine {
         root: &Utf8Path,
         server: &str,
     ) -> Result<Option<RuntimeStatus>, Diagnostic> {
-        let Some(record) = recorded(root, server)? else { return Ok(None) };
-        let problem = match Lock::read(&folder_of(root, server)?, record.request.ecosystem) {
+        let folder = PinFolder::of(root, server)?;
+        let Some(record) = recorded(&folder)? else { return Ok(None) };
+        let problem = match Lock::recorded(&folder, record.request.ecosystem) {
             Ok(lock) => install::problem(self, &record, &lock).map(str::to_owned),
             Err(error) => Some(error.message().to_owned()),
         };
@@ -202,17 +218,9 @@ impl Machine {
     /// # Errors
     /// If a file cannot be deleted.
     pub fn unpin(&self, root: &Utf8Path, server: &str) -> Result<bool, Diagnostic> {
-        let folder = folder_of(root, server)?;
-        let had_one = folder.join(Record::FILE).exists();
-        for path in [Record::FILE, npm::LOCK, npm::MANIFEST, python::LOCK]
-            .map(|name| folder.join(name))
-            .iter()
-            .filter(|path| path.exists())
-        {
-            std::fs::remove_file(path).map_err(|error| files::failure("delete", path, &error))?;
-        }
-        // A folder that holds anything else stays, which is what failing here means.
-        let _ = folder.ancestors().take(2).try_for_each(std::fs::remove_dir);
+        let folder = PinFolder::of(root, server)?;
+        let had_one = folder.has(Record::FILE);
+        folder.remove(&[Record::FILE, npm::LOCK, npm::MANIFEST, python::LOCK])?;
         Ok(had_one)
     }
 }

@@ -43,6 +43,15 @@ pub(super) fn verify(lock: &str, request: &Request) -> Result<(String, String), 
         failure(format!("line {} of its {LOCK} is not valid JSON", error.line()), RENEW)
     })?;
     let packages = lock["packages"].as_object().into_iter().flatten();
+    // npm unpacks each package at the path that the lock gives.
+    for (path, _) in packages.clone().filter(|(path, _)| !path.is_empty()) {
+        if !path.starts_with("node_modules/") || path.split(['/', '\\']).any(|part| part == "..") {
+            return Err(failure(
+                format!("its lock puts a package outside node_modules, at {}", path.escape_debug()),
+                RENEW,
+            ));
+        }
+    }
     // A bundled package is covered by the hash of the one that it comes in.
     let is_bundled = |path: &str, entry: &Value| {
         entry["inBundle"] == true

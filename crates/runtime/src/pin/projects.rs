@@ -8,8 +8,8 @@ use mcp_model::pin::{ProbeCall, ProjectRecord, Projects, Standing};
 use mcp_model::{Diagnostic, Manifest, Server};
 use serde_json::Value;
 
-use super::{discover, folder_of, recorded};
-use crate::{Machine, Supervisor, files};
+use super::{PinFolder, discover, recorded};
+use crate::{Machine, Supervisor};
 
 /// One project of a `forEach` server.
 #[derive(Debug, Clone)]
@@ -58,7 +58,8 @@ impl Supervisor {
         progress: &dyn Fn(&str),
     ) -> Result<Vec<ProjectProbe>, Vec<Diagnostic>> {
         let mut projects = self.find_projects(root, server).map_err(|error| vec![error])?;
-        let pinned = recorded(root, &server.name)
+        let pinned = PinFolder::of(root, &server.name)
+            .and_then(|folder| recorded(&folder))
             .map_err(|error| vec![error])?
             .and_then(|record| record.apply(server));
         let mut open: Vec<_> =
@@ -119,15 +120,16 @@ impl Machine {
         server: &Server,
         projects: &[ProjectProbe],
     ) -> Result<bool, Diagnostic> {
-        let path = folder_of(root, &server.name)?.join(Projects::FILE);
+        let folder = PinFolder::of(root, &server.name)?;
+        let path = folder.file(Projects::FILE);
         let record = Projects::new(
             server.for_each.as_deref().cloned().unwrap_or_default(),
             projects.iter().map(|found| found.project.clone()).collect(),
         );
-        match files::read(&path)?.map(|text| Projects::parse(path.as_str(), &text)) {
+        match folder.read(Projects::FILE)?.map(|text| Projects::parse(path.as_str(), &text)) {
             Some(Ok(old)) if old == record => Ok(false),
             Some(Err(error)) if error.code() == mcp_model::Code::NEWER_VERSION => Err(error),
-            _ => files::write(&path, &record.print(), false).map(|()| true),
+            _ => folder.write(&[(Projects::FILE, record.print())]).map(|()| true),
         }
     }
 }

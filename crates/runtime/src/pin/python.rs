@@ -36,15 +36,26 @@ pub(super) async fn resolve(request: &Request, folder: &Utf8Path) -> Result<Stri
         .chain(&request.settings.with)
         .flat_map(|spec| [spec, "\n"])
         .collect();
-    let overrides = request.settings.overrides.iter().map(|(name, version)| {
+    let mut overrides = String::new();
+    for (name, version) in &request.settings.overrides {
         let version = version.as_str().map_or_else(|| version.to_string(), str::to_owned);
-        format!(
-            "{name}{}{version}\n",
-            if version.starts_with(|c: char| c.is_ascii_digit()) { "==" } else { "" }
-        )
-    });
+        let operator = if version.starts_with(|c: char| c.is_ascii_digit()) { "==" } else { "" };
+        let line = format!("{name}{operator}{version}");
+        // With an option such as `-r FILE`, uv would read any file, and quote it in its error.
+        if !line.starts_with(|c: char| c.is_ascii_alphanumeric()) || line.contains(['\n', '\r']) {
+            return Err(failure(
+                format!(
+                    "`{}` in its `pin.overrides` is not a package with a version",
+                    name.escape_debug()
+                ),
+                r#"write it as `"name": "1.2.3"`"#,
+            ));
+        }
+        overrides.push_str(&line);
+        overrides.push('\n');
+    }
     files::write(&folder.join("requirements.in"), &specs, false)?;
-    files::write(&folder.join("overrides.in"), &overrides.collect::<String>(), false)?;
+    files::write(&folder.join("overrides.in"), &overrides, false)?;
     let line = "uv pip compile --quiet --universal --generate-hashes --only-binary :all: --no-header --no-annotate --refresh requirements.in --overrides overrides.in --output-file";
     tool::run(
         line,
@@ -59,11 +70,12 @@ pub(super) async fn resolve(request: &Request, folder: &Utf8Path) -> Result<Stri
 /// Returns the package's version and its program.
 pub(super) fn verify(lock: &str, request: &Request) -> Result<(String, String), Diagnostic> {
     let normal = |name: &str| name.to_ascii_lowercase().replace(['_', '.'], "-");
-    let joined = lock.replace("\\\n", " ");
+    // For uv a lone CR ends a line too, and a backslash does not continue a comment.
+    let lines: Vec<_> =
+        lock.split(['\n', '\r']).filter(|line| !line.trim_start().starts_with('#')).collect();
+    let joined = lines.join("\n").replace("\\\n", " ");
     let mut own = None;
-    for line in
-        joined.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
-    {
+    for line in joined.lines().map(str::trim).filter(|line| !line.is_empty()) {
         let pinned = line.split([' ', ';']).next().and_then(|word| word.split_once("=="));
         let is_plain = !line.starts_with('-')
             && !line.contains(['@', '/'])

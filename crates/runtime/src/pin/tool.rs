@@ -31,15 +31,17 @@ pub(super) async fn run(
 ) -> Result<String, Diagnostic> {
     let mut words = line.split(' ');
     let mut command = Command::new(find(words.next().unwrap_or_default())?);
-    command
-        .args(words)
-        .args(more)
-        .current_dir(folder)
-        .env("NO_COLOR", "1")
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    let name = line.split(" -").next().unwrap_or(line);
+    command.args(words).args(more).current_dir(folder);
+    output(command, line.split(" -").next().unwrap_or(line), hint).await
+}
+
+/// Runs the command, which messages call `name`, and returns what it prints.
+pub(super) async fn output(
+    mut command: Command,
+    name: &str,
+    hint: &str,
+) -> Result<String, Diagnostic> {
+    command.env("NO_COLOR", "1").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut group = Group::spawn(command)
         .map_err(|error| failure(format!("`{name}` cannot be started: {error}"), hint))?;
     let (stdout, stderr) = (group.0.stdout().take(), group.0.stderr().take());

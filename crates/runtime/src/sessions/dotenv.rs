@@ -11,16 +11,40 @@ use crate::files;
 /// A line is `KEY=value`, perhaps after `export`. A quoted value may span lines. Between double
 /// quotes `\n`, `\"` and `\\` are escapes; any other backslash is itself. ` #` starts a comment.
 ///
+/// The file may be a pipe. A program then has 5 s to open it for writing, and 60 s to finish.
+///
 /// # Errors
-/// If the file is missing or a line is not understood. The message gives the line's number, never its text.
+/// If the file is missing, is over 16 MiB, does not arrive in time, or has a line that is not
+/// understood. The message gives the line's number, never its text.
 pub fn read_dotenv(path: &Utf8Path) -> Result<Vec<(String, String)>, Diagnostic> {
-    let text = files::read(path)?.ok_or_else(|| {
-        Diagnostic::error(Code::NOT_FOUND, format!("there is no file {path}"))
+    read_dotenv_as(path, path)
+}
+
+/// Messages call the file `shown`.
+pub(crate) fn read_dotenv_as(
+    path: &Utf8Path,
+    shown: &Utf8Path,
+) -> Result<Vec<(String, String)>, Diagnostic> {
+    let text = if path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir()) {
+        files::read_stream(path, files::MAX_PROJECT_FILE).map(Some)
+    } else {
+        files::read_regular(path, files::MAX_PROJECT_FILE)
+    };
+    let text = text.map_err(|error| {
+        let failure = files::failure("read", shown, &error);
+        if error.kind() == std::io::ErrorKind::TimedOut {
+            failure.with_hint("start or unlock the program that serves it")
+        } else {
+            failure
+        }
+    })?;
+    let text = text.ok_or_else(|| {
+        Diagnostic::error(Code::NOT_FOUND, format!("there is no file {shown}"))
             .with_hint("create it, or correct the path")
     })?;
     parse(&text).map_err(|(line, cause)| {
-        Diagnostic::error(Code::SYNTAX, format!("line {line} of {path} {cause}"))
-            .with_file(path)
+        Diagnostic::error(Code::SYNTAX, format!("line {line} of {shown} {cause}"))
+            .with_file(shown)
             .with_hint("write it as KEY=value or KEY='value'")
     })
 }

@@ -1,6 +1,6 @@
 //! Named sets of variables, in the user's own store.
 
-mod dotenv;
+pub(crate) mod dotenv;
 mod stored;
 
 use std::collections::BTreeMap;
