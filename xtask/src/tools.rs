@@ -53,12 +53,21 @@ pub(crate) fn write(path: &Path, text: impl AsRef<[u8]>) -> Result<()> {
     std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Installs npm packages into a cache folder unless they are there, and returns its `node_modules`.
-pub(crate) fn npm_cache(name: &str, packages: &[&str]) -> Result<PathBuf> {
+fn user_cache() -> Result<PathBuf> {
     let cache = std::env::var_os("XDG_CACHE_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    let folder = cache.context("HOME is not set")?.join("mcpsync-xtask").join(name);
+    cache.context("HOME is not set")
+}
+
+/// The folder in which `.ci/run` keeps its tools.
+pub(crate) fn ci_folder() -> Result<PathBuf> {
+    Ok(user_cache()?.join("mcpsync-ci"))
+}
+
+/// Installs npm packages into a cache folder unless they are there, and returns its `node_modules`.
+pub(crate) fn npm_cache(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let folder = user_cache()?.join("mcpsync-xtask").join(name);
     let (stamp, wanted) = (folder.join("installed"), packages.join("\n"));
     if !std::fs::read_to_string(&stamp).is_ok_and(|installed| installed == wanted) {
         eprintln!("installing {} into {}", packages.join(" "), folder.display());
