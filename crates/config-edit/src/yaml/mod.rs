@@ -57,7 +57,10 @@ impl<'a> YamlFile<'a> {
             let content = line.trim_ascii_start();
             let leads_on = content.is_empty()
                 || (content.starts_with('#') && line.len() - content.len() <= indent);
-            if !leads_on || member.block_end.is_some_and(|block_end| end <= block_end) {
+            // A line inside a scalar is text, even if it looks blank or starts with `#`.
+            let is_in_scalar = end - content.len() < member.scalar_end
+                || member.block_end.is_some_and(|block_end| end <= block_end);
+            if !leads_on || is_in_scalar {
                 break;
             }
             end -= line.len();

@@ -33,6 +33,8 @@ pub(super) struct Member {
     pub(super) start: usize,
     /// Where the next thing that is no part of it starts.
     pub(super) next: usize,
+    /// Where its last scalar that is not empty ends, in any style.
+    pub(super) scalar_end: usize,
     /// Where its last scalar ends, if that is a `|` or `>` block, in which blank lines are text.
     pub(super) block_end: Option<usize>,
     /// Whether it is written `key:`, and not after a `?` or as a collection.
@@ -227,12 +229,13 @@ impl<'a> Reader<'a> {
     ) -> Result<Map<String, Value>, Error> {
         let mut members = Map::new();
         loop {
-            let block_end = self.block_end;
+            let (scalar_end, block_end) = (self.scalar_end, self.block_end);
             let (event, at) = self.next()?;
-            places
-                .iter_mut()
-                .filter_map(|places| places.last_mut())
-                .for_each(|last| (last.next, last.block_end) = (at, block_end));
+            if let Some(last) = places.as_mut().and_then(|places| places.last_mut()) {
+                last.next = at;
+                last.scalar_end = scalar_end;
+                last.block_end = block_end;
+            }
             let key_end = match &event {
                 Event::Scalar(key, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted, ..)
                     if key.is_empty() =>
@@ -265,6 +268,7 @@ impl<'a> Reader<'a> {
                     name: key.clone().into(),
                     start: at,
                     next: at,
+                    scalar_end: at,
                     block_end: None,
                     is_simple,
                 })

@@ -130,3 +130,24 @@ fn what_cannot_be_read_or_edited_is_refused() {
         assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Unsupported, "{text}");
     }
 }
+
+#[test]
+fn a_quoted_line_that_looks_like_a_comment_stays_with_its_entry() {
+    for entry in [
+        "  user:\n  - 'one\n  # two'\n",
+        "  user:\n  - 1\n  - \"one\n  # two\"\n",
+        "  user:\n  - 'one\n\n  # two\n  # three' # note\n",
+        "  user:\n  - &a 'é\n  #'\n",
+    ] {
+        for rest in ["", "  # next\n", "\n# next\nb: 1\n"] {
+            let mut file = File::new(&format!("s:\n  first: 1\n{entry}{rest}"), MAP);
+            assert_eq!(file.document().fragment("user").as_deref(), Some(entry));
+            let added = "  a:\n    id: a\n";
+            assert_eq!(file.apply(&[add("a")]), format!("s:\n  first: 1\n{entry}{added}{rest}"));
+            assert_eq!(
+                file.apply(&[remove("user"), remove("a")]),
+                format!("s:\n  first: 1\n{rest}")
+            );
+        }
+    }
+}
