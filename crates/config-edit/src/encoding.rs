@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::Error;
+use encoding_rs::{DecoderResult, UTF_8, UTF_16BE, UTF_16LE};
+
+use crate::{Error, ErrorKind};
 
 /// How a file's text is stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -23,39 +25,35 @@ impl Encoding {
     ///
     /// Invalid bytes are an error whose offset is their place in `bytes`.
     pub fn decode(bytes: Vec<u8>) -> Result<(String, Self), Error> {
-        match bytes.as_slice() {
-            [0xFF, 0xFE, ..] => Ok((decode_utf16(&bytes, u16::from_le_bytes)?, Self::Utf16Le)),
-            [0xFE, 0xFF, ..] => Ok((decode_utf16(&bytes, u16::from_be_bytes)?, Self::Utf16Be)),
-            _ => match String::from_utf8(bytes) {
-                Ok(text) => Ok((text, Self::Utf8)),
-                Err(error) => Err(invalid("UTF-8", error.utf8_error().valid_up_to())),
-            },
+        let (encoding, codec) = match encoding_rs::Encoding::for_bom(&bytes) {
+            Some((codec, _)) if codec == UTF_16LE => (Self::Utf16Le, codec),
+            Some((codec, _)) if codec == UTF_16BE => (Self::Utf16Be, codec),
+            _ => (Self::Utf8, UTF_8),
+        };
+        // Only the streaming decoder says where an invalid byte is.
+        let mut decoder = codec.new_decoder_without_bom_handling();
+        let capacity = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+        let mut text = String::with_capacity(capacity.unwrap_or_default());
+        match decoder.decode_to_string_without_replacement(&bytes, &mut text, true) {
+            (DecoderResult::InputEmpty, _) => Ok((text, encoding)),
+            (DecoderResult::Malformed(invalid, read_after), read) => {
+                let offset = read.saturating_sub(usize::from(invalid + read_after));
+                let message = format!("the file is not valid {}", codec.name());
+                Err(Error::syntax(&message, offset).with_hint("save the file as UTF-8"))
+            }
+            (DecoderResult::OutputFull, _) => {
+                Err(Error::new(ErrorKind::Unsupported, "the file is too large to read"))
+            }
         }
     }
 
     /// Encodes `text`. A byte order mark is written only if the text starts with one.
     pub fn encode(self, text: &str) -> Cow<'_, [u8]> {
+        // `encoding_rs` has no encoder for UTF-16.
         match self {
             Self::Utf8 => Cow::Borrowed(text.as_bytes()),
             Self::Utf16Le => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             Self::Utf16Be => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         }
     }
-}
-
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Error> {
-    let (pairs, odd_byte) = bytes.as_chunks();
-    let mut text = String::with_capacity(pairs.len());
-    let mut offset = 0;
-    for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        let character = decoded.map_err(|_| invalid("UTF-16", offset))?;
-        offset += 2 * character.len_utf16();
-        text.push(character);
-    }
-    if odd_byte.is_empty() { Ok(text) } else { Err(invalid("UTF-16", offset)) }
-}
-
-fn invalid(encoding: &str, offset: usize) -> Error {
-    Error::syntax(&format!("the file is not valid {encoding}"), offset)
-        .with_hint("save the file as UTF-8")
 }

@@ -2,6 +2,7 @@
 
 mod fence;
 mod lines;
+mod nesting;
 mod outline;
 mod plan;
 mod printer;
@@ -42,6 +43,7 @@ impl<'a> TomlFile<'a> {
             let message = "TOML entries cannot stand at the top level";
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
+        nesting::check(text)?;
         let document = toml_edit::Document::parse(text).map_err(|error| parse_error(&error))?;
         let outline = Outline::new(text, document.as_item(), layout)?;
         Ok(Self { text, layout, newline: line_ending(text), document, outline })

@@ -30,7 +30,15 @@ fn encodings_round_trip_and_locate_invalid_bytes() {
             Ok((text.to_owned(), encoding))
         );
     }
-    for bytes in [&b"ab\xFF"[..], b"\xFF\xFEa", b"\xFE\xFF\xD8\x3D"] {
+    for bytes in [
+        &b"ab\xFF"[..],
+        b"\xFF\xFEa",
+        b"\xFE\xFF\xD8\x3D",
+        b"\xFE\xFF\xD8\x3D\0a\0b",
+        b"\xFF\xFE\0\xDCa\0",
+        b"ab\xE2\x82cd",
+        b"ab\xE2\x82",
+    ] {
         assert_eq!(Encoding::decode(bytes.to_vec()).unwrap_err().offset(), Some(2));
     }
 }

@@ -114,3 +114,40 @@ fn invalid_files_and_values_are_refused() {
         Document::parse("", TABLES).unwrap().apply(&null, &|_| true, &mut Scaffold::default());
     assert_eq!(result.unwrap_err().kind(), ErrorKind::Unsupported);
 }
+
+#[test]
+fn runaway_nesting_is_refused_where_it_passes_the_limit() {
+    for (start, unit, offset) in [
+        ("", "[", 128),
+        ("", "{", 128),
+        ("a = ", "[", 4 + 128),
+        ("a = ", "[\n", 4 + 2 * 128),
+        ("a = ", "{b=", 4 + 3 * 128),
+        ("a = ", "[']',", 4 + 5 * 128),
+        ("a", ".a", 1 + 2 * 128),
+        ("[a", ".a", 2 + 2 * 128),
+    ] {
+        let text = start.to_owned() + &unit.repeat(1_000_000);
+        let error = Document::parse(&text, TABLES).unwrap_err();
+        assert_eq!((error.kind(), error.offset()), (ErrorKind::TooDeep, Some(offset)), "{unit}");
+    }
+    let error = Document::parse("a = [1]]", TABLES).unwrap_err();
+    assert_eq!((error.kind(), error.offset()), (ErrorKind::Syntax, Some(7)));
+}
+
+#[test]
+fn brackets_and_dots_that_do_not_nest_are_read() {
+    for signs in ["[", "{", "]", "."].map(|sign| sign.repeat(500)) {
+        for value in [
+            format!("1 # {signs}"),
+            format!("'{signs}'"),
+            format!(r#""\"{signs}""#),
+            format!("'''\n'{signs}''''"),
+            format!("\"\"\"\n\"\"{signs}\"\"\""),
+            format!("[{}]", "[1.5], {a.b = 2.5}, ".repeat(500)),
+        ] {
+            let file = File::new(&format!("'{signs}' = {value}\n[s.a]\nid = 'a'\n"), TABLES);
+            assert_eq!(file.document().get("a"), Some(json!({ "id": "a" })));
+        }
+    }
+}
