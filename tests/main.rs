@@ -15,6 +15,7 @@ mod import;
 mod model;
 mod output;
 mod ownership;
+mod pasted_secrets;
 mod pin;
 mod resolve;
 mod round_trip;

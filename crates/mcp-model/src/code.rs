@@ -47,6 +47,7 @@ codes! {
     DAMAGED_VALUE "damaged-value" "A client would change or drop a variable's value on its way to the server."
     DEFAULT_USED "default-used" "With `--secrets resolve`, a variable is unset or empty, so its default was written."
     DISAGREEMENT "disagreement" "Clients define one server differently, so one version was taken."
+    DOUBTFUL_SECRET "doubtful-secret" "A value may be a secret, but was kept as text, since it may as well be an ordinary one."
     DRIFT "drift" "A client's entry is out of step with the manifest."
     DUPLICATE_SERVER "duplicate-server" "The manifest already has this server, under this name or another."
     ENVIRONMENT_UNKNOWN "environment-unknown" "It is not known whether the client passes a variable on to a launcher."

@@ -54,6 +54,8 @@ pub(super) fn collect<'a>(
     found: &mut Vec<Diagnostic>,
 ) -> Vec<Version<'a>> {
     let mut versions = Vec::new();
+    let mut lifter = secret::Lifter::new(secrets);
+    let mut reported_doubts = std::collections::HashSet::new();
     for reading in readings {
         let profile = reading.adapter.map(|adapter| adapter.profile());
         let rules = profile.map(KeyRules::of).unwrap_or_default();
@@ -83,8 +85,8 @@ pub(super) fn collect<'a>(
                     .map(|diagnostic| diagnostic.clone().with_file(&reading.key)),
             );
             let Some(mut server) = entry.imported.server.clone() else { continue };
-            let known = secrets.len();
-            let variables = secret::lift(&mut server, secrets);
+            let known = lifter.lifted().len();
+            let variables = lifter.lift(&mut server);
             let is_rewritten = |key: &String| {
                 profile.is_some_and(|profile| profile.launch_keys().contains(&key.as_str()))
             };
@@ -128,10 +130,15 @@ pub(super) fn collect<'a>(
                     ),
                 )));
             }
-            let (earlier, new) = secrets.split_at(known);
-            let differs = new
+            // Several clients often have the same entry, and one warning serves them all.
+            if let Some(doubt) = secret::doubts(&version.server)
+                && reported_doubts.insert((&entry.name, doubt.message().to_owned()))
+            {
+                found.push(about(doubt));
+            }
+            let differs = lifter.lifted()[known..]
                 .iter()
-                .any(|new| earlier.iter().any(|earlier| earlier.variable() == new.variable()));
+                .any(|new| lifter.has_several_values(new.variable()));
             found.extend(
                 (!variables.is_empty())
                     .then(|| about(pasted(&variables, reading, differs, options))),

@@ -31,8 +31,9 @@ impl Snippet {
     /// Takes the secrets out of `servers`.
     pub fn new(mut servers: Vec<Server>) -> Self {
         let (mut diagnostics, mut secrets) = (Vec::new(), Vec::new());
+        let mut lifter = secret::Lifter::new(&mut secrets);
         for server in &mut servers {
-            let names = secret::lift(server, &mut secrets).join(", ");
+            let names = lifter.lift(server).join(", ");
             if !names.is_empty() {
                 let warning = Diagnostic::warning(
                     Code::PASTED_SECRET,
@@ -44,6 +45,7 @@ impl Snippet {
                     "set {names} to it; with `--store`, mcpsync would have kept it for you"
                 )));
             }
+            diagnostics.extend(secret::doubts(server));
             diagnostics.extend(not_taken(&server.name.clone(), &drop_secret_extras(server)));
         }
         Self { servers, inputs: Vec::new(), diagnostics, secrets }

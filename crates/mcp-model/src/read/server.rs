@@ -11,7 +11,7 @@ use super::Origin;
 use super::node::{Member, Members, Reader, to_value};
 use crate::{
     AutoApprove, Code, Diagnostic, Endpoint, OAuth, Passthrough, Remote, Server, Stdio, Transport,
-    did_you_mean, keys,
+    did_you_mean, keys, secret,
 };
 
 const STDIO_KEYS: &[&str] = &["command", "args", "env", "cwd", "envFile", "pin"];
@@ -110,7 +110,10 @@ impl Reader {
         if let Some(args) = members.get("args") {
             let args = self.list(args);
             stdio.args.reserve_exact(args.len());
-            stdio.args.extend(args.filter_map(|arg| self.template(arg)));
+            for arg in args {
+                let is_script = secret::is_script_after(&stdio.command, &stdio.args);
+                stdio.args.extend(self.template_or_script(arg, is_script));
+            }
         }
         let env = self.pairs(members.get("env"));
         stdio.env.reserve_exact(env.len());
@@ -196,8 +199,16 @@ impl Reader {
     }
 
     pub(super) fn template(&mut self, member: Member<'_, '_>) -> Option<Template> {
+        self.template_or_script(member, false)
+    }
+
+    fn template_or_script(&mut self, member: Member<'_, '_>, is_script: bool) -> Option<Template> {
         let text = self.word(member)?;
-        let (template, lints) = Template::parse_with_lints(text);
+        let (template, mut lints) = Template::parse_with_lints(text);
+        if is_script {
+            // The shell expands `$NAME` itself, so there it is no mistake.
+            lints.retain(|lint| lint.kind() != LintKind::BareVariable);
+        }
         let doubt = match lints.first() {
             Some(lint) if lint.kind() == LintKind::TooDeep => {
                 self.report(

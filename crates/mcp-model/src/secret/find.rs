@@ -1,16 +1,13 @@
 //! Finds the secrets inside one value.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::bytes::Regex;
-
-use super::name::{is_one_of, is_secret_name, names_an_identifier};
-use super::shape::{calls_itself_secret, is_harmless, is_issued_token, is_random, is_token_char};
-
-/// `name=`, `name: ` and `"name": "`, the quotes perhaps escaped, up to where the value starts.
-static LABEL: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r#"(?-u)([A-Za-z][\w.-]*)\\*["']?\s*[:=]\s*(\\*["'])?"#).ok());
+use super::judge::{Verdict, judge, judge_password, judge_with_scheme};
+use super::labelled::find_labelled;
+use super::name::{Meaning, is_one_of, is_secret_name};
+use super::shape::{HOLE, has_both_cases, is_path, is_random, is_wordy};
+use super::url::find_in_addresses;
+use super::vendor::{find_private_keys, find_tokens};
 
 /// A secret inside a value.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,122 +17,144 @@ pub struct Found {
     pub range: Range<usize>,
     /// The name that it stands under inside the value, if any: `password`, a query key, a JSON key.
     pub label: Option<String>,
+    /// Whether it may well be an ordinary value, which should be hidden but not replaced.
+    pub is_doubtful: bool,
 }
 
-/// The secrets in `text`, in order and never overlapping. `name` is what the value stands under:
-/// its variable, its header, or the flag before it; `""` for nothing.
+/// The secrets in `text`, doubtful ones included, in order and never overlapping. `name` is what the
+/// value stands under: its variable, its header, or the flag before it; `""` for nothing.
 ///
 /// ```
+/// use mcp_model::secret::find;
+///
 /// let text = "postgres://app:hunter2@db/main";
-/// let found = mcp_model::secret::find("DATABASE_URL", text);
+/// let found = find("DATABASE_URL", text);
 /// assert_eq!(&text[found[0].range.clone()], "hunter2");
+///
+/// assert!(find("PASSWORD", "postgres")[0].is_doubtful);
+/// assert!(find("PASSWORD_MIN_LENGTH", "12").is_empty());
 /// ```
 pub fn find(name: &str, text: &str) -> Vec<Found> {
-    let structured = text.starts_with(['{', '[']) && text.contains(':');
-    let after_scheme = scheme_length(text);
-    let named =
-        is_secret_name(name) && !structured && !(name.starts_with('-') && text.starts_with('-'));
-    let shaped = calls_itself_secret(text) || (is_random(text) && !names_an_identifier(name));
-    if (named || shaped || text.starts_with("Bearer ")) && !is_harmless(&text[after_scheme..]) {
-        return vec![Found { range: after_scheme..text.len(), label: None }];
+    if !text.contains("${") {
+        return find_in_plain(name, text);
     }
-    let mut found = Vec::new();
-    if text.len() >= 8 {
-        in_urls(text, &mut found);
-        labelled(text, &mut found);
-        found.extend(
-            word_ranges(text, 0)
-                .filter(|word| is_issued_token(&text[word.clone()]))
-                .map(|range| Found { range, label: None }),
-        );
-    }
-    found.sort_by_key(|secret| (secret.range.start, std::cmp::Reverse(secret.range.end)));
-    found.dedup_by(|later, earlier| later.range.start < earlier.range.end);
-    found
-}
-
-/// The length of a leading `Bearer ` or the like.
-fn scheme_length(text: &str) -> usize {
-    let scheme = text.split_once(' ').map(|(scheme, _)| scheme);
-    scheme
-        .filter(|scheme| {
-            is_one_of(scheme, &["bearer", "basic", "token", "apikey", "api-key", "bot"])
-        })
-        .map_or(0, |scheme| scheme.len() + 1)
-}
-
-fn word_ranges(text: &str, base: usize) -> impl Iterator<Item = Range<usize>> {
-    let start_of = move |word: &str| base + word.as_ptr() as usize - text.as_ptr() as usize;
-    text.split(|c| !is_token_char(c)).map(move |word| start_of(word)..start_of(word) + word.len())
-}
-
-/// Passwords before the host, and capability tokens in the path.
-fn in_urls(text: &str, found: &mut Vec<Found>) {
-    let mut done = 0;
-    for (at, _) in text.match_indices("://") {
-        let start = at + 3;
-        if start < done {
+    let mut findings = Findings::default();
+    let mut plain = String::with_capacity(text.len());
+    for piece in text.split_inclusive('}') {
+        let Some(start) = piece.find("${").filter(|_| piece.ends_with('}')) else {
+            plain.push_str(piece);
             continue;
-        }
-        let url = text[start..].split([' ', '"', '\'', '\\']).next().unwrap_or("");
-        done = start + url.len();
-        let authority = url.split('/').next().unwrap_or("");
-        if let Some((user, _)) = authority.rsplit_once('@') {
-            let password =
-                user.find(':').map(|colon| colon + 1).or_else(|| is_random(user).then_some(0));
-            let range = password
-                .map(|from| start + from..start + user.len())
-                .filter(|range| !is_harmless(&text[range.clone()]));
-            found.extend(range.map(|range| Found { range, label: Some("password".into()) }));
-        }
-        let path = url[authority.len()..].split(['?', '#']).next().unwrap_or("");
-        // Hexadecimal in a path is a commit or an id far more often than a token.
-        let is_token = |word: &str| {
-            calls_itself_secret(word)
-                || (is_random(word) && !word.chars().all(|c| c.is_ascii_hexdigit()))
         };
-        let tokens =
-            word_ranges(path, start + authority.len()).filter(|word| is_token(&text[word.clone()]));
-        found.extend(tokens.map(|range| Found { range, label: None }));
+        if let Some((variable, default)) = piece[start + 2..piece.len() - 1].split_once(":-") {
+            let name = if is_secret_name(variable) {
+                variable
+            } else {
+                name_of_default(name, text.len() == piece.len() && start == 0)
+            };
+            findings.add_all(range_within(text, default).start, find_in_plain(name, default));
+        }
+        plain.push_str(&piece[..start]);
+        plain.extend(std::iter::repeat_n(HOLE, piece.len() - start));
+    }
+    findings.add_all(0, find_in_plain(name, &plain));
+    findings.finish()
+}
+
+/// A default stands under the value's name only if its placeholder is the whole value.
+pub(super) fn name_of_default(name: &str, is_whole_value: bool) -> &str {
+    if is_whole_value { name } else { "" }
+}
+
+/// Like [`find`], for text in which [`HOLE`] stands for each placeholder.
+pub(super) fn find_in_plain(name: &str, text: &str) -> Vec<Found> {
+    let mut findings = Findings::default();
+    let is_json = text.trim_start_matches(['"', '\'', ' ']).starts_with(['{', '['])
+        && (text.contains(['"', '\'']) || text.trim_end().ends_with(['}', ']']));
+    let is_next_flag = name.starts_with('-') && text.starts_with('-') && !is_random(text);
+    let (mut verdict, mut scheme_length) = (Verdict::Ordinary, 0);
+    if !is_json && !is_next_flag {
+        (verdict, scheme_length) = judge_with_scheme(Meaning::of(name), text);
+    }
+    if verdict != Verdict::Secret && text.len() >= 6 {
+        find_private_keys(text, &mut findings);
+        find_tokens(text, &mut findings);
+        find_in_addresses(text, &mut findings);
+        find_labelled(text, is_one_of(name, "-e --env"), &mut findings);
+        find_after_terse_flag(name, text, &mut findings);
+    }
+    findings.add(scheme_length..text.len(), None, verdict);
+    findings.finish()
+}
+
+/// `-u user:password`, and flags such as `-p`, which mean a password to some programs only.
+fn find_after_terse_flag(flag: &str, text: &str, findings: &mut Findings) {
+    if is_one_of(flag, "-u --user --proxy-user") {
+        // Docker's `--user` takes a user and a group, and `-u` may take a URL.
+        if let Some((user, password)) = text.split_once(':')
+            && !is_path(text)
+            && !password.starts_with('/')
+            && !is_wordy(password)
+        {
+            findings.add(
+                range_within(text, password),
+                Some("password"),
+                judge_password(user, password),
+            );
+        }
+    } else if is_one_of(flag, "-p -k -a") && looks_like_password(text) {
+        findings.add(0..text.len(), None, Verdict::Doubtful);
+    }
+    // MySQL's programs take the password joined to the flag.
+    if text.strip_prefix("-p").is_some_and(looks_like_password) {
+        findings.add(2..text.len(), Some("password"), Verdict::Secret);
     }
 }
 
-fn labelled(text: &str, found: &mut Vec<Found>) {
-    // Compiling the pattern takes longer than a whole sync, so most values must not reach it.
-    let label_of = |before: &str| {
-        is_secret_name(
-            before
-                .trim_end_matches(['"', '\'', '\\', ' '])
-                .rsplit(|c| !is_token_char(c))
-                .next()
-                .unwrap_or(""),
-        )
-    };
-    if !text.split([':', '=']).rev().skip(1).any(label_of) {
-        return;
+fn looks_like_password(text: &str) -> bool {
+    has_both_cases(text)
+        && !text.contains([' ', '=', '/'])
+        && judge(Meaning::PossibleSecret, text) == Verdict::Secret
+}
+
+/// Where `part`, which must be a slice of `text`, lies in it.
+pub(super) fn range_within(text: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
+}
+
+/// What the several searches of one text have found.
+#[derive(Default)]
+pub(super) struct Findings(Vec<Found>);
+
+impl Findings {
+    pub(super) fn add(&mut self, range: Range<usize>, label: Option<&str>, verdict: Verdict) {
+        if verdict != Verdict::Ordinary && !range.is_empty() {
+            let is_doubtful = verdict == Verdict::Doubtful;
+            self.0.push(Found { range, label: label.map(str::to_owned), is_doubtful });
+        }
     }
-    let mut done = 0;
-    for captures in LABEL.iter().flat_map(|pattern| pattern.captures_iter(text.as_bytes())) {
-        let (label, start) =
-            (captures.get(1).map_or("", |label| &text[label.range()]), captures.get_match().end());
-        let is_host =
-            ["//", "@"].iter().any(|before| text[..captures.get_match().start()].ends_with(before));
-        if start < done || is_host || !is_secret_name(label) || text[start..].starts_with("//") {
-            continue;
+
+    fn add_all(&mut self, offset: usize, secrets: Vec<Found>) {
+        for secret in secrets {
+            let range = offset + secret.range.start..offset + secret.range.end;
+            self.0.push(Found { range, ..secret });
         }
-        let start = start + scheme_length(&text[start..text.floor_char_boundary(start + 16)]);
-        let whole_rest = text[..captures.get_match().start()].trim_start_matches('-').is_empty()
-            && !text.contains([';', '&']);
-        let end = match captures.get(2) {
-            Some(quote) => text[start..].find(&text[quote.range()]),
-            None if whole_rest => None,
-            None => text[start..].find(['&', ';', ',', ' ', '#', '"', '\'', '}']),
-        };
-        let range = start..end.map_or(text.len(), |end| start + end);
-        let value = &text[range.clone()];
-        if !is_harmless(value) && !value.starts_with(['{', '[']) {
-            done = range.end;
-            found.push(Found { range, label: Some(label.to_owned()) });
+    }
+
+    /// Joins what overlaps, so that no part of a secret is left behind.
+    fn finish(mut self) -> Vec<Found> {
+        self.0.sort_by_key(|secret| secret.range.start);
+        let mut joined: Vec<Found> = Vec::new();
+        for secret in self.0 {
+            match joined.last_mut() {
+                Some(last) if secret.range.start < last.range.end => {
+                    last.range.end = last.range.end.max(secret.range.end);
+                    last.is_doubtful &= secret.is_doubtful;
+                    last.label = last.label.take().or(secret.label);
+                }
+                _ => joined.push(secret),
+            }
         }
+        joined
     }
 }

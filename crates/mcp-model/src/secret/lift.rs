@@ -1,12 +1,13 @@
 //! Replaces the secrets that were pasted into a server with variables.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use mcp_env_translate::{Part, Template, is_variable_name};
 
-use super::name::words;
-use super::{Found, find, is_secret_name};
-use crate::{Field, Server};
+use super::naming::{Given, Names};
+use super::places::{Pasted, Place, flatten, places};
+use crate::{Endpoint, Field, Server};
 
 /// A secret that a variable now stands for. `Debug` leaves the value out.
 #[derive(Clone, PartialEq, Eq)]
@@ -38,6 +39,10 @@ impl fmt::Debug for Lifted {
 ///
 /// `lifted` gains what is new. Pass the same list for every server, so that two secrets never share
 /// a name. Two copies of one server do share names; if their secrets differ, the list has both.
+/// Each call reads the whole list, so use a [`Lifter`] for many servers.
+///
+/// A doubtful value stays; [`doubts`](super::doubts) reports it. In the script of `sh -c`, the
+/// secret becomes `"$NAME"` and `env` passes that variable on, so that no value is run as code.
 ///
 /// ```
 /// let entry = serde_json::json!({ "command": "db", "args": ["--password=hunter2"] });
@@ -47,104 +52,137 @@ impl fmt::Debug for Lifted {
 /// # Ok::<(), mcp_model::InvalidManifest>(())
 /// ```
 pub fn lift(server: &mut Server, lifted: &mut Vec<Lifted>) -> Vec<String> {
-    let owner = server.name.clone();
-    let mut used: Vec<String> = Vec::new();
-    let mut flag = String::new();
-    server.for_each_template_mut(|field, key, template| {
-        let name = if field == Field::Arg { flag.as_str() } else { key };
-        let named = |text: &str| name_within(name, text, template);
-        let new = template.replace(&mut |part| {
-            let Part::Literal(text) = part else { return None };
-            let (mut parts, mut done) = (Vec::new(), 0);
-            for secret in find_in(named(text), text, template) {
-                let value = &text[secret.range.clone()];
-                let is_whole_variable = field == Field::Env
-                    && template.as_literal() == Some(value)
-                    && is_variable_name(key);
-                let preferred = if is_whole_variable {
-                    key.to_owned()
-                } else {
-                    name_for(&owner, secret.label.as_deref().unwrap_or(name))
-                };
-                let is_free = |variable: &String| {
-                    let mut holders = lifted.iter().filter(|known| known.variable == *variable);
-                    holders.clone().any(|known| known.value == value)
-                        || holders.all(|known| known.server == owner && !used.contains(variable))
-                };
-                let qualified = name_for(&owner, &preferred);
-                let variable = [preferred, qualified.clone()]
-                    .into_iter()
-                    .chain((2..).map(|n| format!("{qualified}_{n}")))
-                    .find(is_free)?;
-                if !lifted.iter().any(|known| known.variable == variable && known.value == value) {
-                    lifted.push(Lifted {
-                        variable: variable.clone(),
-                        server: owner.clone(),
-                        value: value.to_owned(),
-                    });
-                }
-                used.extend((!used.contains(&variable)).then(|| variable.clone()));
-                parts.extend([
-                    Part::Literal(text[done..secret.range.start].to_owned()),
-                    Part::Variable(variable),
-                ]);
-                done = secret.range.end;
-            }
-            Some(parts.into_iter().chain([Part::Literal(text[done..].to_owned())]).collect())
-        });
-        flag = as_flag(field, template).to_owned();
-        *template = new;
-    });
-    used
+    Lifter::new(lifted).lift(server)
 }
 
-/// The first field of `server` that holds a secret, with its key in `env` or `headers`.
-pub fn first_in(server: &Server) -> Option<(Field, &str)> {
-    let (mut first, mut flag) = (None, "");
-    server.for_each_template(|field, key, template| {
-        let name = if field == Field::Arg { flag } else { key };
-        if template.contains(
-            |part| matches!(part, Part::Literal(text) if !find_in(name_within(name, text, template), text, template).is_empty()),
-        ) {
-            first.get_or_insert((field, key));
+/// Does what [`lift`] does for one server after another, in linear time.
+pub struct Lifter<'a> {
+    lifted: &'a mut Vec<Lifted>,
+    names: Names,
+}
+
+/// What lifting has done to one server so far.
+struct Progress {
+    given: Given,
+    /// The variables that its shell script refers to, with repeats.
+    for_shell: Vec<String>,
+}
+
+impl fmt::Debug for Lifter<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Lifter").field("lifted", &self.lifted).finish_non_exhaustive()
+    }
+}
+
+impl<'a> Lifter<'a> {
+    /// A lifter that adds the secrets that it takes out to `lifted`.
+    pub fn new(lifted: &'a mut Vec<Lifted>) -> Self {
+        let mut names = Names::default();
+        for secret in lifted.iter() {
+            names.record(&secret.variable, &secret.server, &secret.value);
         }
-        flag = as_flag(field, template);
-    });
-    first
-}
+        Self { lifted, names }
+    }
 
-/// Beside a placeholder, text is a scheme or a separator, whatever name the value stands under.
-fn name_within<'a>(name: &'a str, text: &str, whole: &Template) -> &'a str {
-    let is_beside_placeholder = whole.as_literal().is_none()
-        && whole.parts().any(|part| matches!(part, Part::Literal(own) if own == text));
-    if is_beside_placeholder { "" } else { name }
-}
+    /// Replaces each secret in `server` with a variable, and returns those variables' names.
+    pub fn lift(&mut self, server: &mut Server) -> Vec<String> {
+        let places = places(server);
+        let mut reserved = HashSet::new();
+        if let Endpoint::Stdio(stdio) = &server.endpoint
+            && places.iter().any(|place| place.is_script)
+        {
+            // The script's variables join `env`, where they must not replace anything.
+            reserved.extend(stdio.env.iter().map(|(key, _)| key.clone()));
+        }
+        let mut progress =
+            Progress { given: Given::new(&server.name, reserved), for_shell: Vec::new() };
+        let mut places = places.iter();
+        server.for_each_template_mut(|field, key, template| {
+            let key = Some(key).filter(|key| field == Field::Env && is_variable_name(key));
+            if let Some(place) = places.next() {
+                self.lift_from(template, place, key, &mut progress);
+            }
+        });
+        if let Endpoint::Stdio(stdio) = &mut server.endpoint {
+            let mut passed = HashSet::new();
+            for variable in progress.for_shell {
+                if passed.insert(variable.clone()) {
+                    stdio.env.push((variable.clone(), Part::Variable(variable).into()));
+                }
+            }
+        }
+        progress.given.in_order
+    }
 
-fn find_in(name: &str, text: &str, whole: &Template) -> Vec<Found> {
-    let mut found = find(name, text);
-    found.retain(|secret| whole.as_literal().is_some() || secret.range.len() >= 6);
-    found
-}
+    /// The secrets that have been taken out so far.
+    pub fn lifted(&self) -> &[Lifted] {
+        self.lifted
+    }
 
-fn as_flag(field: Field, template: &Template) -> &str {
-    template
-        .as_literal()
-        .filter(|text| field == Field::Arg && text.starts_with('-') && !text.contains('='))
-        .unwrap_or("")
-}
+    /// Whether copies of one server had different secrets where `variable` stands.
+    pub fn has_several_values(&self, variable: &str) -> bool {
+        self.names.has_several_values(variable)
+    }
 
-/// The server's name, then the words of `label` that say what kind of secret it is.
-fn name_for(server: &str, label: &str) -> String {
-    let upper = |text: &str| text.to_ascii_uppercase();
-    let own: Vec<_> = server
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .map(upper)
-        .filter(|word| !["", "MCP", "SERVER"].contains(&word.as_str()))
-        .collect();
-    let says_its_kind = is_secret_name(label) && !label.eq_ignore_ascii_case("authorization");
-    let kind = words(if says_its_kind { label } else { "token" })
-        .map(upper)
-        .filter(|word| word != "X" && !own.contains(word));
-    let name = own.iter().cloned().chain(kind).collect::<Vec<_>>().join("_");
-    if is_variable_name(&name) && !own.is_empty() { name } else { format!("MCP_{name}") }
+    /// `key` is the template's key in `env`, which names a secret that is the whole value.
+    fn lift_from(
+        &mut self,
+        template: &mut Template,
+        place: &Place,
+        key: Option<&str>,
+        progress: &mut Progress,
+    ) {
+        let text = flatten(template);
+        let mut secrets = place.search(&text);
+        secrets.retain(|secret| !secret.found.is_doubtful);
+        if secrets.is_empty() && template.as_literal().is_some() {
+            return;
+        }
+        let mut secrets = secrets.into_iter().peekable();
+        let mut parts = Vec::new();
+        let mut at = 0;
+        for part in template.parts() {
+            let Part::Literal(literal) = part else {
+                let mut part = part.clone();
+                if let Part::VariableOr(variable, default) = &mut part {
+                    self.lift_from(default, &place.of_default(variable, template), None, progress);
+                }
+                parts.push(part);
+                at += 1;
+                continue;
+            };
+            let end = at + literal.len();
+            while let Some(secret) = secrets.next_if(|secret| secret.found.range.end <= end) {
+                let range = secret.found.range.clone();
+                parts.push(Part::Literal(text[at..range.start].to_owned()));
+                let key = key.filter(|_| range.len() == text.len());
+                parts.push(self.replacement(secret, place, key, progress));
+                at = range.end;
+            }
+            parts.push(Part::Literal(text[at..end].to_owned()));
+            at = end;
+        }
+        *template = parts.into_iter().collect();
+    }
+
+    fn replacement(
+        &mut self,
+        secret: Pasted,
+        place: &Place,
+        key: Option<&str>,
+        progress: &mut Progress,
+    ) -> Part {
+        let given = &mut progress.given;
+        let label = key.or(secret.found.label.as_deref()).unwrap_or(&place.name);
+        let variable = self.names.choose(given, key, label, &secret.value);
+        given.add(&variable);
+        if self.names.record(&variable, &given.server, &secret.value) {
+            let server = given.server.clone();
+            self.lifted.push(Lifted { variable: variable.clone(), server, value: secret.value });
+        }
+        let Some(quotes) = secret.quotes else { return Part::Variable(variable) };
+        let reference = quotes.around(&variable);
+        progress.for_shell.push(variable);
+        Part::Literal(reference)
+    }
 }

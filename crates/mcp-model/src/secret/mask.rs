@@ -2,12 +2,16 @@
 
 use super::find;
 
-/// `text`, with `***` for each secret that [`find`] sees in it.
+/// `text`, with `***` for each secret that [`find`] sees in it, doubtful ones included.
 pub fn redact(name: &str, text: &str) -> String {
-    let mut shown = text.to_owned();
-    for secret in find(name, text).into_iter().rev() {
-        shown.replace_range(secret.range, "***");
+    let mut shown = String::with_capacity(text.len());
+    let mut done = 0;
+    for secret in find(name, text) {
+        shown.push_str(&text[done..secret.range.start]);
+        shown.push_str("***");
+        done = secret.range.end;
     }
+    shown.push_str(&text[done..]);
     shown
 }
 
