@@ -61,7 +61,7 @@ codes! {
     INVALID_VALUE "invalid-value" "A value in the manifest has the wrong type or form."
     INVALID_VARIABLE "invalid-variable" "A variable's value does not fit its declared type, or its place."
     IO "io" "A file cannot be read or written."
-    LIMIT "limit" "A file is over 256 MiB, or nested more than 128 deep."
+    LIMIT "limit" "A file is over 256 MiB (16 MiB for a pin, a tsconfig or an `envFile`), or nested more than 128 deep."
     LITERAL_PLACEHOLDER "literal-placeholder" "Text looks like a placeholder, but is delivered as it is."
     MISPLACED_KEY "misplaced-key" "A key does not apply to the server's transport, and is ignored."
     NAME_COLLISION "name-collision" "Two servers would have the same name in a client."

@@ -2,10 +2,10 @@
 
 mod code;
 mod diagnostic;
-mod extends;
 mod index;
 mod invocation;
 mod keys;
+pub mod layer;
 mod manifest;
 mod passthrough;
 pub mod pin;
@@ -16,6 +16,7 @@ pub mod secret;
 mod server;
 mod suggest;
 mod transport;
+mod unquote;
 mod write;
 
 pub use code::Code;
@@ -26,5 +27,5 @@ pub use manifest::{Input, InvalidManifest, Launcher, Manifest, Variable};
 pub use passthrough::{Passthrough, is_reserved_key};
 pub use position::Position;
 pub use server::{AutoApprove, Endpoint, Field, OAuth, Remote, Server, Stdio};
-pub use suggest::did_you_mean;
+pub use suggest::{did_you_mean, shell_word};
 pub use transport::Transport;

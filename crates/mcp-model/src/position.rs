@@ -26,6 +26,10 @@ impl Position {
         Cursor::new(text).position(offset, Masking::Secrets)
     }
 
+    pub(crate) fn without_excerpt(&self) -> Self {
+        Self { line: self.line, column: self.column, excerpt: String::new(), caret: 0 }
+    }
+
     /// The line, counted from 1.
     pub fn line(&self) -> usize {
         self.line
@@ -36,7 +40,7 @@ impl Position {
         self.column
     }
 
-    /// The line's text, cut to the part around the place.
+    /// The line's text, cut to the part around the place. It is empty if the file may not be quoted.
     pub fn excerpt(&self) -> &str {
         &self.excerpt
     }

@@ -1,4 +1,14 @@
-//! Finds the word that a typo was meant to be.
+//! The pieces of a hint: the word that a typo was meant to be, and a word that is safe to paste.
+
+/// `text` as one word of a shell command. A hint is pasted, and a name in it may come from a clone.
+///
+/// ```
+/// assert_eq!(mcp_model::shell_word("work"), "work");
+/// assert_eq!(mcp_model::shell_word("x; echo hi"), "'x; echo hi'");
+/// ```
+pub fn shell_word(text: &str) -> String {
+    shlex::Quoter::new().allow_nul(true).quote(text).unwrap_or_default().into_owned()
+}
 
 /// A hint that names the candidate nearest to `word`, if one is near enough.
 ///
