@@ -2,6 +2,7 @@
 
 mod bridge;
 mod files;
+mod git;
 mod launch;
 mod machine;
 mod pin;
@@ -12,6 +13,7 @@ mod sessions;
 mod supervisor;
 mod wire;
 
+pub use git::Repository;
 pub use launch::Launch;
 pub use machine::{Machine, Origin};
 pub use pin::{Pinned, ProjectProbe, RuntimeStatus};

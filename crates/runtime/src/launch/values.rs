@@ -113,7 +113,7 @@ impl<'a> Filler<'a> {
                         .server
                         .session
                         .as_ref()
-                        .map(|session| format!(" --session {session}"))
+                        .map(|session| format!(" --session {}", mcp_model::shell_word(session)))
                         .unwrap_or_default();
                     self.refuse(
                         Code::UNSET_VARIABLE,

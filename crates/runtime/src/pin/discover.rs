@@ -7,8 +7,8 @@ use mcp_model::Diagnostic;
 use mcp_model::pin::{ForEach, ProjectRecord, Standing};
 use mcpsync_config_edit::{Document, Layout, Syntax};
 
-use super::{ProjectProbe, git};
-use crate::files;
+use super::{ProjectProbe, failure, tool};
+use crate::{Repository, files};
 
 /// Sorted by file. Those that are still to be probed stand as passed.
 pub(super) async fn candidates(
@@ -30,12 +30,12 @@ pub(super) async fn candidates(
     };
     files.sort_unstable();
     files.dedup();
-    let repository = git::repository_of(root).or_else(|| root.canonicalize_utf8().ok());
+    let repository = root.canonicalize_utf8().ok().map(Repository::holding_or_at);
     let mut found = Vec::new();
     for file in files {
         let mut project =
             ProjectProbe { project: ProjectRecord::new(&file, Standing::Pass), reason: None };
-        match is_solution(&root.join(&file), repository.as_deref()) {
+        match is_solution(&root.join(&file), repository.as_ref()) {
             Ok(true) if for_each.projects.is_none() => continue,
             Ok(_) => {}
             Err(reason) => project.settle(Standing::Fail, reason),
@@ -91,7 +91,7 @@ fn holds(folder: &str, file: &str) -> bool {
 
 async fn search(root: &Utf8Path, excluded: &[String]) -> Result<Vec<String>, Diagnostic> {
     let excluded: HashSet<_> = excluded.iter().map(Utf8Path::new).collect();
-    let mut files = git::list_files(root).await?;
+    let mut files = list_files(root).await?;
     files.retain(|file| {
         file.rsplit('/').next() == Some("tsconfig.json")
             && !Utf8Path::new(file).ancestors().any(|folder| excluded.contains(folder))
@@ -101,12 +101,12 @@ async fn search(root: &Utf8Path, excluded: &[String]) -> Result<Vec<String>, Dia
 }
 
 /// Whether it only refers to other projects. The error says why it cannot be read.
-fn is_solution(path: &Utf8Path, repository: Option<&Utf8Path>) -> Result<bool, String> {
+fn is_solution(path: &Utf8Path, repository: Option<&Repository>) -> Result<bool, String> {
     let text = files::read_regular(path, files::MAX_PROJECT_FILE)
         .map_err(|error| format!("it cannot be read: {error}"))?
         .ok_or("there is no such file")?;
     let config = Document::parse(&text, Layout::map(Syntax::Json, &[])).map_err(|error| {
-        if repository.is_some_and(|repository| git::is_content_of(repository, path)) {
+        if repository.is_some_and(|repository| repository.has_as_content(path)) {
             return format!("it is not valid JSON with comments: {error}");
         }
         // The parser's own message may name a key.
@@ -116,4 +116,28 @@ fn is_solution(path: &Utf8Path, repository: Option<&Utf8Path>) -> Result<bool, S
     })?;
     let is_empty = |list: serde_json::Value| list.as_array().is_some_and(Vec::is_empty);
     Ok(config.get("files").is_some_and(is_empty) && config.get("include").is_none_or(is_empty))
+}
+
+/// The files beneath `root` that git tracks or would track, as paths from `root`.
+async fn list_files(root: &Utf8Path) -> Result<Vec<String>, Diagnostic> {
+    let root = root.canonicalize_utf8().map_err(|error| files::failure("read", root, &error))?;
+    let repository = Repository::holding_or_at(root.clone());
+    let mut prefix = String::new();
+    for name in root.strip_prefix(repository.root()).into_iter().flatten() {
+        prefix.push_str(name);
+        prefix.push('/');
+    }
+    let mut command = repository.command().ok_or_else(|| {
+        let message = "`git` is not on PATH, outside the repository";
+        failure(message.into(), "install git, and run the command again")
+    })?;
+    command.args(["--literal-pathspecs", "ls-files", "-z", "--cached", "--others"]).args([
+        "--exclude-standard",
+        "--",
+        if prefix.is_empty() { "." } else { &prefix },
+    ]);
+    let hint = "outside a git repository, list the `projects` under `forEach`";
+    let listed = tool::output(command, "git ls-files", hint).await?;
+    let inner = listed.split_terminator('\0').filter_map(|file| file.strip_prefix(&prefix));
+    Ok(inner.map(str::to_owned).collect())
 }

@@ -4,8 +4,8 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::{Diagnostic, pin};
 
-use super::{failure, git};
-use crate::files;
+use super::failure;
+use crate::{Repository, files};
 
 pub(super) struct PinFolder {
     root: Utf8PathBuf,
@@ -36,8 +36,9 @@ impl PinFolder {
     pub(super) fn read(&self, name: &str) -> Result<Option<String>, Diagnostic> {
         let path = self.file(name);
         if path.is_symlink()
-            && let Some(repository) = git::repository_of(&self.root)
-            && !git::is_content_of(&repository, &path)
+            && let Ok(root) = self.root.canonicalize_utf8()
+            && let Some(repository) = Repository::holding(&root)
+            && !repository.has_as_content(&path)
         {
             return Err(failure(
                 format!("{path} is a link, and leads to none of the repository's files"),

@@ -2,7 +2,6 @@
 
 mod discover;
 mod folder;
-mod git;
 mod install;
 mod npm;
 mod projects;
