@@ -201,7 +201,7 @@ fn entries_made_with_from_outlast_a_plain_sync() {
     sandbox.write("~/other.toml", "[mcp_servers.a]\ncommand = 'x'\nenv_vars = ['K']\n");
     sandbox.ok("sync --from ../home/other.toml --target gemini");
     assert_eq!(sandbox.json(".gemini/settings.json")["mcpServers"]["a"]["env"]["K"], "${K}");
-    assert!(!sandbox.exists("mcpsync.jsonc") && !sandbox.read("mcpsync.lock").contains("home"));
+    assert!(!sandbox.exists("mcpsync.jsonc") && !sandbox.exists("mcpsync.lock"));
     sandbox.manifest(&["gemini"], json!({ "b": { "command": "y" } }));
     sandbox.sync();
     assert!(sandbox.read(".gemini/settings.json").contains("\"a\""));

@@ -4,8 +4,10 @@
 mod adapters;
 mod add;
 mod bridge;
+mod canary;
 mod check;
 mod clients;
+mod cloned;
 mod declarations;
 mod docs;
 mod field_reports;
@@ -13,6 +15,7 @@ mod files;
 mod formats;
 mod import;
 mod model;
+mod nothing_lost;
 mod output;
 mod ownership;
 mod pasted_secrets;

@@ -13,7 +13,7 @@ fn project() -> Sandbox {
     });
     let mut sandbox = Sandbox::with(&["codex", "claude"], servers);
     sandbox.set("KEY", "canary");
-    sandbox.finish(sandbox.program("git").args(["init", "-q"]), "").exits(0);
+    sandbox.git("init -q");
     sandbox
 }
 
@@ -22,7 +22,7 @@ fn a_file_that_git_tracks_or_would_gets_no_value() {
     let sandbox = project();
     sandbox.run("sync --secrets resolve").exits(1).says("error[secret-in-git]");
     sandbox.write(CODEX, "");
-    sandbox.finish(sandbox.program("git").args(["add", CODEX]), "").exits(0);
+    sandbox.git(&format!("add {CODEX}"));
     sandbox.write(".gitignore", ".codex/\n");
     sandbox.run("sync --secrets resolve").exits(1).says("error[secret-in-git]");
     assert_eq!(sandbox.files_with("canary"), [""; 0]);

@@ -130,6 +130,12 @@ impl Sandbox {
         command
     }
 
+    /// Runs git with the words of `line`, which must succeed.
+    #[track_caller]
+    pub(crate) fn git(&self, line: &str) -> Run {
+        self.finish(self.program("git").args(line.split_whitespace()), "").exits(0)
+    }
+
     /// Runs mcpsync with the words of `line`.
     pub(crate) fn run(&self, line: &str) -> Run {
         self.feed(&line.split_whitespace().collect::<Vec<_>>(), "")

@@ -37,17 +37,26 @@ fn user_files_are_written_only_on_request_and_where_variables_say() {
 
 #[test]
 fn entries_that_would_merge_badly_are_warned_of_from_either_side() {
-    let sandbox = Sandbox::with(
-        &["codex"],
-        json!({ "a": { "url": "https://example.com" }, "b": { "command": "b" } }),
-    );
+    let sandbox =
+        Sandbox::with(&["codex"], json!({ "a": { "command": "a" }, "b": { "command": "b" } }));
     sandbox.sync();
-    sandbox.write(MANIFEST, json!({ "targets": ["codex"], "mcpServers": { "a": { "command": "a" }, "b": { "command": "c" } } }).to_string());
+    let servers = json!({ "a": { "command": "a", "args": ["x"] }, "b": { "command": "c" } });
+    sandbox.write(MANIFEST, json!({ "targets": ["codex"], "mcpServers": servers }).to_string());
     for line in ["sync --user", "sync"] {
+        sandbox.ok(line).says("warning[scope-merge]: `a` in codex").lacks("`b` in codex");
+    }
+}
+
+#[test]
+fn an_entry_that_would_keep_the_client_from_starting_is_a_conflict() {
+    let sandbox = Sandbox::new();
+    sandbox.write("~/.codex/config.toml", "[mcp_servers.gh]\ncommand = \"gh\"\n");
+    for line in ["add -t codex gh https://example.com/mcp", "sync --force", "check --offline"] {
         sandbox
-            .ok(line)
-            .says("warning[scope-merge]: `a` in codex")
-            .says("whole configuration")
-            .lacks("`b` in codex");
+            .run(line)
+            .exits(1)
+            .says("error[conflict]: `gh` in codex")
+            .says("whole configuration");
+        assert!(!sandbox.exists(".codex"));
     }
 }

@@ -5,6 +5,7 @@ mod clients;
 mod commands;
 mod failure;
 mod git;
+mod keeper;
 mod output;
 mod settings;
 

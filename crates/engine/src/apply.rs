@@ -16,7 +16,7 @@ use crate::disk::{self, Content, Expect};
 use crate::journal::{Journal, Owner, Replaced, Step};
 use crate::ledger::{FileRecord, LOCK, Ledger, Ledgers, Stored};
 use crate::plan::Plan;
-use crate::{FileStatus, Project, fingerprint};
+use crate::{FileStatus, Project, fingerprint, staging};
 
 /// A change to one file.
 pub(crate) struct Write {
@@ -108,15 +108,19 @@ pub(crate) fn apply(
     is_last_attempt: bool,
 ) -> Outcome {
     plan.report.applied = true;
-    let mut record_writes = record_writes(project, plan, ledgers);
-    let mut record_on_disk = false;
+    for path in &plan.destinations {
+        // What a killed run left is ignored by git, so failing to clear it harms nothing.
+        let _ = staging::clear(path);
+    }
+    let [mut lock, mut record] = record_writes(project, plan, ledgers);
     if !plan.writes.is_empty() {
         let first_step = journal.steps.len();
-        journal.steps.extend(
-            plan.writes.iter_mut().chain(record_writes.iter_mut().flatten()).map(Write::step),
-        );
-        match prepare(project, plan, ledgers, journal, record_writes[1].as_ref()) {
-            Ok(is_final) => record_on_disk = is_final,
+        let writes = plan.writes.iter_mut().chain(&mut lock).chain(&mut record);
+        journal.steps.extend(writes.map(Write::step));
+        let mut has_journal = true;
+        match prepare(project, plan, ledgers, journal, record.as_ref()) {
+            Ok(true) => record = None,
+            Ok(false) => {}
             Err(error) => {
                 let failure = disk::failure("write", project.state_dir().as_str(), &error);
                 if project.scope == Scope::User
@@ -132,9 +136,11 @@ pub(crate) fn apply(
                         .with_severity(Severity::Warning)
                         .with_hint("`undo` is not available; set XDG_STATE_HOME"),
                 );
-                record_on_disk = true;
+                record = None;
+                has_journal = false;
             }
         }
+        let mut failed = Vec::new();
         for (index, write) in std::mem::take(&mut plan.writes).into_iter().enumerate() {
             let failure = match write.perform() {
                 Ok(true) => continue,
@@ -147,27 +153,30 @@ pub(crate) fn apply(
                 Err(error) => disk::failure("write", &write.key, &error),
             };
             plan.report.diagnostics.push(failure);
+            failed.push(write.key);
             if write.owner == Owner::Manifest {
                 plan.report.applied = false;
-                return Outcome::Finished;
+                break;
             }
-            plan.report
-                .files
-                .iter_mut()
-                .filter(|file| file.path == write.key)
-                .for_each(|file| file.status = FileStatus::Failed);
-            let [state, lock] =
-                ledgers.records_of(&write.key).map(|record| record.cloned().unwrap_or_default());
-            plan.lock.set(&write.key, lock);
-            plan.state.set(&write.key, state);
-            (record_writes, record_on_disk) = (self::record_writes(project, plan, ledgers), true);
+        }
+        if !failed.is_empty() {
+            forget_failed_writes(plan, ledgers, &failed);
+            lock = record_writes(project, plan, ledgers).into_iter().next().flatten();
+            if has_journal {
+                // The record on disk already claims the failed writes, so it is written in any case.
+                record = Some(ledger_write(Owner::Record, &ledgers.state, &plan.state));
+                // `undo` knows a record by its text, so it must be told what is really written.
+                journal.steps.retain(|step| !matches!(step.owner, Owner::Lock | Owner::Record));
+                journal.steps.extend(lock.iter_mut().chain(&mut record).map(Write::step));
+                if let Err(error) = journal.save(project) {
+                    let path = Journal::path(project);
+                    plan.report.diagnostics.push(disk::failure("write", path.as_str(), &error));
+                    return Outcome::Finished;
+                }
+            }
         }
     }
-    for write in record_writes
-        .iter()
-        .flatten()
-        .filter(|write| !(record_on_disk && write.owner == Owner::Record))
-    {
+    for write in lock.iter().chain(&record) {
         if let Err(error) = write.perform() {
             let severity = if write.owner == Owner::Record && project.scope == Scope::Project {
                 Severity::Note
@@ -182,26 +191,40 @@ pub(crate) fn apply(
     Outcome::Finished
 }
 
+/// Makes the plan's report and records say that the files in `failed` are as they were.
+fn forget_failed_writes(plan: &mut Plan, ledgers: &Ledgers, failed: &[String]) {
+    if !plan.report.applied {
+        plan.lock.clone_from(&ledgers.lock.ledger);
+        plan.state.clone_from(&ledgers.state.ledger);
+        return;
+    }
+    for file in plan.report.files.iter_mut().filter(|file| failed.contains(&file.path)) {
+        file.status = FileStatus::Failed;
+        let [state, lock] =
+            ledgers.records_of(&file.path).map(|record| record.cloned().unwrap_or_default());
+        plan.lock.set(&file.path, lock);
+        plan.state.set(&file.path, state);
+    }
+}
+
+fn ledger_write(owner: Owner, stored: &Stored, ledger: &Ledger) -> Write {
+    let private = owner == Owner::Record;
+    let key = if private { stored.path.as_str() } else { LOCK };
+    let (old, new) = (stored.content.clone(), stored.content_for(ledger));
+    Write { private, ..Write::new(owner, key, stored.path.clone(), old, new) }
+}
+
 /// The changes to the lock and to this machine's record.
 fn record_writes(project: &Project<'_>, plan: &Plan, ledgers: &Ledgers) -> [Option<Write>; 2] {
-    let write = |owner, key, stored: &Stored, ledger: &Ledger| {
-        (stored.is_stale || stored.ledger != *ledger).then(|| Write {
-            private: owner == Owner::Record,
-            ..Write::new(
-                owner,
-                key,
-                stored.path.clone(),
-                stored.content.clone(),
-                stored.content_for(ledger),
-            )
-        })
+    let write = |owner, stored: &Stored, ledger: &Ledger| {
+        stored.differs_from(ledger).then(|| ledger_write(owner, stored, ledger))
     };
     let lock = if project.scope == Scope::Project {
-        write(Owner::Lock, LOCK, &ledgers.lock, &plan.lock)
+        write(Owner::Lock, &ledgers.lock, &plan.lock)
     } else {
         None
     };
-    [lock, write(Owner::Record, ledgers.state.path.as_str(), &ledgers.state, &plan.state)]
+    [lock, write(Owner::Record, &ledgers.state, &plan.state)]
 }
 
 /// Returns whether this machine's record already is what it will be at the end.

@@ -26,7 +26,7 @@ impl<'a> ClientFile<'a> {
         key: &str,
         adapter: &'a dyn TargetAdapter,
     ) -> Result<Self, Diagnostic> {
-        Self::at(project.resolve(key)?, key, adapter)
+        Self::at(project.destination(key)?, key, adapter)
     }
 
     /// For a file that is only read, which may be anywhere.

@@ -7,6 +7,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::{Code, Diagnostic};
 use mcpsync_config_edit::Encoding;
 
+use crate::staging;
+
 const MAX_SIZE: u64 = 256 << 20;
 const MAX_LINKS: usize = 40;
 
@@ -69,11 +71,9 @@ pub(crate) fn real_path(path: &Utf8Path) -> io::Result<Utf8PathBuf> {
 
 fn follow(path: &Utf8Path, links: usize) -> io::Result<Utf8PathBuf> {
     match (path.canonicalize_utf8(), path.parent(), path.file_name()) {
-        (Ok(real), ..) => Ok(real
-            .as_str()
-            .strip_prefix(r"\\?\")
-            .filter(|rest| !rest.starts_with("UNC"))
-            .map_or(real.clone(), Into::into)),
+        (Ok(real), ..) => {
+            Ok(dunce::simplified(real.as_std_path()).to_str().unwrap_or(real.as_str()).into())
+        }
         (Err(error), Some(folder), Some(name))
             if error.kind() == io::ErrorKind::NotFound && links < MAX_LINKS =>
         {
@@ -108,55 +108,52 @@ pub(crate) fn replace(
     expect: Expect<'_>,
     private: bool,
 ) -> io::Result<bool> {
-    // A fixed name, so that a run that was killed leaves nothing that the next does not clear.
-    let staged =
-        path.with_file_name(format!(".{}.mcpsync-new", path.file_name().unwrap_or_default()));
-    let outcome = stage(&staged, path, content, private).and_then(|()| {
+    let outcome = stage(path, content, private).and_then(|staged| {
         step()?;
         let unchanged = is_as_expected(path, expect)?;
         if unchanged {
-            fs::rename(&staged, path)?;
+            fs::rename(staged, path)?;
         }
         Ok(unchanged)
     });
-    if !matches!(outcome, Ok(true)) {
-        // The failure that led here is the one to report.
-        let _ = fs::remove_file(&staged);
-    }
+    // Whatever is left is ignored by git and cleared by the next run, so a failure here is no fault.
+    let _ = staging::clear(path);
     outcome
 }
 
-fn stage(staged: &Utf8Path, path: &Utf8Path, content: &Content, private: bool) -> io::Result<()> {
+/// Writes `content` to a new file that can take the place of `path`, and returns that file's name.
+fn stage(path: &Utf8Path, content: &Content, private: bool) -> io::Result<Utf8PathBuf> {
     step()?;
     let before = fs::metadata(path).ok();
-    if before.is_none() {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    if before.is_none()
+        && let Some(folder) = path.parent()
+    {
+        staging::create_folders(folder)?;
     }
+    // A file that is there already may hold secrets that the user pasted.
+    let may_hold_secret = private || before.is_some();
+    let staged = staging::prepare(path, may_hold_secret)?;
     let mut options = File::options();
     options.write(true).create_new(true);
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(
         &mut options,
-        if private || before.is_some() { 0o600 } else { 0o666 },
+        if may_hold_secret { 0o600 } else { 0o666 },
     );
-    let mut file = options.open(staged).or_else(|error| match error.kind() {
-        io::ErrorKind::AlreadyExists => fs::remove_file(staged).and_then(|()| options.open(staged)),
-        _ => Err(error),
-    })?;
+    let mut file = options.open(&staged)?;
     step()?;
     file.write_all(&content.encoding.encode(&content.text))?;
-    if let Some(before) = before {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Only root may give a file away, and only root needs to.
-            let _ = fchown(&file, Some(before.uid()), Some(before.gid()));
+    match before {
+        Some(before) => {
+            staging::copy_owner(&file, &before);
+            if !private {
+                file.set_permissions(before.permissions())?;
+            }
         }
-        if !private {
-            file.set_permissions(before.permissions())?;
-        }
+        None => staging::give_to_folders_owner(&staged),
     }
-    file.sync_all()
+    file.sync_all()?;
+    Ok(staged)
 }
 
 /// Deletes the file, and the `created - 1` folders above it if they are empty. Returns `false`,
@@ -199,6 +196,17 @@ pub(crate) fn is_private(path: &Utf8Path) -> bool {
         .is_ok_and(|metadata| std::os::unix::fs::MetadataExt::mode(&metadata) & 0o077 == 0);
     #[cfg(not(unix))]
     return path.exists();
+}
+
+/// A file is replaced by a new one, so that it is whole at every moment. Its hard links keep the old.
+pub(crate) fn warn_of_hard_links(path: &Utf8Path, shown: &str) -> Option<Diagnostic> {
+    #[cfg(unix)]
+    let names = std::os::unix::fs::MetadataExt::nlink(&fs::metadata(path).ok()?);
+    #[cfg(not(unix))]
+    let names = u64::from(path.exists());
+    let message = format!("{shown} is a hard link, and its other names keep the old text");
+    let warning = Diagnostic::warning(Code::SHARED_FILE, message).with_file(shown);
+    (names > 1).then(|| warning.with_hint("use a symbolic link, which mcpsync keeps"))
 }
 
 pub(crate) fn refuse_read_only(path: &Utf8Path, shown: &str) -> Result<(), Diagnostic> {

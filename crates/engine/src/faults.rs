@@ -137,6 +137,23 @@ fn a_manifest_that_changes_again_after_a_kill_leaves_no_stale_entry() {
 }
 
 #[test]
+fn what_a_kill_leaves_of_an_existing_file_is_ignored_by_git() {
+    let mut leftovers = 0;
+    let mut steps = 0;
+    while let scene = Scene::new()
+        && scene.sync_with(steps, || panic::resume_unwind(Box::new(())))
+    {
+        let staged = scene.root.join("..mcp.json.mcpsync-new");
+        if staged.exists() {
+            assert_eq!(fs::read_to_string(staged.join(".gitignore")).unwrap(), "*\n");
+            leftovers += 1;
+        }
+        steps += 1;
+    }
+    assert!(leftovers > 0);
+}
+
+#[test]
 fn a_clients_write_at_any_step_is_kept() {
     for step in 0.. {
         let scene = Scene::new();

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::apply::Write;
 use crate::client_file::{invalid, looks_like_a_server};
 use crate::disk::{self, Content};
+use crate::displaced::Overwritten;
 use crate::journal::{Owner, Replaced};
 use crate::ledger::Kind;
 use crate::plan::Plan;
@@ -177,8 +178,18 @@ impl ManifestFile {
             .files
             .insert(0, FileReport { path: self.key.clone(), clients: Vec::new(), status, entries });
         if status.is_change() {
-            let path = project.resolve(&self.key)?;
+            let path = project.destination(&self.key)?;
             disk::refuse_read_only(&path, &self.key)?;
+            plan.report.diagnostics.extend(disk::warn_of_hard_links(&path, &self.key));
+            for Replaced(_, name, ..) in &self.replaced {
+                let [old, new] = documents.each_ref().map(|document| document.as_ref()?.get(name));
+                if let Some(old) = old {
+                    let entry =
+                        Overwritten { name: name.to_string(), old, new: new.unwrap_or_default() };
+                    plan.displaced.extend(entry.secrets(&self.key, None));
+                }
+            }
+            drop(documents);
             let encoding = self.old.as_ref().map_or(Encoding::Utf8, |old| old.encoding);
             let write = Write::new(
                 Owner::Manifest,

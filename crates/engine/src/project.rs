@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::{Code, Diagnostic, did_you_mean};
 use mcpsync_adapters_core::{Host, Scope, TargetAdapter};
 
-use crate::{Error, disk, fingerprint};
+use crate::{Error, VersionControl, disk, fingerprint};
 
 pub(crate) const MANIFEST_NAMES: [&str; 2] = ["mcpsync.jsonc", "mcpsync.json"];
 /// The source when there is no manifest.
@@ -19,6 +19,7 @@ pub struct Project<'a> {
     pub(crate) adapters: &'a [&'a dyn TargetAdapter],
     /// In user scope, the project in which the user stands.
     pub(crate) nearby: Option<Utf8PathBuf>,
+    pub(crate) version_control: Option<&'a dyn VersionControl>,
 }
 
 impl<'a> Project<'a> {
@@ -58,7 +59,20 @@ impl<'a> Project<'a> {
             }
         }
         let root = root.or(fallback).or(repository).unwrap_or(&start).to_owned();
-        Ok(Self { root, scope: Scope::Project, host, adapters, nearby: None })
+        Ok(Self {
+            root,
+            scope: Scope::Project,
+            host,
+            adapters,
+            nearby: None,
+            version_control: None,
+        })
+    }
+
+    /// Gives the project a way to ask git. Without one, every file in the repository counts as tracked.
+    #[must_use]
+    pub fn with_version_control(self, version_control: &'a dyn VersionControl) -> Self {
+        Self { version_control: Some(version_control), ..self }
     }
 
     /// The user's own manifest and the clients' user files, instead of this project's.
@@ -140,21 +154,9 @@ impl<'a> Project<'a> {
         }
     }
 
-    /// Where `key` really is. A project's file may not lead out of the project, since a cloned
-    /// repository could otherwise have any of the user's files edited.
-    pub(crate) fn resolve(&self, key: &str) -> Result<Utf8PathBuf, Diagnostic> {
-        let real = disk::real_path(&self.root.join(key))
-            .map_err(|error| disk::failure("follow", key, &error))?;
-        if self.scope == Scope::Project && !real.starts_with(&self.root) {
-            let error = Diagnostic::error(
-                Code::INVALID_FILE,
-                format!("{key} is a link that leads out of the project"),
-            );
-            return Err(error
-                .with_file(key)
-                .with_hint("replace the link with a file, or use `--user` for your own files"));
-        }
-        Ok(real)
+    /// The manifest, or else the file that stands in for one.
+    pub(crate) fn own_source_path(&self) -> Utf8PathBuf {
+        self.manifest_path().unwrap_or_else(|| self.root.join(FALLBACK))
     }
 
     pub(crate) fn all_state(&self) -> Utf8PathBuf {

@@ -94,6 +94,8 @@ pub struct EntryReport {
     /// How the server is delivered; `None` if the source does not have it.
     pub rung: Option<Rung>,
     shown: Option<Box<Shown>>,
+    /// The entry would keep the client from starting at all.
+    pub(crate) stops_client: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -110,7 +112,13 @@ impl EntryReport {
         rung: Option<Rung>,
         shown: Option<Shown>,
     ) -> Self {
-        Self { name: name.to_owned(), action, rung, shown: shown.map(Box::new) }
+        Self {
+            name: name.to_owned(),
+            action,
+            rung,
+            shown: shown.map(Box::new),
+            stops_client: false,
+        }
     }
 
     /// The entry as it was, with secrets masked. Needs [`details`](crate::SyncOptions::details).

@@ -1,15 +1,19 @@
 //! What is to be synced: the manifest, or a client's file that stands in for one.
 
+use std::collections::{HashMap, HashSet};
 use std::io;
+use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use mcp_model::layer::{Files, Layers};
 use mcp_model::{AutoApprove, Code, Diagnostic, Manifest, Server, Severity};
 use mcpsync_adapters_core::Scope;
 
 use crate::client_file::ClientFile;
-use crate::import::Reading;
+use crate::import::{Reading, drop_secret_default, drop_secret_extras, has_secret_default};
+use crate::ledger::Ledgers;
 use crate::project::{FALLBACK, MANIFEST_NAMES};
-use crate::{Error, Project, disk};
+use crate::{Error, Project, Tracking, disk};
 
 /// The servers that the clients should have, and where they came from.
 #[derive(Debug, Clone)]
@@ -26,6 +30,18 @@ pub struct Source {
     pub(crate) client: Option<&'static str>,
     /// What the records call it; `None` for the project's own source.
     pub(crate) label: Option<String>,
+    /// Whether the lock may name it and its servers, which it may only if teammates have it too.
+    pub(crate) is_shared: bool,
+    /// It is built on first use, which is after the pins have been applied.
+    index: OnceLock<Index>,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Index {
+    /// Where each server stands in the manifest.
+    places: HashMap<String, usize>,
+    /// The names of the servers that each `forEach` server stands for.
+    instances: HashMap<String, Vec<String>>,
 }
 
 impl Source {
@@ -36,11 +52,31 @@ impl Source {
 
     /// The servers that clients get for one that is [declared](Self::declared).
     pub fn servers_of(&self, declared: &Server) -> Vec<&Server> {
-        let belongs = |server: &&Server| match declared.for_each {
-            None => server.name == declared.name,
-            Some(_) => self.instances.contains(&(declared.name.clone(), server.name.clone())),
-        };
-        self.manifest.servers.iter().filter(belongs).collect()
+        let index = self.index();
+        let server = |name: &String| self.manifest.servers.get(*index.places.get(name)?);
+        match declared.for_each {
+            None => server(&declared.name).into_iter().collect(),
+            Some(_) => index
+                .instances
+                .get(&declared.name)
+                .into_iter()
+                .flatten()
+                .filter_map(server)
+                .collect(),
+        }
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| {
+            let mut index = Index::default();
+            for (place, server) in self.manifest.servers.iter().enumerate() {
+                index.places.insert(server.name.clone(), place);
+            }
+            for (declared, instance) in &self.instances {
+                index.instances.entry(declared.clone()).or_default().push(instance.clone());
+            }
+            index
+        })
     }
 
     /// The server with exactly this name that clients get.
@@ -48,7 +84,10 @@ impl Source {
     /// # Errors
     /// If there is none. The hint names the nearest.
     pub fn server(&self, name: &str) -> Result<&Server, Diagnostic> {
-        find(&self.manifest.servers, name)
+        match self.index().places.get(name).and_then(|place| self.manifest.servers.get(*place)) {
+            Some(server) => Ok(server),
+            None => Err(unknown_server(&self.manifest.servers, name)),
+        }
     }
 
     /// The [declared](Self::declared) servers of these names; with no names, all that are switched on.
@@ -57,21 +96,23 @@ impl Source {
     /// # Errors
     /// As [`server`](Self::server).
     pub fn choose(&self, names: &[String]) -> Result<Vec<&Server>, Diagnostic> {
-        let declared_as = |name| {
-            self.instances
-                .iter()
-                .find(|(_, instance)| instance == name)
-                .map_or(name, |(declared, _)| declared)
-        };
-        let named = names
-            .iter()
-            .map(|name| Ok(&find(self.declared(), declared_as(name))?.name))
-            .collect::<Result<Vec<_>, Diagnostic>>()?;
-        Ok(self
-            .declared()
-            .iter()
-            .filter(|server| named.contains(&&server.name) || (named.is_empty() && server.enabled))
-            .collect())
+        if names.is_empty() {
+            return Ok(self.declared().iter().filter(|server| server.enabled).collect());
+        }
+        let mut declared_as = HashMap::new();
+        for server in self.declared() {
+            declared_as.insert(&server.name, &server.name);
+        }
+        for (declared, instance) in &self.instances {
+            declared_as.insert(instance, declared);
+        }
+        let mut chosen = HashSet::new();
+        for name in names {
+            chosen.insert(
+                *declared_as.get(name).ok_or_else(|| unknown_server(self.declared(), name))?,
+            );
+        }
+        Ok(self.declared().iter().filter(|server| chosen.contains(&server.name)).collect())
     }
 
     /// Its settings, and the servers as clients get them.
@@ -90,15 +131,31 @@ impl Source {
     }
 }
 
-fn find<'s>(servers: &'s [Server], name: &str) -> Result<&'s Server, Diagnostic> {
-    servers.iter().find(|server| server.name == name).ok_or_else(|| {
-        let hint = mcp_model::did_you_mean(name, servers.iter().map(|server| server.name.as_str()));
-        Diagnostic::error(
-            Code::UNKNOWN_SERVER,
-            format!("there is no server `{}`", name.escape_debug()),
-        )
+fn unknown_server(servers: &[Server], name: &str) -> Diagnostic {
+    let hint = mcp_model::did_you_mean(name, servers.iter().map(|server| server.name.as_str()));
+    Diagnostic::error(Code::UNKNOWN_SERVER, format!("there is no server `{}`", name.escape_debug()))
         .with_hint(hint.unwrap_or_else(|| "`mcpsync list` shows the servers".into()))
-    })
+}
+
+/// The files that a manifest extends, as they are on disk.
+struct Bases<'a> {
+    root: &'a Utf8Path,
+    read: Vec<Utf8PathBuf>,
+}
+
+impl Files for Bases<'_> {
+    fn read(&mut self, path: &Utf8Path) -> io::Result<String> {
+        let path = self.root.join(path);
+        let content = disk::read(&path)?
+            .ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "there is no such file"))?;
+        self.read.push(path);
+        Ok(content.text)
+    }
+
+    fn identify(&mut self, path: &Utf8Path) -> Utf8PathBuf {
+        let path = self.root.join(path);
+        disk::real_path(&path).unwrap_or(path)
+    }
 }
 
 impl Project<'_> {
@@ -125,7 +182,11 @@ impl Project<'_> {
         match self.owner_of(FALLBACK) {
             Some(adapter) if self.scope == Scope::Project && fallback.exists() => {
                 let file = ClientFile::at(fallback.clone(), FALLBACK, adapter)?;
-                source_of_reading(&fallback, self.read_entries(&file)?)
+                let source = self
+                    .read_entries(&file)
+                    .map_err(Error::from)
+                    .and_then(|read| source_of_reading(&fallback, read));
+                self.guard(source, &|_| fallback.clone())
             }
             _ => {
                 let (place, flag) = match self.scope {
@@ -164,31 +225,103 @@ impl Project<'_> {
                 .map_err(failure)?;
             self.source_of_text(&real, &content.text)?.with_pins()?
         } else {
-            let read = self.read_any(path, client)?;
-            source_of_reading(&self.root.join(&read.key), read)?
+            let mut read = self.read_any(path, client)?;
+            let refusals = self.take_resolved_entries(&mut read)?;
+            let source = source_of_reading(&self.root.join(&read.key), read);
+            let mut source = self.guard(source, &|_| real.clone())?;
+            source.diagnostics.extend(refusals);
+            source
         };
-        // The lock is committed, so it may hold no path of this machine.
-        let label = if real.starts_with(&self.root) {
-            self.key_of(&source.path)
-        } else {
-            real.file_name().unwrap_or_default().to_owned()
+        if source.path != self.own_source_path() {
+            // The lock is committed, so it may name only what every teammate has.
+            source.is_shared = self.scope != Scope::Project
+                || (real.starts_with(self.repository())
+                    && self.tracking(&real).is_none_or(|tracking| tracking == Tracking::Tracked));
+            source.label = Some(self.label_of(&source.path));
+        }
+        Ok(source)
+    }
+
+    /// Inside the repository it is the path from the project's root, which is the same on every machine.
+    fn label_of(&self, path: &Utf8Path) -> String {
+        if path.starts_with(self.repository()) && self.scope == Scope::Project {
+            for (steps_up, folder) in self.root.ancestors().enumerate() {
+                if let Ok(inside) = path.strip_prefix(folder) {
+                    return "../".repeat(steps_up) + &inside.iter().collect::<Vec<_>>().join("/");
+                }
+            }
+        }
+        path.to_string()
+    }
+
+    /// Takes out the entries that `--secrets resolve` wrote, whose values must not spread to other files.
+    fn take_resolved_entries(&self, read: &mut Reading<'_>) -> Result<Vec<Diagnostic>, Error> {
+        let ledgers = Ledgers::load(self, &mut Vec::new())?;
+        let mut refusals = Vec::new();
+        read.servers.retain(|entry| {
+            let is_resolved = ledgers.holds_values(&read.key, &entry.name) == Some(true);
+            if is_resolved {
+                let message =
+                    format!("left out, since its entry in {} holds variables' values", read.key);
+                let error =
+                    Diagnostic::error(Code::PASTED_SECRET, message).with_server(&entry.name);
+                refusals.push(error.with_hint("sync it from the manifest"));
+            }
+            !is_resolved
+        });
+        Ok(refusals)
+    }
+
+    /// Applies the rule for private files: none is quoted, and no secret of one is copied.
+    /// `file_of` gives the file that defines a server.
+    fn guard(
+        &self,
+        source: Result<Source, Error>,
+        file_of: &dyn Fn(&str) -> Utf8PathBuf,
+    ) -> Result<Source, Error> {
+        let mut source = source.map_err(|mut error| {
+            self.unquote_private(&mut error.0);
+            error
+        })?;
+        self.unquote_private(&mut source.diagnostics);
+        let mut answers = HashMap::new();
+        let mut is_private = |file: &Utf8PathBuf| {
+            *answers.entry(file.clone()).or_insert_with(|| self.is_private(file))
         };
-        let own = self.manifest_path().unwrap_or_else(|| self.root.join(FALLBACK));
-        source.label = (source.path != own).then_some(label);
+        let own = self.own_source_path();
+        let own = if own.is_symlink() { Utf8PathBuf::new() } else { own };
+        source.manifest.servers.retain(|server| {
+            let file = file_of(&server.name);
+            let place = place_of_secret(server);
+            // A doubtful value may be a secret too, and the user never chose to share this one.
+            let is_doubtful = || file != own && mcp_model::secret::doubts(server).is_some();
+            if (place.is_some() || is_doubtful()) && is_private(&file) {
+                source.diagnostics.push(secret_from_outside(server, place, &self.label_of(&file)));
+                return false;
+            }
+            if let Some(place) = place {
+                source.diagnostics.push(pasted_secret(server, &place, &self.label_of(&file)));
+            }
+            true
+        });
+        let has_secret_default = source.manifest.inputs.iter().any(has_secret_default);
+        if has_secret_default && source.files().any(|file| is_private(&file.to_owned())) {
+            for input in &mut source.manifest.inputs {
+                drop_secret_default(input);
+            }
+        }
         Ok(source)
     }
 
     pub(crate) fn source_of_text(&self, path: &Utf8Path, text: &str) -> Result<Source, Error> {
-        let mut extended = Vec::new();
-        let (manifest, mut diagnostics) =
-            Manifest::load(self.key_of(path).as_str().into(), text, &mut |base| {
-                let base = self.root.join(base);
-                let content = disk::read(&base)?.ok_or_else(|| {
-                    io::Error::new(io::ErrorKind::NotFound, "there is no such file")
-                })?;
-                extended.push(base);
-                Ok(content.text)
-            })?;
+        let mut bases = Bases { root: &self.root, read: Vec::new() };
+        let layers = Layers::load(self.key_of(path).as_str().into(), text, &mut bases);
+        let mut resolved = match layers.resolve() {
+            Ok(resolved) => resolved,
+            Err(invalid) => return self.guard(Err(invalid.into()), &|_| path.to_owned()),
+        };
+        let manifest = std::mem::take(&mut resolved.manifest);
+        let mut diagnostics = std::mem::take(&mut resolved.diagnostics);
         let named = manifest.targets.iter().flatten().map(|id| (id, None, Severity::Error)).chain(
             manifest.servers.iter().flat_map(|server| {
                 let targets = server.targets.iter().flatten().map(|id| (id, Severity::Error));
@@ -209,39 +342,54 @@ impl Project<'_> {
                     .fold(unknown, |unknown, server| unknown.with_server(&server.name)),
             );
         }
-        if diagnostics.iter().any(Diagnostic::is_error) {
-            return Err(Error(diagnostics));
-        }
-        diagnostics.extend(pasted_secrets(&manifest, &self.key_of(path)));
-        Ok(Source {
-            manifest,
-            diagnostics,
-            path: path.to_owned(),
-            extended,
-            declared: None,
-            instances: Vec::new(),
-            client: None,
-            label: None,
-        })
+        let source = if diagnostics.iter().any(Diagnostic::is_error) {
+            Err(Error(diagnostics))
+        } else {
+            Ok(Source {
+                manifest,
+                diagnostics,
+                path: path.to_owned(),
+                extended: bases.read,
+                declared: None,
+                instances: Vec::new(),
+                client: None,
+                label: None,
+                is_shared: true,
+                index: OnceLock::new(),
+            })
+        };
+        self.guard(source, &|server| self.root.join(resolved.file_of(server).unwrap_or(path)))
     }
 }
 
-fn pasted_secrets(manifest: &Manifest, key: &str) -> Vec<Diagnostic> {
-    let warning = |server: &Server| {
-        let (field, name) = mcp_model::secret::first_in(server)?;
-        let place = if name.is_empty() { field.to_string() } else { format!("{field}.{name}") };
-        let warning = Diagnostic::warning(
-            Code::PASTED_SECRET,
-            format!("`{place}` in {key} looks like a secret, and is copied to every client"),
-        );
-        Some(
-            warning
-                .with_server(&server.name)
-                .with_file(key)
-                .with_hint("write `${NAME}` in its place, and set that variable"),
-        )
-    };
-    manifest.servers.iter().filter_map(warning).collect()
+/// The first key of `server` that holds a pasted secret.
+fn place_of_secret(server: &Server) -> Option<String> {
+    match mcp_model::secret::first_in(server) {
+        Some((field, "")) => Some(field.to_string()),
+        Some((field, name)) => Some(format!("{field}.{name}")),
+        None if server.extra.is_empty() => None,
+        None => drop_secret_extras(&mut server.clone()).first().map(|_| "extra".to_owned()),
+    }
+}
+
+fn pasted_secret(server: &Server, place: &str, key: &str) -> Diagnostic {
+    let message = format!("`{place}` in {key} looks like a secret, and is copied to every client");
+    Diagnostic::warning(Code::PASTED_SECRET, message)
+        .with_server(&server.name)
+        .with_file(key)
+        .with_hint("write `${NAME}` in its place, and set that variable")
+}
+
+/// It is an error, so that a project's `allow` cannot accept it.
+fn secret_from_outside(server: &Server, place: Option<String>, key: &str) -> Diagnostic {
+    let place = place.map_or("a value".to_owned(), |place| format!("`{place}`"));
+    let message = format!(
+        "refused, since {place} looks like a secret, and {key} is not one of the repository's files"
+    );
+    Diagnostic::error(Code::PASTED_SECRET, message)
+        .with_server(&server.name)
+        .with_file(key)
+        .with_hint("if you trust this project, write `${NAME}` in that file, and set the variable")
 }
 
 fn source_of_reading(path: &Utf8Path, read: Reading<'_>) -> Result<Source, Error> {
@@ -275,7 +423,6 @@ fn source_of_reading(path: &Utf8Path, read: Reading<'_>) -> Result<Source, Error
         }
         manifest.servers.push(server);
     }
-    diagnostics.extend(pasted_secrets(&manifest, &key));
     Ok(Source {
         manifest,
         diagnostics,
@@ -285,5 +432,7 @@ fn source_of_reading(path: &Utf8Path, read: Reading<'_>) -> Result<Source, Error
         instances: Vec::new(),
         client: read.adapter.map(|adapter| adapter.profile().id()),
         label: None,
+        is_shared: true,
+        index: OnceLock::new(),
     })
 }

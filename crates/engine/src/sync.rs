@@ -5,12 +5,13 @@ use std::fs::File;
 
 use camino::Utf8Path;
 use mcp_model::{Code, Diagnostic, Launcher};
+use mcpsync_adapters_core::Scope;
 
 use crate::apply::{Outcome, apply};
 use crate::journal::Journal;
-use crate::ledger::Ledgers;
+use crate::ledger::{LOCK, Ledgers};
 use crate::plan::{Plan, plan};
-use crate::{Error, Project, Report, Source, disk};
+use crate::{Error, Project, Report, SecretKeeper, Source, disk};
 
 const ATTEMPTS: usize = 8;
 
@@ -34,6 +35,8 @@ pub struct SyncOptions<'a> {
     pub launcher: Option<Launcher>,
     /// Write variables' values, for the clients that cannot take a reference.
     pub secrets: Option<Secrets<'a>>,
+    /// Gets each pasted secret before it is overwritten. Without it, only `undo` brings one back.
+    pub keeper: Option<&'a dyn SecretKeeper>,
 }
 
 type Lookup<'a> = dyn Fn(&mcp_model::Server, &str) -> Result<Option<String>, Diagnostic> + 'a;
@@ -61,7 +64,25 @@ impl fmt::Debug for Secrets<'_> {
 }
 
 impl Project<'_> {
-    /// Brings the clients' files in step with `source`.
+    /// Brings the clients' files in step with the source that `read` gives, such as [`Project::source`].
+    ///
+    /// Other runs are kept out before `read` is called, so a change that one of them makes to the
+    /// manifest is never taken back.
+    ///
+    /// # Errors
+    /// Those of `read`, and those of [`sync`](Self::sync).
+    pub fn read_and_sync(
+        &self,
+        read: impl FnOnce(&Self) -> Result<Source, Error>,
+        options: &SyncOptions<'_>,
+    ) -> Result<Report, Error> {
+        let _turn = self.take_turn();
+        let source = read(self)?;
+        self.carry_out(options, |ledgers| plan(self, &source, options, ledgers))
+    }
+
+    /// Brings the clients' files in step with `source`. Where another mcpsync may be changing the
+    /// manifest, use [`read_and_sync`](Self::read_and_sync).
     ///
     /// A conflict, or a client's file that cannot be read or written, is an error in the report;
     /// the other files are synced all the same.
@@ -91,7 +112,15 @@ impl Project<'_> {
             let mut plan = make_plan(&ledgers)?;
             plan.report.diagnostics.splice(..0, found);
             if options.dry_run || (options.strict && plan.report.has_warnings()) {
+                let writes_lock =
+                    self.scope == Scope::Project && ledgers.lock.differs_from(&plan.lock);
+                if writes_lock && !plan.report.has_drift() {
+                    plan.report.diagnostics.push(stale_lock(&ledgers));
+                }
                 return Ok(plan.report);
+            }
+            if let Some(keeper) = options.keeper {
+                plan.report.diagnostics.extend(keeper.keep(&plan.displaced)?);
             }
             let outcome = apply(self, &mut plan, &ledgers, &mut journal, attempt == ATTEMPTS);
             let written = plan.report.files.iter().filter(|file| journal.has_written(&file.path));
@@ -114,4 +143,11 @@ impl Project<'_> {
         }
         Err(Diagnostic::error(Code::IO, "the files keep changing").into())
     }
+}
+
+fn stale_lock(ledgers: &Ledgers) -> Diagnostic {
+    let state = if ledgers.lock.content.is_none() { "missing" } else { "out of step" };
+    Diagnostic::note(Code::DRIFT, format!("{LOCK} is {state}, and a sync would write it"))
+        .with_file(LOCK)
+        .with_hint("run `mcpsync sync`, and commit the lock")
 }

@@ -72,7 +72,7 @@ impl Project<'_> {
         let path = if step.owner == Owner::Record {
             Ledgers::record_path(self)
         } else {
-            self.resolve(&step.key)?
+            self.destination(&step.key)?
         };
         let now = disk::read(&path).map_err(|error| disk::failure("read", &step.key, &error))?;
         let hash = now.as_ref().map(|content| fingerprint::of_text(&content.text));

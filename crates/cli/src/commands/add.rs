@@ -4,12 +4,14 @@ use std::io::Read;
 
 use mcp_model::{Server, Transport};
 use mcpsync_config_edit::Encoding;
-use mcpsync_engine::{Project, Snippet};
+use mcpsync_engine::{Project, Snippet, SyncOptions};
 use serde_json::{Value, json};
 
 use super::write;
 use crate::args::AddArgs;
+use crate::clients;
 use crate::failure::{Failure, Status};
+use crate::keeper::Keeper;
 use crate::output::Output;
 
 const MAX_SNIPPET: u64 = 16 << 20;
@@ -25,13 +27,17 @@ pub(super) fn run(
         server.targets = args.only.clone().or(server.targets.take());
     }
     if let Some(session) = &args.store {
-        if !args.write.dry_run {
-            super::env::keep(project, session, snippet.secrets())?;
-        }
         snippet.use_session(session);
     }
-    let status =
-        write::run(project, &args.write, false, output, |options| project.add(&snippet, options))?;
+    let keeper = Keeper {
+        store: clients::machine(project.host()).store(),
+        asked: args.store.as_deref().map(|session| (session, snippet.secrets())),
+    };
+    let status = write::run(project, &args.write, false, output, |options| {
+        let mut options: SyncOptions<'_> = options.clone();
+        options.keeper = Some(&keeper);
+        project.add(&snippet, &options)
+    })?;
     if args.preset.is_some() && !args.write.dry_run {
         output.step("run `mcpsync pin`, then `mcpsync sync`");
     }

@@ -7,6 +7,7 @@ use super::write;
 use crate::args::{ImportArgs, InitArgs};
 use crate::failure::{Failure, Status};
 use crate::output::{Output, Tense};
+use crate::{clients, keeper};
 
 pub(super) fn init(
     project: &Project<'_>,
@@ -56,7 +57,8 @@ fn import(
     if let Some(session) = options.session.as_ref().filter(|_| !options.dry_run) {
         let mut trial = options.clone();
         trial.dry_run = true;
-        super::env::keep(project, session, &project.import(&trial)?.secrets)?;
+        let store = clients::machine(project.host()).store();
+        keeper::store_pasted(&store, session, &project.import(&trial)?.secrets)?;
     }
     let Import { report, .. } = project.import(options)?;
     let status = Status::incomplete_if(report.has_errors());

@@ -19,6 +19,7 @@ use mcpsync_engine::Project;
 use crate::args::{Cli, Command};
 use crate::clients;
 use crate::failure::{Failure, Status};
+use crate::git::Git;
 use crate::output::{Output, Tense};
 
 pub(crate) fn run(cli: &Cli, output: &mut Output) -> Result<Status, Failure> {
@@ -69,6 +70,6 @@ fn project(user: bool) -> Result<Project<'static>, Failure> {
         Some(path) => host.with_program(path),
         None => host,
     };
-    let project = Project::discover(".".into(), host, &clients::ALL)?;
+    let project = Project::discover(".".into(), host, &clients::ALL)?.with_version_control(&Git);
     Ok(if user { project.into_user_scope() } else { project })
 }

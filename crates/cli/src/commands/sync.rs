@@ -3,7 +3,8 @@
 use std::time::{Duration, SystemTime};
 
 use camino::Utf8PathBuf;
-use mcpsync_engine::{Project, Source};
+use mcp_model::Code;
+use mcpsync_engine::{Error, Project, Source};
 
 use super::write;
 use crate::args::SyncArgs;
@@ -18,56 +19,47 @@ pub(super) fn run(
     args: &SyncArgs,
     output: &mut Output,
 ) -> Result<Status, Failure> {
-    let source = read(project, args)?;
-    if args.watch {
-        watch(project, args, source.files().map(Into::into).collect(), output);
+    if !args.watch {
+        return sync(project, args, output);
     }
-    let status = sync(project, &source, args, output);
-    // The process ends here, which frees a large manifest faster than dropping it does.
-    std::mem::forget(source);
-    status
+    match read(project, args).map_err(Failure::from) {
+        // A base that is missing now may be created later.
+        Err(failure) if !failure.is(Code::EXTENDS) => Err(failure),
+        _ => watch(project, args, output),
+    }
 }
 
-fn read(project: &Project<'_>, args: &SyncArgs) -> Result<Source, Failure> {
-    Ok(args.from.as_ref().map_or_else(
-        || project.source(),
-        |path| project.source_from(path, args.client.as_deref()),
-    )?)
+fn read(project: &Project<'_>, args: &SyncArgs) -> Result<Source, Error> {
+    match &args.from {
+        Some(path) => project.source_from(path, args.client.as_deref()),
+        None => project.source(),
+    }
 }
 
-fn sync(
-    project: &Project<'_>,
-    source: &Source,
-    args: &SyncArgs,
-    output: &mut Output,
-) -> Result<Status, Failure> {
-    write::run(project, &args.write, args.check, output, |options| project.sync(source, options))
+fn sync(project: &Project<'_>, args: &SyncArgs, output: &mut Output) -> Result<Status, Failure> {
+    write::run(project, &args.write, args.check, output, |options| {
+        project.read_and_sync(|project| read(project, args), options)
+    })
 }
 
-fn watch(
-    project: &Project<'_>,
-    args: &SyncArgs,
-    mut files: Vec<Utf8PathBuf>,
-    output: &mut Output,
-) -> ! {
+fn watch(project: &Project<'_>, args: &SyncArgs, output: &mut Output) -> ! {
     output.stop_asking();
     loop {
-        // Taken first, so that a save during the sync is not missed.
+        // This is taken before the sync, so that a save during the sync is not missed.
+        let source = read(project, args);
+        let files: Vec<_> = source.iter().flat_map(Source::files).map(Into::into).collect();
         let seen = stamps(project, &files);
-        let outcome = read(project, args).and_then(|source| {
-            files = source.files().map(Into::into).collect();
-            sync(project, &source, args, output)
-        });
-        if let Err(failure) = outcome {
+        let problem = source.err();
+        if let Err(failure) = sync(project, args, output) {
             output.failure(&failure);
         }
         output.remark("watching for changes; press Ctrl-C to stop");
         output.flush();
-        loop {
+        // A source that cannot be read does not say which files it needs, so it is read again.
+        while stamps(project, &files) == seen
+            && (problem.is_none() || read(project, args).err() == problem)
+        {
             std::thread::sleep(WATCH_INTERVAL);
-            if stamps(project, &files) != seen {
-                break;
-            }
         }
     }
 }
@@ -76,5 +68,6 @@ fn stamps(project: &Project<'_>, files: &[Utf8PathBuf]) -> Vec<Option<(SystemTim
     let stamp = |path: &Utf8PathBuf| {
         path.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok()
     };
-    files.iter().chain(&project.manifest_path()).map(stamp).collect()
+    let pins = project.root().join(mcp_model::pin::FOLDER);
+    files.iter().chain(&project.manifest_path()).chain([&pins]).map(stamp).collect()
 }

@@ -1,14 +1,17 @@
 //! What every command that syncs has in common.
 
+use camino::Utf8Path;
 use clap::ValueEnum;
 use mcp_model::{Code, Server};
-use mcpsync_engine::{Action, Error, Project, Report, Secrets, SyncOptions};
+use mcpsync_engine::{Action, Error, Project, Report, Secrets, SyncOptions, VersionControl};
 
 use crate::args::{SecretsMode, ViewArgs, WriteArgs};
+use crate::clients;
 use crate::failure::{Failure, Status};
+use crate::git::Git;
+use crate::keeper::Keeper;
 use crate::output::{Output, Tense};
 use crate::settings::Settings;
-use crate::{clients, git};
 
 /// Calls `work` with the options that `args` stand for.
 pub(super) fn with_options<T>(
@@ -18,11 +21,14 @@ pub(super) fn with_options<T>(
 ) -> Result<T, Failure> {
     let machine = clients::machine(project.host());
     let lookup = |server: &Server, name: &str| machine.value(server.session.as_deref(), name);
+    let may_be_committed = |file: &Utf8Path| Git.tracking(file).may_be_committed();
+    let keeper = Keeper { store: machine.store(), asked: None };
     let mut options = SyncOptions::default();
+    options.keeper = Some(&keeper);
     options.targets = client_ids(args.target.as_deref())?;
     options.launcher = args.launcher;
     options.secrets = (secrets_mode(args)? == SecretsMode::Resolve)
-        .then(|| Secrets::new(&lookup, &git::would_track));
+        .then(|| Secrets::new(&lookup, &may_be_committed));
     work(options)
 }
 

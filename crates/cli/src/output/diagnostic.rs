@@ -25,11 +25,13 @@ impl Output {
                     printable(file.as_str()),
                     at.column()
                 ));
-                self.remark(format_args!("{DIM}{number} |{DIM:#} {}", at.excerpt()));
-                self.remark(format_args!(
-                    "{gutter} {DIM}|{DIM:#} {}{style}^{style:#}",
-                    " ".repeat(at.caret())
-                ));
+                if !at.excerpt().is_empty() {
+                    self.remark(format_args!("{DIM}{number} |{DIM:#} {}", at.excerpt()));
+                    self.remark(format_args!(
+                        "{gutter} {DIM}|{DIM:#} {}{style}^{style:#}",
+                        " ".repeat(at.caret())
+                    ));
+                }
             }
             // Of a run of diagnostics with one cure, the last gives it.
             let is_repeated = diagnostics

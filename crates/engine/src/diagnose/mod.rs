@@ -17,7 +17,8 @@ impl Project<'_> {
     /// floating versions, relative paths, and values that a client would damage or not get.
     ///
     /// `environment` gives the variables that clients would be started with. `is_stored` says
-    /// whether a session has a variable. No warning shows a value.
+    /// whether a session has a variable. No warning shows a value. An entry that would keep its
+    /// client from starting is an error.
     ///
     /// # Errors
     /// As [`sync`](Self::sync), but that no client need be chosen.
@@ -48,12 +49,20 @@ impl Project<'_> {
                     .server()
                     .is_none_or(|name| asked.contains_key(name) || !known.contains(name))
         };
-        let mut found: Vec<_> = report
-            .diagnostics
-            .into_iter()
-            .filter(is_relevant)
-            .map(|found| found.with_severity(Severity::Warning))
-            .collect();
+        let mut stopped = HashSet::new();
+        for file in &report.files {
+            for entry in file.entries.iter().filter(|entry| entry.stops_client) {
+                stopped.extend(file.clients.iter().map(|id| (id.as_str(), entry.name.as_str())));
+            }
+        }
+        // What a sync could not do is a warning here, unless it keeps a client from starting.
+        let soften = |found: Diagnostic| {
+            let stops_client =
+                found.client().zip(found.server()).is_some_and(|pair| stopped.contains(&pair));
+            if stops_client { found } else { found.with_severity(Severity::Warning) }
+        };
+        let mut found: Vec<_> =
+            report.diagnostics.into_iter().filter(is_relevant).map(soften).collect();
         found.extend(servers.iter().filter_map(|server| floating(server)));
 
         let mut wanderers: HashMap<&str, Vec<&str>> = HashMap::new();

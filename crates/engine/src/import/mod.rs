@@ -3,6 +3,7 @@
 mod apm;
 mod merge;
 mod reading;
+mod resolved;
 mod three_way;
 mod version;
 
@@ -12,7 +13,9 @@ use camino::Utf8PathBuf;
 use mcp_model::secret::Lifted;
 use mcp_model::{Code, Diagnostic, Server};
 
-pub(crate) use reading::{Reading, give_variables, variable_for};
+pub(crate) use reading::{
+    Reading, drop_secret_default, give_variables, has_secret_default, variable_for,
+};
 use version::Version;
 pub(crate) use version::drop_secret_extras;
 

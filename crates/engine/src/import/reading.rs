@@ -62,13 +62,28 @@ impl<'a> Project<'a> {
         readings.sort_by_key(|reading| reading.key != FALLBACK);
         let apm = self.root.join(apm::FILE);
         if self.scope == Scope::Project && apm.exists() {
-            readings.extend(self.read_any(&apm, None).map_err(|error| found.push(error)));
+            let reading = self.destination(apm::FILE).and_then(|_| self.read_any(&apm, None));
+            readings.extend(reading.map_err(|error| found.push(error)));
         }
         Ok(readings)
     }
 
     /// Reads a file that may be anywhere, and may be called anything.
     pub(crate) fn read_any(
+        &self,
+        path: &Utf8Path,
+        client: Option<&str>,
+    ) -> Result<Reading<'a>, Diagnostic> {
+        self.read_by_any_rules(path, client).map_err(|mut error| {
+            // An error with no position is about the path, and quotes nothing.
+            if error.position().is_some() {
+                self.unquote_private(std::slice::from_mut(&mut error));
+            }
+            error
+        })
+    }
+
+    fn read_by_any_rules(
         &self,
         path: &Utf8Path,
         client: Option<&str>,
@@ -242,14 +257,7 @@ pub(crate) fn give_variables<'i>(
             continue;
         }
         let mut input = input.clone();
-        let is_secret =
-            input.prompt.get("default").and_then(|default| default.as_str()).is_some_and(
-                |default| {
-                    input.prompt.get("password").is_some_and(|hidden| hidden == true)
-                        || !mcp_model::secret::find(&input.id, default).is_empty()
-                },
-            );
-        input.prompt.retain(|key, _| !(is_secret && key == "default"));
+        drop_secret_default(&mut input);
         if input.env.is_none() {
             let stem = variable_for(&input.id);
             let number = last_numbers.entry(stem.clone()).or_insert(1);
@@ -270,6 +278,20 @@ pub(crate) fn give_variables<'i>(
         new.push(input);
     }
     new
+}
+
+pub(crate) fn has_secret_default(input: &Input) -> bool {
+    let Some(default) = input.prompt.get("default").and_then(|default| default.as_str()) else {
+        return false;
+    };
+    input.prompt.get("password").is_some_and(|hidden| hidden == true)
+        || !mcp_model::secret::find(&input.id, default).is_empty()
+}
+
+pub(crate) fn drop_secret_default(input: &mut Input) {
+    if has_secret_default(input) {
+        input.prompt.shift_remove("default");
+    }
 }
 
 /// `apiKey` and `api-key` give `API_KEY`.

@@ -1,11 +1,12 @@
 //! One file's version of one server, with its secrets taken out.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use mcp_model::secret::{self, Lifted};
 use mcp_model::{Code, Diagnostic, Manifest, Passthrough, Server, Severity};
 use serde_json::Value;
 
+use super::resolved::{Restored, restore_placeholders};
 use super::{ImportOptions, Reading};
 use crate::Source;
 use crate::entries::Found;
@@ -19,6 +20,8 @@ pub(super) struct Version<'a> {
     pub(super) server: Server,
     /// How many secrets were pasted into it.
     pub(super) pasted: usize,
+    /// Whether its entry holds variables' values, for which `server` has the placeholders.
+    holds_values: bool,
 }
 
 /// The versions of one server. There is at least one.
@@ -40,6 +43,7 @@ impl Version<'_> {
             name,
             entry,
             holds_secret: self.pasted > 0,
+            holds_values: self.holds_values,
         })
     }
 }
@@ -55,15 +59,17 @@ pub(super) fn collect<'a>(
 ) -> Vec<Version<'a>> {
     let mut versions = Vec::new();
     let mut lifter = secret::Lifter::new(secrets);
-    let mut reported_doubts = std::collections::HashSet::new();
+    let mut reported_doubts = HashSet::new();
+    let index = source.manifest.index();
+    let declared: Vec<_> =
+        source.manifest.servers.iter().map(|server| index.without_prompts(server)).collect();
+    let all_variables: HashSet<_> = declared.iter().flat_map(Server::variables).collect();
     for reading in readings {
         let profile = reading.adapter.map(|adapter| adapter.profile());
         let rules = profile.map(KeyRules::of).unwrap_or_default();
-        let sourced: std::collections::HashSet<_> = source
-            .manifest
-            .servers
+        let sourced: HashMap<_, _> = declared
             .iter()
-            .filter_map(|server| Some(profile?.entry_name(&server.name)))
+            .filter_map(|server| Some((profile?.entry_name(&server.name), server)))
             .collect();
         let is_generated = |entry: &Found| {
             let mut records = ledgers
@@ -71,10 +77,15 @@ pub(super) fn collect<'a>(
                 .into_iter()
                 .flatten()
                 .flat_map(|file| file.find(Kind::Server, &entry.name));
-            sourced.contains(entry.name.as_str())
+            sourced.contains_key(entry.name.as_str())
                 && records.any(|record| {
                     record.fingerprint == Some(rules.fingerprint(&entry.entry, record.keys()))
                 })
+        };
+        // A copy of the project's folder has no record on this machine, and may hold values too.
+        let file_may_hold_values = match ledgers.records_of(&reading.key) {
+            [Some(own), _] if own.entries.iter().any(|record| record.is_resolved()) => true,
+            [own, locked] => own.is_none() && locked.is_some(),
         };
         for entry in reading.servers.iter().filter(|entry| !is_generated(entry)) {
             found.extend(
@@ -85,6 +96,24 @@ pub(super) fn collect<'a>(
                     .map(|diagnostic| diagnostic.clone().with_file(&reading.key)),
             );
             let Some(mut server) = entry.imported.server.clone() else { continue };
+            let own = sourced.get(entry.name.as_str()).copied();
+            let may_hold_values = match ledgers.holds_values(&reading.key, &entry.name) {
+                Some(true) if own.is_none() => {
+                    found.push(left_over_with_values(&entry.name, &reading.key));
+                    continue;
+                }
+                Some(holds_values) => holds_values,
+                None => {
+                    file_may_hold_values || ledgers.is_locked_with_hash(&reading.key, &entry.name)
+                }
+            };
+            let mut restored = Restored::default();
+            if may_hold_values {
+                restored = restore_placeholders(&mut server, own, &all_variables);
+            }
+            if !restored.not_taken.is_empty() {
+                found.push(edit_beside_values(&entry.name, &reading.key, &restored.not_taken));
+            }
             let known = lifter.lifted().len();
             let variables = lifter.lift(&mut server);
             let is_rewritten = |key: &String| {
@@ -93,7 +122,13 @@ pub(super) fn collect<'a>(
             let (ignored, mut staying): (Vec<_>, Vec<_>) =
                 entry.imported.unread_keys.iter().cloned().partition(is_rewritten);
             staying.extend(drop_secret_extras(&mut server));
-            let version = Version { reading, found: entry, server, pasted: variables.len() };
+            let version = Version {
+                reading,
+                found: entry,
+                server,
+                pasted: variables.len(),
+                holds_values: restored.had_values,
+            };
             let about = |diagnostic: Diagnostic| {
                 diagnostic
                     .with_server(&entry.name)
@@ -147,6 +182,25 @@ pub(super) fn collect<'a>(
         }
     }
     versions
+}
+
+fn left_over_with_values(server: &str, key: &str) -> Diagnostic {
+    let message = format!("skipped, since its entry in {key} holds variables' values");
+    Diagnostic::warning(Code::NOT_IMPORTED, message)
+        .with_server(server)
+        .with_file(key)
+        .with_hint("add it to the manifest by hand, with its placeholders")
+}
+
+fn edit_beside_values(server: &str, key: &str, fields: &[String]) -> Diagnostic {
+    let message = format!(
+        "{} is not taken from {key}, since it may hold a variable's value there",
+        fields.join(", ")
+    );
+    Diagnostic::warning(Code::NOT_IMPORTED, message)
+        .with_server(server)
+        .with_file(key)
+        .with_hint("make that edit in the manifest")
 }
 
 fn pasted(

@@ -52,6 +52,11 @@ pub(super) fn parse(text: &str) -> Parsed {
     parsed
 }
 
+/// Whether `text` is a ledger, or holds nothing that writing one would destroy.
+pub(crate) fn is_ledger(text: &str) -> bool {
+    text.trim().is_empty() || parse(text).header.is_some()
+}
+
 pub(super) fn print(ledger: &Ledger, header: &Header) -> String {
     fn json(value: &impl Serialize) -> String {
         serde_json::to_string(value).unwrap_or_default()

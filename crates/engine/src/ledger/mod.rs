@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use format::is_ledger;
 pub(crate) use store::{LOCK, Ledgers, Stored};
 
 #[derive(Debug, Clone, Default, PartialEq)]

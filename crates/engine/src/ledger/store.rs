@@ -33,6 +33,11 @@ pub(crate) struct Ledgers {
 }
 
 impl Stored {
+    /// Whether its file must be written to say what `ledger` does.
+    pub(crate) fn differs_from(&self, ledger: &Ledger) -> bool {
+        self.is_stale || self.ledger != *ledger
+    }
+
     /// What its file should hold for `ledger`; `None` for no file.
     pub(crate) fn content_for(&self, ledger: &Ledger) -> Option<Content> {
         let kind = if self.root.is_some() { RECORD } else { "lock" };
@@ -84,7 +89,7 @@ impl Stored {
 impl Ledgers {
     pub(crate) fn load(project: &Project<'_>, found: &mut Vec<Diagnostic>) -> Result<Self, Error> {
         let mut lock = match project.scope {
-            Scope::Project => Stored::load(project.resolve(LOCK)?, LOCK, found)?,
+            Scope::Project => Stored::load(project.destination(LOCK)?, LOCK, found)?,
             _ => Stored::default(),
         };
         lock.root = None;
@@ -117,6 +122,25 @@ impl Ledgers {
     /// This machine's record of a file, then the lock's.
     pub(crate) fn records_of(&self, key: &str) -> [Option<&FileRecord>; 2] {
         [self.state.ledger.files.get(key), self.lock.ledger.files.get(key)]
+    }
+
+    /// Whether a server's entry was written with variables' values; `None` if this machine did not write it.
+    pub(crate) fn holds_values(&self, key: &str, name: &str) -> Option<bool> {
+        let records = self.state.ledger.files.get(key)?.find(Kind::Server, name);
+        if records.is_empty() {
+            return None;
+        }
+        // An imported entry with a pasted secret is marked in the same way, but has no hash in the lock.
+        let locked = self.lock.ledger.files.get(key).map(|file| file.find(Kind::Server, name));
+        let is_pasted =
+            locked.unwrap_or_default().iter().any(|record| record.fingerprint.is_none());
+        Some(!is_pasted && records.iter().any(|record| record.is_resolved()))
+    }
+
+    /// Whether the lock says that some machine wrote a server's entry.
+    pub(crate) fn is_locked_with_hash(&self, key: &str, name: &str) -> bool {
+        let records = self.lock.ledger.files.get(key).map(|file| file.find(Kind::Server, name));
+        records.unwrap_or_default().iter().any(|record| record.fingerprint.is_some())
     }
 
     /// The clients that a file was written for; `None` if it has no record.

@@ -19,6 +19,8 @@ pub(crate) struct Adoption<'a> {
     pub(crate) name: &'a str,
     pub(crate) entry: &'a Value,
     pub(crate) holds_secret: bool,
+    /// Whether `--secrets resolve` wrote values into it.
+    pub(crate) holds_values: bool,
 }
 
 /// The entry that a sync would give `adapter` alone.
@@ -67,19 +69,18 @@ pub(crate) fn adopt(
             };
             let keys = rules.option_keys(&entry);
             let print = Some(rules.fingerprint(adoption.entry, &keys));
-            let record = |may_know: bool| {
-                Record::new(
-                    Kind::Server,
-                    adoption.name,
-                    print.filter(|_| may_know),
-                    keys.clone(),
-                    None,
-                )
+            let record =
+                |print| Record::new(Kind::Server, adoption.name, print, keys.clone(), None);
+            // The lock is committed, so it gets no hash of anything that holds a secret or a value.
+            let (own, locked) = if adoption.holds_secret {
+                (record(print.filter(|_| force)).resolved(force), record(None))
+            } else if adoption.holds_values {
+                (record(print).resolved(true), record(Some(rules.fingerprint(&entry, &keys))))
+            } else {
+                (record(print), record(print))
             };
-            records[0].push(
-                record(!adoption.holds_secret || force).resolved(adoption.holds_secret && force),
-            );
-            records[1].push(record(!adoption.holds_secret));
+            records[0].push(own);
+            records[1].push(locked);
             entries.push(EntryReport::new(adoption.server, Action::Adopted, None, None));
         }
         if entries.is_empty() {

@@ -7,6 +7,7 @@ use mcpsync_config_edit::{Document, Edit, Layout, Patch, Scaffold};
 use serde_json::Value;
 use std::cell::LazyCell;
 
+use super::neighbours::{fatal_mix, is_fatal_mix};
 use super::ownership::{Outcome, Section, Verdict};
 use super::verdict::judge;
 use super::{Job, Plan, mask};
@@ -18,7 +19,7 @@ use crate::journal::Owner;
 use crate::ledger::{FileFacts, FileRecord, Kind};
 use crate::report::Shown;
 use crate::targets::Target;
-use crate::{Action, EntryReport, FileReport, FileStatus};
+use crate::{Action, EntryReport, FileReport, FileStatus, Tracking};
 
 /// A file's text as edits are applied to it.
 struct Editing<'a> {
@@ -80,8 +81,11 @@ impl Job<'_> {
         let mut readers = target.adapters.clone();
         readers[0] = adapter;
 
+        let tracking = LazyCell::new(|| self.project.tracking(&file.path));
+        let is_tracked = || tracking.is_none_or(|tracking| tracking == Tracking::Tracked);
         let mut section =
             self.section(Kind::Server, &document, KeyRules::of(adapter.profile()), old);
+        section.is_tracked = &is_tracked;
         let mut servers = self.servers(target, &readers, &mut section, &mut report.entries);
         let mut outcome = section.outcome;
         // A value that could not be fetched must not replace the one that is there.
@@ -171,6 +175,10 @@ impl Job<'_> {
         if let Some(text) = text.filter(|text| file.content.is_some() || !text.is_empty()) {
             disk::refuse_read_only(&file.path, &target.key)
                 .inspect_err(|_| report.status = FileStatus::Failed)?;
+            servers.found.extend(disk::warn_of_hard_links(&file.path, &target.key));
+            for entry in &outcome.overwritten {
+                plan.displaced.extend(entry.secrets(&target.key, Some(adapter)));
+            }
             let encoding = file
                 .content
                 .as_ref()
@@ -215,6 +223,8 @@ impl Job<'_> {
             rules,
             old,
             source: self.source.label.as_deref(),
+            is_shared: self.source.is_shared,
+            is_tracked: &|| false,
             force,
             replace_held: self.options.replace_held,
             outcome: Outcome::default(),
@@ -251,6 +261,8 @@ impl Job<'_> {
             };
         let mut settled = HashSet::with_capacity(self.source.manifest.servers.len());
         let mut left_out = Vec::new();
+        let other_file = self.file_of_other_scope(adapter, &target.key);
+        let other_scope = other_file.as_ref().and_then(|file| Some((file, file.parse().ok()?.0)));
         for server in self.source.manifest.servers.iter().filter(|_| target.is_wanted) {
             let Some(wanted) = self.wanted(server, &target.key, readers, &mut servers.found) else {
                 left_out.push((server, Some("it is not among the server's `targets`".to_owned())));
@@ -267,6 +279,18 @@ impl Job<'_> {
                 Some(masked.as_ref().unwrap_or(&entry)),
                 wanted.rendered.reason,
             );
+            if let Some((file, theirs)) = &other_scope
+                && theirs.get(&wanted.name).is_some_and(|theirs| is_fatal_mix(&entry, &theirs))
+            {
+                section.keep(&wanted.name, Verdict::Theirs);
+                servers.found.push(fatal_mix(&server.name, adapter.profile().id(), &file.key));
+                let rung = Some(wanted.rendered.rung);
+                let mut report = EntryReport::new(&server.name, Action::Conflict, rung, None);
+                report.stops_client = true;
+                entries.push(report);
+                settled.insert(wanted.name);
+                continue;
+            }
             let meaning = |entry: &Value| {
                 adapter.import(&server.name, entry).server.map(|server| server.endpoint)
             };

@@ -8,6 +8,7 @@ mod ownership;
 mod verdict;
 mod wanted;
 
+use camino::Utf8PathBuf;
 use mcp_env_translate::Part;
 use mcp_model::{Code, Diagnostic};
 use mcpsync_adapters_core::{Os, Rung};
@@ -18,9 +19,11 @@ use crate::client_file::ClientFile;
 use crate::ledger::{Ledger, Ledgers};
 use crate::targets::Target;
 use crate::{
-    Action, EntryReport, Error, FileReport, FileStatus, Project, Report, Source, SyncOptions,
+    Action, DisplacedSecret, EntryReport, Error, FileReport, FileStatus, Project, Report, Source,
+    SyncOptions, disk,
 };
 
+#[derive(Default)]
 pub(crate) struct Plan {
     pub(crate) report: Report,
     pub(crate) writes: Vec<Write>,
@@ -28,13 +31,16 @@ pub(crate) struct Plan {
     pub(crate) state: Ledger,
     /// It replaces text that nothing but `undo` can bring back.
     pub(crate) overwrites_edits: bool,
+    pub(crate) displaced: Vec<DisplacedSecret>,
+    /// Where each client's file really is, whether or not it changes.
+    pub(crate) destinations: Vec<Utf8PathBuf>,
 }
 
 impl Plan {
     /// A plan to change nothing.
     pub(crate) fn new(ledgers: &Ledgers) -> Self {
         let (lock, state) = (ledgers.lock.ledger.clone(), ledgers.state.ledger.clone());
-        Self { report: Report::default(), writes: Vec::new(), lock, state, overwrites_edits: false }
+        Self { lock, state, ..Self::default() }
     }
 }
 
@@ -110,9 +116,15 @@ impl Job<'_> {
                 .iter()
                 .filter(|other| other.key != target.key)
                 .map(|other| project.root.join(&other.key));
-            if let Some(other) =
-                others.chain([self.source.path.clone()]).find(|other| *other == file.path)
-            {
+            // Of two links to one file, the first is served.
+            let is_taken = plan.destinations.contains(&file.path);
+            let is_same = |other: &Utf8PathBuf| {
+                let is_source = *other == self.source.path;
+                *other == file.path
+                    || ((is_taken || is_source)
+                        && disk::real_path(other).is_ok_and(|real| real == file.path))
+            };
+            if let Some(other) = others.chain([self.source.path.clone()]).find(is_same) {
                 let message = format!(
                     "{} is a link to {}, which is written by other rules or is the source",
                     target.key,
@@ -122,6 +134,7 @@ impl Job<'_> {
                     .with_hint("delete the link, so that each client gets a file of its own"));
             }
         }
+        plan.destinations.push(file.path.clone());
         self.plan_file(target, file, report, plan)
     }
 }

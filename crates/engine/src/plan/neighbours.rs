@@ -67,7 +67,10 @@ impl<'a> Checker<'a> {
                 content: Some(Content::clone(write.new.as_ref()?)),
                 adapter,
             }),
-            None => ClientFile::at(path, key, adapter).ok().filter(|file| file.content.is_some()),
+            None => {
+                let file = ClientFile::open(self.job.project, key, adapter).ok()?;
+                file.content.is_some().then_some(file)
+            }
         }
     }
 
@@ -222,22 +225,9 @@ impl<'a> Checker<'a> {
 
     /// The client merges a project's entry with the user's of the same name, key by key.
     fn other_scope(&mut self, adapter: &dyn TargetAdapter, key: &str) -> Option<()> {
-        let (project, client) = (
-            self.job.project,
-            Some(adapter.profile()).filter(|client| client.has(Trap::MergesScopes))?,
-        );
-        let (scope, base) = match &project.nearby {
-            Some(root) => (Scope::Project, root),
-            None => (Scope::User, &project.root),
-        };
-        let path = adapter
-            .locate(scope, &project.host)
-            .into_iter()
-            .map(|location| base.join(location.path))
-            .find(|path| path.exists())?;
-        let theirs = ClientFile::at(path.clone(), path.as_str(), adapter)
-            .ok()
-            .filter(|_| path != project.root.join(key))?;
+        let client = adapter.profile();
+        let theirs = self.job.file_of_other_scope(adapter, key)?;
+        let path = &theirs.path;
         let (theirs, _) = theirs.parse().ok()?;
         let servers = self.job.source.manifest.servers.iter();
         let doubles: Vec<_> = servers
@@ -248,8 +238,11 @@ impl<'a> Checker<'a> {
         let rules = KeyRules::of(client);
         for (server, other) in doubles {
             let Some(own) = ours.get(&client.entry_name(&server.name)) else { continue };
-            let (user, in_project) =
-                if scope == Scope::User { (&other, &own) } else { (&own, &other) };
+            let (user, in_project) = if self.job.project.scope == Scope::Project {
+                (&other, &own)
+            } else {
+                (&own, &other)
+            };
             let leaks =
                 |(key, value): &(&String, &Value)| match (in_project.get(key), value.as_object()) {
                     (None, _) => rules.is_launch_key(key) || (*key == "enabled" && *value == false),
@@ -266,17 +259,9 @@ impl<'a> Checker<'a> {
                 .filter(leaks)
                 .map(|(key, _)| format!("`{key}`"))
                 .collect();
-            let is_mixed = [(user, in_project), (in_project, user)]
-                .iter()
-                .any(|(a, b)| a.get("command").is_some() && b.get("url").is_some());
-            if !keys.is_empty() {
-                let effect = if is_mixed {
-                    "; a command beside a URL can make it refuse its whole configuration"
-                } else {
-                    ""
-                };
+            if !keys.is_empty() && !is_fatal_mix(user, in_project) {
                 let message = format!(
-                    "it merges this entry with the one in {path}, so the user's {} reach the project's server{effect}",
+                    "it merges this entry with the one in {path}, so the user's {} reach the project's server",
                     keys.join(", ")
                 );
                 self.warn(
@@ -290,6 +275,46 @@ impl<'a> Checker<'a> {
         }
         Some(())
     }
+}
+
+impl Job<'_> {
+    /// The user's file if a project is synced, and the other way round, for a client that merges the two.
+    pub(super) fn file_of_other_scope<'c>(
+        self,
+        adapter: &'c dyn TargetAdapter,
+        key: &str,
+    ) -> Option<ClientFile<'c>> {
+        if !adapter.profile().has(Trap::MergesScopes) {
+            return None;
+        }
+        let project = self.project;
+        let (scope, base) = match &project.nearby {
+            Some(root) => (Scope::Project, root),
+            None => (Scope::User, &project.root),
+        };
+        let locations = adapter.locate(scope, &project.host).into_iter();
+        let path = locations.map(|location| base.join(location.path)).find(|path| path.exists())?;
+        if path == project.root.join(key) {
+            return None;
+        }
+        ClientFile::at(path.clone(), path.as_str(), adapter).ok()
+    }
+}
+
+/// Whether merging the two gives a command beside a URL, with no `type` to say which counts.
+pub(super) fn is_fatal_mix(one: &Value, other: &Value) -> bool {
+    let has = |key: &str| one.get(key).is_some() || other.get(key).is_some();
+    has("command") && has("url") && !has("type")
+}
+
+pub(super) fn fatal_mix(server: &str, client: &str, other_file: &str) -> Diagnostic {
+    let message = format!(
+        "it merges this entry with the one in {other_file}, and a command beside a URL makes it refuse its whole configuration"
+    );
+    Diagnostic::error(Code::CONFLICT, message)
+        .with_server(server)
+        .with_client(client)
+        .with_hint("rename one of the two")
 }
 
 /// The first field of `owner`'s entry that means something else by the rules of `reader`.

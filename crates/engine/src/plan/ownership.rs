@@ -5,6 +5,7 @@ use std::sync::Arc;
 use mcpsync_config_edit::{Document, Edit};
 use serde_json::Value;
 
+use crate::displaced::Overwritten;
 use crate::fingerprint::{self, KeyRules};
 use crate::journal::Replaced;
 use crate::ledger::{FileRecord, Kind, Record};
@@ -36,6 +37,10 @@ pub(super) struct Section<'a> {
     /// This machine's record, then the lock's.
     pub(super) old: [&'a FileRecord; 2],
     pub(super) source: Option<&'a str>,
+    /// Whether the lock may name the source and its servers.
+    pub(super) is_shared: bool,
+    /// Whether git tracks the file. It is asked only when the answer decides something.
+    pub(super) is_tracked: &'a dyn Fn() -> bool,
     pub(super) force: bool,
     pub(super) replace_held: bool,
     pub(super) outcome: Outcome,
@@ -48,6 +53,8 @@ pub(super) struct Outcome {
     /// For this machine's record, then for the lock.
     pub(super) records: [Vec<Record>; 2],
     pub(super) overwrites_edits: bool,
+    /// The entries that may hold the only copy of a secret.
+    pub(super) overwritten: Vec<Overwritten>,
 }
 
 impl<'a> Section<'a> {
@@ -64,6 +71,11 @@ impl<'a> Section<'a> {
 
     fn is_held(&self, name: &str) -> bool {
         self.records(name).any(|record| record.fingerprint.is_none())
+    }
+
+    /// The lock comes with a pull, so it speaks for this copy of the file only if the file does too.
+    fn was_written_here(&self, name: &str) -> bool {
+        !self.old[0].find(self.kind, name).is_empty() || (self.is_tracked)()
     }
 
     fn overrides(&self, name: &str) -> bool {
@@ -126,8 +138,14 @@ impl<'a> Section<'a> {
                     }
                     None if self.overrides(name) => Verdict::Replace,
                     None if self.is_held(name) => Verdict::Held,
-                    None if is_recorded && self.document.is_fenced(name) => Verdict::Restore,
-                    None if is_recorded => Verdict::Edited,
+                    None if is_recorded && self.was_written_here(name) => {
+                        if self.document.is_fenced(name) {
+                            Verdict::Restore
+                        } else {
+                            Verdict::Edited
+                        }
+                    }
+                    None if is_recorded && self.old[0].entries.is_empty() => Verdict::Edited,
                     None => Verdict::Theirs,
                 };
                 match verdict {
@@ -154,6 +172,9 @@ impl<'a> Section<'a> {
                         {
                             if verdict == Verdict::Adopt { verdict } else { Verdict::Unchanged }
                         } else {
+                            if matching.is_none() || self.is_held(name) {
+                                self.note_overwritten(name, &present, &merged);
+                            }
                             self.put(&shared_name, merged);
                             verdict
                         }
@@ -162,13 +183,20 @@ impl<'a> Section<'a> {
             }
         };
         let public_print = public.map_or(print, |public| self.rules.fingerprint(public, &keys));
-        self.outcome.records[1].push(Record::new(
-            self.kind,
-            shared_name.clone(),
-            Some(public_print),
-            keys.clone(),
-            self.source,
-        ));
+        if self.is_shared {
+            self.outcome.records[1].push(Record::new(
+                self.kind,
+                shared_name.clone(),
+                Some(public_print),
+                keys.clone(),
+                self.source,
+            ));
+        } else {
+            // What the lock says of the project's own server of this name still holds for others.
+            let locked = self.old[1].find(self.kind, name).iter();
+            self.outcome.records[1]
+                .extend(locked.filter(|record| record.source().is_none()).cloned());
+        }
         self.outcome.records[0].push(
             Record::new(self.kind, shared_name, Some(print), keys, self.source)
                 .resolved(public.is_some()),
@@ -182,7 +210,8 @@ impl<'a> Section<'a> {
             return self.keep(name, Verdict::Irrelevant);
         }
         let Some(present) = self.document.get(name) else { return Verdict::Irrelevant };
-        match self.matching(name, &present) {
+        let matching = self.matching(name, &present);
+        match matching {
             Some(record) if record.source() != self.source => {
                 return self.keep(name, Verdict::Irrelevant);
             }
@@ -199,6 +228,9 @@ impl<'a> Section<'a> {
             }
             None => return self.keep(name, Verdict::Edited),
         }
+        if matching.is_none() || self.is_held(name) {
+            self.note_overwritten(name, &present, &Value::Null);
+        }
         self.outcome.replaced.push(Replaced(
             self.kind,
             name.into(),
@@ -214,6 +246,11 @@ impl<'a> Section<'a> {
             new.extend_from_slice(old.find(self.kind, name));
         }
         verdict
+    }
+
+    fn note_overwritten(&mut self, name: &str, old: &Value, new: &Value) {
+        let (name, old, new) = (name.to_owned(), old.clone(), new.clone());
+        self.outcome.overwritten.push(Overwritten { name, old, new });
     }
 
     fn put(&mut self, name: &Arc<str>, value: Value) {

@@ -19,7 +19,8 @@ pub(super) fn judge(
     let resolve = if server.is_some() { "replace" } else { "remove" };
     let conflict = |what: String| {
         Diagnostic::error(Code::CONFLICT, what).with_hint(format!(
-            "keep it with `mcpsync import {key}`, or {resolve} it with `mcpsync sync --force`"
+            "keep it with `mcpsync import {}`, or {resolve} it with `mcpsync sync --force`",
+            mcp_model::shell_word(key)
         ))
     };
     let (action, diagnostic) = match verdict {

@@ -19,7 +19,9 @@ pub(super) fn report(
     offline: bool,
     output: &mut Output,
 ) -> Status {
-    let status = Status::incomplete_if(checks.iter().any(Checked::has_failed));
+    let status = Status::incomplete_if(
+        checks.iter().any(Checked::has_failed) || diagnostics.iter().any(Diagnostic::is_error),
+    );
     output.table(checks.iter().flat_map(|check| rows(project, check, offline)).collect());
     if checks.is_empty() {
         output.line("no servers");

@@ -5,7 +5,6 @@ mod needs;
 use std::io::{IsTerminal, Read};
 
 use anstyle::Style;
-use mcp_model::secret::Lifted;
 use mcp_model::{Code, Diagnostic};
 use mcpsync_engine::Project;
 use mcpsync_runtime::{Session, Store, Stored, read_dotenv};
@@ -160,42 +159,4 @@ fn list(project: &Project<'_>, sessions: Vec<Session>, output: &mut Output) -> V
         output.line("no sessions; `mcpsync env set KEY` creates one");
     }
     json!({ "sessions": listed })
-}
-
-/// Keeps pasted secrets in a session. It refuses if that would lose any value, old or new.
-pub(super) fn keep(
-    project: &Project<'_>,
-    session: &str,
-    secrets: &[Lifted],
-) -> Result<(), Failure> {
-    let store = clients::machine(project.host()).store();
-    let mut kept = store
-        .sessions()?
-        .into_iter()
-        .find(|known| known.is_called(session))
-        .map(|known| known.variables)
-        .unwrap_or_default();
-    for secret in secrets {
-        let name = secret.variable();
-        if kept
-            .entry(name.to_owned())
-            .or_insert_with(|| Stored::value(secret.expose(), true))
-            .expose()
-            != Some(secret.expose())
-        {
-            return Err(Failure::usage(
-                format!("{name} would have two values in the session `{session}`"),
-                "leave `--store` out, or name another session, as in `--store=other`",
-            ));
-        }
-    }
-    if !secrets.is_empty() {
-        store.set(
-            session,
-            secrets
-                .iter()
-                .map(|secret| (secret.variable().to_owned(), Stored::value(secret.expose(), true))),
-        )?;
-    }
-    Ok(())
 }

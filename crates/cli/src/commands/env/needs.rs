@@ -105,7 +105,7 @@ pub(super) fn run(
         output.step(match session {
             Some(session) => format!(
                 "run `mcpsync env set {name} --session {}`",
-                crate::output::printable(&session)
+                crate::output::printable(&mcp_model::shell_word(&session))
             ),
             None => format!("export {name} where your clients start"),
         });
