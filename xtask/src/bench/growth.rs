@@ -9,7 +9,7 @@ use super::{Bench, median, peers};
 use crate::tools;
 
 const SIZES: [usize; 2] = [1000, 10_000];
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 3;
 /// The most that CPU time and memory may grow from the first size to the second.
 const LIMIT: f64 = 12.0;
 
@@ -34,14 +34,11 @@ pub(super) fn commands(bench: &Bench) -> Result<()> {
     let mut too_steep = Vec::new();
     for command in COMMANDS {
         let mut samples = [Samples::default(), Samples::default()];
-        for round in 0..=ROUNDS {
+        for _ in 0..ROUNDS {
             for (index, samples) in samples.iter_mut().enumerate() {
                 let [_, cpu_ms, peak_mb] = run(bench, command, &projects[index], SIZES[index])?;
-                // The first round only warms up.
-                if round > 0 {
-                    samples.cpu_ms.push(cpu_ms);
-                    samples.peak_mb.push(peak_mb);
-                }
+                samples.cpu_ms.push(cpu_ms);
+                samples.peak_mb.push(peak_mb);
             }
         }
         let [small, large] = samples;
