@@ -41,6 +41,9 @@ pub(super) fn judge(meaning: Meaning, value: &str) -> Verdict {
         Meaning::Nothing => (is_random(value) || calls_itself_secret(value)) && !is_package(value),
         _ => value.len() > 2,
     };
+    if matches!(meaning, Meaning::Secret | Meaning::Authentication) && is_two_names(value) {
+        return Verdict::Doubtful;
+    }
     if !may_be_secret || is_something_else(value) {
         return Verdict::Ordinary;
     }
@@ -51,7 +54,10 @@ pub(super) fn judge(meaning: Meaning, value: &str) -> Verdict {
         }
         Meaning::Secret => Verdict::Secret,
         Meaning::PossibleSecret | Meaning::Authentication
-            if is_uuid(value) || is_login(value) || (is_irregular && value.len() >= 8) =>
+            if is_uuid(value)
+                || is_login(value)
+                || is_stand_in(value)
+                || (is_irregular && value.len() >= 8) =>
         {
             Verdict::Secret
         }
@@ -90,6 +96,18 @@ fn is_something_else(value: &str) -> bool {
         || is_digest(value)
 }
 
+/// A README's `YOUR_KEY` stands where a secret belongs, so a variable serves it best.
+fn is_stand_in(value: &str) -> bool {
+    runs(value).any(|run| is_one_of(run, "your"))
+}
+
+/// `one/two` may be a relative path, or a user and a password as Neo4j joins them.
+fn is_two_names(value: &str) -> bool {
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric());
+    value.split_once('/').is_some_and(|(first, second)| is_name(first) && is_name(second))
+        && is_wordy(value)
+}
+
 /// `user:password`, where the password is more than a word or a number.
 fn is_login(value: &str) -> bool {
     value.split_once(':').is_some_and(|(_, password)| {
@@ -103,8 +121,7 @@ fn is_login(value: &str) -> bool {
 fn is_plain_words(value: &str) -> bool {
     let is_made_of_words =
         value.chars().all(|c| c.is_ascii_alphabetic() || "-_. ".contains(c)) && is_wordy(value);
-    // A README's `YOUR_KEY` stands where a secret belongs, so a variable serves it best.
-    if !is_made_of_words || runs(value).any(|run| is_one_of(run, "your")) {
+    if !is_made_of_words || is_stand_in(value) {
         return false;
     }
     let is_variable = value.contains('_') && !value.contains(|c: char| c.is_ascii_lowercase());

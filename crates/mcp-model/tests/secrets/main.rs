@@ -68,18 +68,18 @@ fn is_right(row: &str) -> bool {
 }
 
 fn assert_mostly_right(table: &str) {
-    let mut wrong = 0;
+    let (mut wrong, mut report) = (0, String::new());
     let rows = table.lines().count() as u64;
     for (number, row) in (0..).zip(table.lines()) {
         let misses =
             (0..DRAWS).filter(|n| !is_right(&draw(row, number * DRAWS + n))).count() as u64;
         if misses > 0 {
-            println!("wrong in {misses} of {DRAWS} draws: {row}");
+            report += &format!("wrong in {misses} of {DRAWS} draws: {row}\n");
         }
         wrong += misses;
     }
-    println!("{rows} rows, {:.2}% wrong", wrong as f64 * 100.0 / (rows * DRAWS) as f64);
-    assert!(rows >= 100 && wrong * 100 <= rows * DRAWS * 3);
+
+    assert!(rows >= 100 && wrong * 100 <= rows * DRAWS * 3, "of {rows} rows:\n{report}");
 }
 
 #[test]
@@ -125,6 +125,7 @@ fn the_text_around_a_secret_stays() {
             "env A https://hooks.slack.com/services/T01/B02/${A_TOKEN}",
         ),
         ("env A ghp_‹a36›", "env A ${A}"),
+        ("env MAPS_KEY <YOUR_MAPS_KEY>", "env MAPS_KEY ${MAPS_KEY}"),
         ("env A Password=ab#Zx81kqPw;", "env A Password=${A_PASSWORD};"),
         (
             "env A Server=db;Password=ab#Zx81kqPw;User=me",
@@ -184,6 +185,7 @@ fn a_doubtful_value_is_kept_reported_and_masked() {
     for (name, value, shown) in [
         ("PASSWORD", "postgres", "***"),
         ("PGPASSWORD", "123456", "***"),
+        ("NEO4J_AUTH", "neo4j/swordfish", "***"),
         ("THING", "‹a32›", "***"),
         ("DB", "postgres://postgres:postgres@db/a", "postgres://postgres:***@db/a"),
     ] {
