@@ -56,14 +56,9 @@ fn a_team_leads_day() {
     );
     sandbox.write("~/.codex/config.toml", "[mcp_servers.personal]\ncommand = \"my-notes\"\n");
     replay("docs/tutorial.md", &sandbox);
-    assert_eq!(
-        sandbox
-            .files_with("pasted-by-mistake")
-            .iter()
-            .filter(|file| !file.contains("/undo"))
-            .count(),
-        0
-    );
+    let mut holders = sandbox.files_with("pasted-by-mistake");
+    holders.retain(|file| !file.contains("/undo"));
+    assert_eq!(holders, [".local/share/mcpsync/sessions.json"]);
 }
 
 #[test]

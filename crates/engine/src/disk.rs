@@ -108,6 +108,7 @@ pub(crate) fn replace(
     expect: Expect<'_>,
     private: bool,
 ) -> io::Result<bool> {
+    let missing = missing_components(path);
     let outcome = stage(path, content, private).and_then(|staged| {
         step()?;
         let unchanged = is_as_expected(path, expect)?;
@@ -118,6 +119,9 @@ pub(crate) fn replace(
     });
     // Whatever is left is ignored by git and cleared by the next run, so a failure here is no fault.
     let _ = staging::clear(path);
+    if outcome.is_err() {
+        remove_empty_folders(path, missing);
+    }
     outcome
 }
 
@@ -166,9 +170,14 @@ pub(crate) fn remove(path: &Utf8Path, expect: Expect<'_>, created: usize) -> io:
     fs::remove_file(path).or_else(|error| {
         if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) }
     })?;
+    remove_empty_folders(path, created);
+    Ok(true)
+}
+
+/// Removes the `created - 1` folders above `path`.
+fn remove_empty_folders(path: &Utf8Path, created: usize) {
     // A folder that holds anything else stays, which is what failing here means.
     let _ = path.ancestors().take(created).skip(1).try_for_each(fs::remove_dir);
-    Ok(true)
 }
 
 fn is_as_expected(path: &Utf8Path, expect: Expect<'_>) -> io::Result<bool> {
