@@ -1,6 +1,6 @@
-use mcp_env_translate::{Dialect};
-use mcp_model::{Field};
-use mcpsync_adapters_core::{Address, Environment, Evidence, Switch, Timeout, Trap, Profile};
+use mcp_env_translate::Dialect;
+use mcp_model::Field;
+use mcpsync_adapters_core::{Address, Environment, Evidence, Profile, Switch, Timeout, Trap};
 
 /// Amazon Q Developer's CLI.
 pub static AMAZONQ: Profile = Profile::json("amazonq", "Amazon Q", &["mcpServers"])
@@ -9,7 +9,11 @@ pub static AMAZONQ: Profile = Profile::json("amazonq", "Amazon Q", &["mcpServers
     .user_files(&["{home}/.aws/amazonq/mcp.json"])
     .http(Address::typed("http"))
     .dialect(Dialect::LITERAL)
-    .field_dialects(&[(Field::Command, Dialect::QWEN), (Field::Env, Dialect::ENV_COLON), (Field::Header, Dialect::ENV_COLON)])
+    .field_dialects(&[
+        (Field::Command, Dialect::QWEN),
+        (Field::Env, Dialect::ENV_COLON),
+        (Field::Header, Dialect::ENV_COLON),
+    ])
     .expands_tilde(&[Field::Command])
     .environment(Environment::Inherited)
     .switch(Switch::Disabled)

@@ -1,12 +1,16 @@
-use mcp_env_translate::{Dialect};
-use mcp_model::{Field};
+use mcp_env_translate::Dialect;
+use mcp_model::Field;
 use mcpsync_adapters_core::{Address, Evidence, Leniency, Profile};
 
 /// Amp. The dot in its container is part of one key.
 pub static AMP: Profile = Profile::json("amp", "Amp", &["amp.mcpServers"])
     .known_from(Evidence::Docs)
     .project_files(&[".amp/settings.json", ".amp/settings.jsonc"])
-    .user_files(&["{AMP_SETTINGS_FILE}", "{home}/.config/amp/settings.json", "{home}/.config/amp/settings.jsonc"])
+    .user_files(&[
+        "{AMP_SETTINGS_FILE}",
+        "{home}/.config/amp/settings.json",
+        "{home}/.config/amp/settings.jsonc",
+    ])
     .accepts(&[Leniency::Comments])
     .trust_step("run `amp mcp approve NAME` for each server")
     .http(Address::URL)

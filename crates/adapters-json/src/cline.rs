@@ -1,12 +1,23 @@
-use mcp_env_translate::{Dialect};
-use mcpsync_adapters_core::{Address, Approval, Environment, Evidence, Switch, Timeout, Trap, Profile};
+use mcp_env_translate::Dialect;
+use mcpsync_adapters_core::{
+    Address, Approval, Environment, Evidence, Profile, Switch, Timeout, Trap,
+};
+
+const EXTENSION_FILE: &str =
+    "?{app}/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json";
 
 /// Cline. Its CLI, which was run, and its extension share one file.
 pub static CLINE: Profile = Profile::json("cline", "Cline", &["mcpServers"])
     .known_from(Evidence::Run)
-    .user_files(&["{CLINE_MCP_SETTINGS_PATH}", "{CLINE_DATA_DIR}/settings/cline_mcp_settings.json", "{CLINE_DIR}/data/settings/cline_mcp_settings.json", "{home}/.cline/data/settings/cline_mcp_settings.json", "?{app}/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json"])
+    .user_files(&[
+        "{CLINE_MCP_SETTINGS_PATH}",
+        "{CLINE_DATA_DIR}/settings/cline_mcp_settings.json",
+        "{CLINE_DIR}/data/settings/cline_mcp_settings.json",
+        "{home}/.cline/data/settings/cline_mcp_settings.json",
+        EXTENSION_FILE,
+    ])
     .nested_key("transport")
-.cwd_key("cwd")
+    .cwd_key("cwd")
     // `type: "http"` makes it ignore the whole file.
     .http(Address::typed("streamableHttp"))
     .sse(Address::typed("sse"))

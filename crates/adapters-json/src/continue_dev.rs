@@ -1,10 +1,13 @@
-use mcpsync_adapters_core::{Address, Evidence, Leniency, Trap, Profile};
+use mcpsync_adapters_core::{Address, Evidence, Leniency, Profile, Trap};
 
 /// Continue, which loads every file of one folder.
 pub static CONTINUE: Profile = Profile::json("continue", "Continue", &["mcpServers"])
     .known_from(Evidence::Source)
     .project_files(&[".continue/mcpServers/mcp.json"])
-    .user_files(&["{CONTINUE_GLOBAL_DIR}/mcpServers/mcp.json", "{home}/.continue/mcpServers/mcp.json"])
+    .user_files(&[
+        "{CONTINUE_GLOBAL_DIR}/mcpServers/mcp.json",
+        "{home}/.continue/mcpServers/mcp.json",
+    ])
     .accepts(&[Leniency::Comments, Leniency::TrailingCommas])
     .http(Address::typed("http"))
     .sse(Address::typed("sse"))

@@ -1,6 +1,8 @@
 use mcp_env_translate::Dialect;
 use mcp_model::Field;
-use mcpsync_adapters_core::{Address, Environment, Evidence, Leniency, Profile, Switch, Timeout, Trap};
+use mcpsync_adapters_core::{
+    Address, Environment, Evidence, Leniency, Profile, Switch, Timeout, Trap,
+};
 
 /// GitHub Copilot CLI.
 pub static COPILOT: Profile = Profile::json("copilot", "Copilot CLI", &["mcpServers"])

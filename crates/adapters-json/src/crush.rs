@@ -1,5 +1,5 @@
-use mcp_env_translate::{Dialect};
-use mcpsync_adapters_core::{Address, Environment, Evidence, Switch, Timeout, Profile};
+use mcp_env_translate::Dialect;
+use mcpsync_adapters_core::{Address, Environment, Evidence, Profile, Switch, Timeout};
 
 /// Crush, which reads every value as a shell would, and runs `$(…)`.
 pub static CRUSH: Profile = Profile::json("crush", "Crush", &["mcp"])

@@ -4,7 +4,10 @@ use mcpsync_adapters_core::{Address, Evidence, Profile};
 pub static DEVIN: Profile = Profile::json("devin", "Devin", &["mcpServers"])
     .known_from(Evidence::Docs)
     .project_files(&[".devin/mcp_config.json"])
-    .user_files(&["unix:{home}/.config/devin/mcp_config.json", "windows:{app}/devin/mcp_config.json"])
+    .user_files(&[
+        "unix:{home}/.config/devin/mcp_config.json",
+        "windows:{app}/devin/mcp_config.json",
+    ])
     .http(Address::URL)
     .sse(Address::URL.tagged("transport", "sse"))
     .disabled_tools_key("disabledTools");

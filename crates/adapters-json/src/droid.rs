@@ -1,6 +1,6 @@
-use mcp_env_translate::{Dialect};
-use mcp_model::{Field};
-use mcpsync_adapters_core::{Address, Switch, Timeout, Profile};
+use mcp_env_translate::Dialect;
+use mcp_model::Field;
+use mcpsync_adapters_core::{Address, Profile, Switch, Timeout};
 
 /// Factory's Droid. It refuses a server whose `env` names an unset variable, so a launcher gets
 /// none that way.

@@ -1,6 +1,8 @@
 use mcp_env_translate::Dialect;
 use mcp_model::Field;
-use mcpsync_adapters_core::{Address, Approval, Environment, Evidence, Leniency, Profile, Timeout, Trap};
+use mcpsync_adapters_core::{
+    Address, Approval, Environment, Evidence, Leniency, Profile, Timeout, Trap,
+};
 
 const TIMEOUT: Timeout = Timeout::millis("timeout").by_default(600);
 

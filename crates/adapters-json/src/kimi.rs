@@ -1,5 +1,5 @@
-use mcp_env_translate::{Dialect};
-use mcpsync_adapters_core::{Address, AlsoReads, Environment, Evidence, Switch, Timeout, Profile};
+use mcp_env_translate::Dialect;
+use mcpsync_adapters_core::{Address, AlsoReads, Environment, Evidence, Profile, Switch, Timeout};
 
 /// Kimi Code, as of version 2.1.
 pub static KIMI: Profile = Profile::json("kimi", "Kimi Code", &["mcpServers"])

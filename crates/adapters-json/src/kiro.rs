@@ -1,6 +1,6 @@
-use mcp_env_translate::{Dialect};
-use mcp_model::{Field};
-use mcpsync_adapters_core::{Address, Approval, Environment, Evidence, Switch, Trap, Profile};
+use mcp_env_translate::Dialect;
+use mcp_model::Field;
+use mcpsync_adapters_core::{Address, Approval, Environment, Evidence, Profile, Switch, Trap};
 
 /// Kiro, and its CLI.
 pub static KIRO: Profile = Profile::json("kiro", "Kiro", &["mcpServers"])

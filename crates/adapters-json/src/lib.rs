@@ -1,9 +1,38 @@
 #![doc = include_str!("../README.md")]
 
-/// Declares each client's module, exports its profile and lists it.
+// These stand outside the macro, because `cargo fmt` does not look for files inside one.
+mod amazonq;
+mod amp;
+mod antigravity;
+mod augment;
+mod claude;
+mod claude_desktop;
+mod cline;
+mod continue_dev;
+mod copilot;
+mod crush;
+mod cursor;
+mod devin;
+mod droid;
+mod gemini;
+mod junie;
+mod kilo;
+mod kimi;
+mod kiro;
+mod lmstudio;
+mod opencode;
+mod qwen;
+mod roo;
+mod trae;
+mod vscode;
+mod warp;
+mod windsurf;
+mod zed;
+
+/// Exports each client's profile, and lists it in `ALL`.
 macro_rules! clients {
     ($($module:ident::$profile:ident,)*) => {
-        $(mod $module; pub use $module::$profile;)*
+        $(pub use $module::$profile;)*
 
         /// Every profile. Of two clients that share a file, the earlier is served first.
         pub static ALL: &[&mcpsync_adapters_core::Profile] = &[$(&$profile),*];

@@ -1,4 +1,4 @@
-use mcpsync_adapters_core::{Address, Evidence, Trap, Profile};
+use mcpsync_adapters_core::{Address, Evidence, Profile, Trap};
 
 /// LM Studio.
 pub static LMSTUDIO: Profile = Profile::json("lmstudio", "LM Studio", &["mcpServers"])

@@ -1,5 +1,7 @@
 use mcp_env_translate::Dialect;
-use mcpsync_adapters_core::{Address, Environment, Evidence, Leniency, Profile, Switch, Timeout, Trap};
+use mcpsync_adapters_core::{
+    Address, Environment, Evidence, Leniency, Profile, Switch, Timeout, Trap,
+};
 use mcpsync_config_edit::{Layout, Syntax};
 
 pub(crate) const NESTED: Layout<'static> = Layout::map(Syntax::Json, &["mcp", "servers"]);
@@ -21,7 +23,13 @@ pub(crate) const FORMAT: Profile = Profile::json("opencode", "OpenCode", &["mcp"
     .oauth_client_id_key("oauth.clientId")
     .oauth_scopes_key("oauth.scope")
     .oauth_port_key("oauth.callbackPort")
-    .traps(&[Trap::CommandIsList, Trap::SubstitutesRawText, Trap::PastesValuesIntoJson, Trap::ScopesAreText, Trap::MergesScopes]);
+    .traps(&[
+        Trap::CommandIsList,
+        Trap::SubstitutesRawText,
+        Trap::PastesValuesIntoJson,
+        Trap::ScopesAreText,
+        Trap::MergesScopes,
+    ]);
 
 /// The keys that differ under `mcp.servers`, where a number as `timeout` makes a server vanish.
 pub(crate) const fn nested(flat: Profile, id: &'static str, name: &'static str) -> Profile {
@@ -36,8 +44,17 @@ pub(crate) const fn nested(flat: Profile, id: &'static str, name: &'static str) 
 }
 
 const FLAT: Profile = FORMAT
-    .project_files(&["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"])
-    .user_files(&["{config}/opencode/opencode.json", "{config}/opencode/opencode.jsonc", "{config}/opencode/config.json"])
+    .project_files(&[
+        "opencode.json",
+        "opencode.jsonc",
+        ".opencode/opencode.json",
+        ".opencode/opencode.jsonc",
+    ])
+    .user_files(&[
+        "{config}/opencode/opencode.json",
+        "{config}/opencode/opencode.jsonc",
+        "{config}/opencode/config.json",
+    ])
     .cwd_key("cwd");
 
 /// OpenCode.

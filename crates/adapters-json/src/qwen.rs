@@ -1,5 +1,7 @@
 use mcp_env_translate::Dialect;
-use mcpsync_adapters_core::{Address, AlsoReads, Approval, Environment, Evidence, Leniency, Profile, Timeout, Trap};
+use mcpsync_adapters_core::{
+    Address, AlsoReads, Approval, Environment, Evidence, Leniency, Profile, Timeout, Trap,
+};
 
 /// Qwen Code.
 pub static QWEN: Profile = Profile::json("qwen", "Qwen Code", &["mcpServers"])

@@ -1,11 +1,15 @@
-use mcp_env_translate::{Dialect};
-use mcpsync_adapters_core::{Address, Approval, Environment, Evidence, Switch, Timeout, Trap, Profile};
+use mcp_env_translate::Dialect;
+use mcpsync_adapters_core::{
+    Address, Approval, Environment, Evidence, Profile, Switch, Timeout, Trap,
+};
 
 /// Roo Code.
 pub static ROO: Profile = Profile::json("roo", "Roo Code", &["mcpServers"])
     .known_from(Evidence::Source)
     .project_files(&[".roo/mcp.json"])
-    .user_files(&["{app}/Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json"])
+    .user_files(&[
+        "{app}/Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json",
+    ])
     .cwd_key("cwd")
     .http(Address::typed("streamable-http"))
     .sse(Address::typed("sse"))

@@ -1,5 +1,5 @@
-use mcp_env_translate::{Dialect};
-use mcpsync_adapters_core::{Address, Evidence, Trap, Profile};
+use mcp_env_translate::Dialect;
+use mcpsync_adapters_core::{Address, Evidence, Profile, Trap};
 
 /// Trae.
 pub static TRAE: Profile = Profile::json("trae", "Trae", &["mcpServers"])

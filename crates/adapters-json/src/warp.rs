@@ -1,5 +1,5 @@
-use mcp_env_translate::{Dialect};
-use mcpsync_adapters_core::{Address, AlsoReads, Evidence, Trap, Profile};
+use mcp_env_translate::Dialect;
+use mcpsync_adapters_core::{Address, AlsoReads, Evidence, Profile, Trap};
 
 /// Warp.
 pub static WARP: Profile = Profile::json("warp", "Warp", &["mcpServers"])

@@ -1,4 +1,4 @@
-use mcp_env_translate::{Dialect};
+use mcp_env_translate::Dialect;
 use mcpsync_adapters_core::{Address, Environment, Evidence, Profile};
 
 /// Windsurf's Cascade.

@@ -1,11 +1,17 @@
-use mcp_env_translate::{Dialect};
-use mcpsync_adapters_core::{Address, Environment, Evidence, Leniency, Switch, Timeout, Trap, Profile};
+use mcp_env_translate::Dialect;
+use mcpsync_adapters_core::{
+    Address, Environment, Evidence, Leniency, Profile, Switch, Timeout, Trap,
+};
 
 /// Zed.
 pub static ZED: Profile = Profile::json("zed", "Zed", &["context_servers"])
     .known_from(Evidence::Source)
     .project_files(&[".zed/settings.json"])
-    .user_files(&["linux:{config}/zed/settings.json", "macos:{home}/.config/zed/settings.json", "windows:{app}/Zed/settings.json"])
+    .user_files(&[
+        "linux:{config}/zed/settings.json",
+        "macos:{home}/.config/zed/settings.json",
+        "windows:{app}/Zed/settings.json",
+    ])
     .accepts(&[Leniency::Comments, Leniency::TrailingCommas])
     .trust_step("trust the worktree when asked")
     .http(Address::URL)
