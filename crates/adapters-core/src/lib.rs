@@ -13,3 +13,4 @@ pub use host::{Host, Location, Os, Scope};
 pub use profile::{
     Address, AlsoReads, Approval, Environment, Evidence, Leniency, Profile, Switch, Timeout, Trap,
 };
+pub use render::Refusal;

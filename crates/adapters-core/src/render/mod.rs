@@ -16,6 +16,7 @@ use mcp_model::{Code, Diagnostic, Endpoint, Launcher, Remote, Server, Stdio, Tra
 
 pub(crate) use launcher::DATA_HOME;
 use readers::{Obstacle, Readers};
+pub use refusal::Refusal;
 pub(crate) use run::NETWORK_VARIABLES;
 
 use crate::keypath::Entry;
@@ -105,7 +106,8 @@ impl Ladder<'_> {
         }
         let mut server = Cow::Borrowed(server);
         inputs::settle(&mut server, self.readers, self.context, &mut self.notes);
-        refusal::respect(&mut server, self.readers, &mut self.notes)?;
+        refusal::remove_refused(&mut server, self.readers, &mut self.notes)
+            .map_err(|refusal| refusal.to_string())?;
         if let Some(reason) = self.reason_to_run(&server) {
             if !needs_login(&server) {
                 return self.run(&server, reason);

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::fmt;
 
 use mcp_env_translate::Template;
 use mcp_model::{Code, Endpoint, Field, Server};
@@ -10,65 +11,125 @@ use super::Notes;
 use super::readers::Readers;
 use crate::Profile;
 
-/// Warns of each refusal, and takes out of `server` what no reader would deliver. The error says
-/// why the server cannot go without it.
-pub(super) fn respect(
+/// Something that a client deliberately keeps from a server. It displays as the cause.
+///
+/// ```
+/// use mcp_model::Server;
+/// use mcpsync_adapters_core::Profile;
+/// use serde_json::json;
+///
+/// const ACME: Profile = Profile::json("acme", "Acme", &["mcpServers"]).withholds(&["ACME_KEY"]);
+///
+/// let entry = json!({ "command": "db-server", "env": { "KEY": "${ACME_KEY}" } });
+/// let server = Server::from_json("db", &entry).unwrap().0.unwrap();
+/// let refusals = ACME.refusals(&server);
+///
+/// assert_eq!(refusals[0].to_string(), "acme withholds ACME_KEY from servers");
+/// assert_eq!(refusals[0].hint(), "keep the value in a variable of another name");
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Refusal {
+    client: &'static str,
+    refused: Refused,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+enum Refused {
+    /// A key of the server's `env`, whatever its value.
+    EnvKey(String),
+    /// One of the user's variables, wherever the server refers to it.
+    Variable(String),
+}
+
+impl Refusal {
+    /// What the user can do about it.
+    pub fn hint(&self) -> &'static str {
+        match self.refused {
+            Refused::EnvKey(_) => "let the server set it, or limit the server's `targets`",
+            Refused::Variable(_) => "keep the value in a variable of another name",
+        }
+    }
+
+    /// Why `client` refuses this one value, if it does. `key` names it in `env` or `headers`.
+    fn of(client: &Profile, field: Field, key: &str, value: &Template) -> Option<Self> {
+        if field == Field::Env && client.refuses_env_key(key) {
+            return Some(Self { client: client.id, refused: Refused::EnvKey(key.to_owned()) });
+        }
+        let name = value.variables().into_iter().find(|name| client.is_withheld(name, field))?;
+        Some(Self { client: client.id, refused: Refused::Variable(name.to_owned()) })
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.refused {
+            Refused::EnvKey(key) => write!(f, "{} drops {key} from `env`", self.client),
+            Refused::Variable(name) => write!(f, "{} withholds {name} from servers", self.client),
+        }
+    }
+}
+
+impl Profile {
+    /// What the client deliberately keeps from `server`, each once. A server that is switched off
+    /// is given nothing, so nothing is refused.
+    pub fn refusals(&self, server: &Server) -> Vec<Refusal> {
+        let mut refusals = Vec::new();
+        if !server.enabled {
+            return refusals;
+        }
+        let mut seen = HashSet::new();
+        server.for_each_template(|field, key, value| {
+            if let Some(refusal) = Refusal::of(self, field, key, value)
+                && seen.insert(refusal.clone())
+            {
+                refusals.push(refusal);
+            }
+        });
+        refusals
+    }
+}
+
+/// Warns of each refusal, and removes the `env` keys and headers that every reader refuses.
+///
+/// Fails if every reader refuses a part that the server cannot do without, such as an argument.
+pub(super) fn remove_refused(
     server: &mut Cow<'_, Server>,
     readers: Readers<'_>,
     notes: &mut Notes<'_>,
-) -> Result<(), String> {
-    let mut refused_by_all = Vec::new();
-    server.for_each_template(|field, key, template| {
-        let causes: Vec<_> = readers
+) -> Result<(), Refusal> {
+    let mut keys_to_remove = HashSet::new();
+    let mut fatal = None;
+    server.for_each_template(|field, key, value| {
+        let refusals: Vec<_> = readers
             .all()
-            .filter_map(|reader| Some((reader, cause(reader, field, key, template)?)))
+            .filter_map(|reader| Some((reader, Refusal::of(reader, field, key, value)?)))
             .collect();
-        let by_all = causes.len() == readers.all().count();
-        for (reader, (cause, hint)) in &causes {
-            let outcome = match field {
-                Field::Env | Field::Header if by_all => format!("`{key}` is left out"),
-                Field::Env | Field::Header => format!("`{key}` will not get its value"),
-                _ if by_all => "the server is left out".into(),
-                _ => format!("`{field}` will not get its value"),
+        let all_refuse = refusals.len() == readers.all().count();
+        let is_removable = matches!(field, Field::Env | Field::Header);
+        for (reader, refusal) in refusals {
+            let outcome = match (is_removable, all_refuse) {
+                (true, true) => format!("`{key}` is left out"),
+                (true, false) => format!("`{key}` will not get its value"),
+                (false, true) => "the server is left out".into(),
+                (false, false) => format!("`{field}` will not get its value"),
             };
-            notes.warn(reader, Code::WITHHELD, format!("{cause}, so {outcome}"), *hint);
-        }
-        if let Some((_, (cause, _))) = causes.into_iter().next().filter(|_| by_all) {
-            refused_by_all.push((field, key.to_owned(), cause));
+            notes.warn(reader, Code::WITHHELD, format!("{refusal}, so {outcome}"), refusal.hint());
+            if all_refuse && is_removable {
+                keys_to_remove.insert(key.to_owned());
+            } else if all_refuse && fatal.is_none() {
+                fatal = Some(refusal);
+            }
         }
     });
-    let mut refused_keys = HashSet::new();
-    for (field, key, cause) in refused_by_all {
-        if !matches!(field, Field::Env | Field::Header) {
-            return Err(cause);
-        }
-        refused_keys.insert(key);
+    if let Some(refusal) = fatal {
+        return Err(refusal);
     }
-    if !refused_keys.is_empty() {
+    if !keys_to_remove.is_empty() {
         let pairs = match &mut server.to_mut().endpoint {
             Endpoint::Stdio(stdio) => &mut stdio.env,
             Endpoint::Remote(remote) => &mut remote.headers,
         };
-        pairs.retain(|(key, _)| !refused_keys.contains(key));
+        pairs.retain(|(key, _)| !keys_to_remove.contains(key));
     }
     Ok(())
-}
-
-fn cause(
-    reader: &Profile,
-    field: Field,
-    key: &str,
-    template: &Template,
-) -> Option<(String, &'static str)> {
-    if field == Field::Env && reader.refuses_env_key(key) {
-        return Some((
-            format!("{} drops {key} from `env`", reader.id),
-            "let the server set it, or limit the server's `targets`",
-        ));
-    }
-    let withheld = template.variables().into_iter().find(|name| reader.is_withheld(name, field))?;
-    Some((
-        format!("{} withholds {withheld} from servers", reader.id),
-        "keep the value in a variable of another name",
-    ))
 }
