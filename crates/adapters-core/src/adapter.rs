@@ -56,12 +56,13 @@ pub struct Context<'a> {
     pub program: Option<&'a str>,
     /// The manifest's variables. As with `inputs`, the server's own are enough.
     pub variables: &'a [Variable],
-    /// Values that the entry is to hand to `mcpsync run`, by variable. Empty unless the user asked for that.
+    /// Values that the entry is to hand to `mcpsync run`, by variable. Empty unless the user
+    /// asked for that.
     pub values: &'a [(String, String)],
 }
 
 impl Context<'_> {
-    /// The defaults: the `sh` launcher, `mcpsync.jsonc` as the marker, and a file that is not shared.
+    /// The defaults: the `sh` launcher, `mcpsync.jsonc` as the marker, and an unshared file.
     pub fn new(scope: Scope) -> Self {
         Self {
             scope,

@@ -10,7 +10,9 @@ pub(crate) fn top(path: &str) -> &str {
 
 pub(crate) fn set(entry: &mut Entry, path: &str, value: impl Into<Value>) {
     match path.split_once('.') {
-        None => drop(entry.insert(path.to_owned(), value.into())),
+        None => {
+            entry.insert(path.to_owned(), value.into());
+        }
         Some((top, rest)) => {
             if let Value::Object(inner) = entry.entry(top).or_insert_with(|| Entry::new().into()) {
                 set(inner, rest, value);

@@ -11,6 +11,7 @@ mod sh;
 pub use adapter::{Context, Imported, Rendered, Rung, TargetAdapter};
 pub use host::{Host, Location, Os, Scope};
 pub use profile::{
-    Address, AlsoReads, Approval, Environment, Evidence, Leniency, Profile, Switch, Timeout, Trap,
+    Address, AlsoReads, Approval, ApprovalModes, Environment, Evidence, Leniency, Profile, Switch,
+    Timeout, Trap,
 };
 pub use render::Refusal;

@@ -31,8 +31,10 @@ pub static CLAUDE: Profile = Profile::json("claude", "Claude Code", &["mcpServer
         (".claude/settings.json", &["disabledMcpjsonServers"]),
         (".claude/settings.local.json", &["disabledMcpjsonServers"]),
     ])
+    // Copilot CLI shares `.mcp.json`, and keeps its tool filter under this key.
+    .rejects_remote_tools_key("tools")
     .tool_timeout(Timeout::millis("timeout"))
     .oauth_client_id_key("oauth.clientId")
     .oauth_scopes_key("oauth.scopes")
     .oauth_port_key("oauth.callbackPort")
-    .traps(&[Trap::ScopesAreText, Trap::RejectsRemoteToolList, Trap::EmptyGetsNoDefault]);
+    .traps(&[Trap::ScopesAreText, Trap::EmptyGetsNoDefault]);

@@ -21,7 +21,8 @@ pub static CLINE: Profile = Profile::json("cline", "Cline", &["mcpServers"])
     // `type: "http"` makes it ignore the whole file.
     .http(Address::typed("streamableHttp"))
     .sse(Address::typed("sse"))
-    // The extension expands `${env:X}` and passes on little; the CLI expands nothing and passes on all.
+    // The extension expands `${env:X}` and passes on little; the CLI expands nothing and passes
+    // on all.
     .dialect(Dialect::UNKNOWN)
     .environment(Environment::MaybeReferenced)
     .switch(Switch::Disabled)

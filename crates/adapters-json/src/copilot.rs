@@ -34,7 +34,7 @@ pub static COPILOT: Profile = Profile::json("copilot", "Copilot CLI", &["mcpServ
         "CAPI_HMAC_KEY",
         "COPILOT_FEEDBACK_API_URL",
     ])
-    .tool_prefix_signs(("_-", '.'))
+    .tool_prefix_chars(("_-", '.'))
     .switch(Switch::Disabled)
     .enabled_tools_key("tools")
     .disabled_tools_key("excludeTools")

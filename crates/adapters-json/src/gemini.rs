@@ -50,7 +50,7 @@ pub static GEMINI: Profile = Profile::json("gemini", "Gemini CLI", &["mcpServers
         "_FORCE_NODE_OPTIONS",
         "_JAVA_OPTIONS",
     ])
-    .tool_prefix_signs(("_-.", '_'))
+    .tool_prefix_chars(("_-.", '_'))
     .off_lists(&[("", &["mcp", "excluded"])])
     .enabled_tools_key("includeTools")
     .disabled_tools_key("excludeTools")

@@ -16,7 +16,7 @@ pub(crate) const FORMAT: Profile = Profile::json("opencode", "OpenCode", &["mcp"
     .dialect(Dialect::OPENCODE)
     .environment(Environment::Inherited)
     .reserved_names(&["servers"])
-    .tool_prefix_signs(("_-", '_'))
+    .tool_prefix_chars(("_-", '_'))
     .switch(Switch::Enabled)
     .startup_timeout(Timeout::millis("timeout"))
     .tool_timeout(Timeout::millis("timeout"))
@@ -55,6 +55,7 @@ const FLAT: Profile = FORMAT
         "{config}/opencode/opencode.jsonc",
         "{config}/opencode/config.json",
     ])
+    .escape_brace_before(&["env:", "file:"])
     .cwd_key("cwd");
 
 /// OpenCode.

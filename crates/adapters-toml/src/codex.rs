@@ -1,6 +1,7 @@
 use mcp_env_translate::Dialect;
 use mcpsync_adapters_core::{
-    Address, Approval, Environment, Evidence, Leniency, Profile, Switch, Timeout, Trap,
+    Address, Approval, ApprovalModes, Environment, Evidence, Leniency, Profile, Switch, Timeout,
+    Trap,
 };
 
 /// Codex CLI.
@@ -18,13 +19,18 @@ pub static CODEX: Profile = Profile::new("codex", "Codex", crate::TABLES)
     .bearer_variable_key("bearer_token_env_var")
     .dialect(Dialect::LITERAL)
     .environment(Environment::Listed("env_vars"))
-    .name_signs("_:@/.-")
+    .name_chars("_:@/.-")
     .switch(Switch::Enabled)
     .enabled_tools_key("enabled_tools")
     .disabled_tools_key("disabled_tools")
     .startup_timeout(Timeout::seconds("startup_timeout_sec"))
+    .startup_timeout_alias(Timeout::millis("startup_timeout_ms"))
     .tool_timeout(Timeout::seconds("tool_timeout_sec"))
-    .approval(Approval::Modes)
+    .approval(Approval::ByMode(ApprovalModes::new(
+        "default_tools_approval_mode",
+        ("tools", "approval_mode"),
+        "approve",
+    )))
     .oauth_client_id_key("oauth.client_id")
     .oauth_scopes_key("scopes")
     .oauth_port_key("oauth.callback_port")

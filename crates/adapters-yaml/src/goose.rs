@@ -61,7 +61,7 @@ pub static GOOSE: Profile =
             "USERPROFILE",
             "windir",
         ])
-        .tool_prefix_signs(("_-", '_'))
+        .tool_prefix_chars(("_-", '_'))
         .switch(Switch::RequiredEnabled)
         .enabled_tools_key("available_tools")
         .tool_timeout(Timeout::whole_seconds("timeout"))

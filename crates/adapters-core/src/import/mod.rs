@@ -1,5 +1,5 @@
-//! Reads an entry by its client's own rules. Each key that is understood is taken out of a copy, so
-//! that whatever is left can be named.
+//! Reads an entry by its client's own rules. Each key that is understood is taken out of a copy of
+//! the entry, so that whatever is left can be named.
 
 mod launcher;
 mod options;
@@ -15,55 +15,59 @@ use crate::keypath::{self, Entry};
 use crate::sh::{Anchor, anchor};
 use crate::{Address, Environment, Evidence, Imported, Profile, Scope, Trap};
 
+const UNREADABLE: &str = "skipped, since it has no command or address, or a value of a kind that \
+    mcpsync does not know";
+
 pub(crate) fn import(profile: &Profile, name: &str, entry: &Value) -> Imported {
     let mut entry = entry.as_object().cloned().unwrap_or_default();
-    if entry
-        .get("type")
-        .is_some_and(|kind| profile.builtin_types.iter().any(|builtin| kind == builtin))
-    {
+    let kind = entry.get("type").and_then(Value::as_str);
+    if kind.is_some_and(|kind| profile.builtin_types.contains(&kind)) {
         return Imported::default();
     }
-    if let Some(nested) = profile
-        .nested_key
-        .and_then(|key| keypath::take(&mut entry, key, |nested| nested.as_object().cloned()))
-    {
-        entry.extend(nested.into_iter().filter(|(key, value)| key != "type" || value != "static"));
-    }
+    flatten_nested_object(profile, &mut entry);
     entry.retain(|_, value| !value.is_null());
-    let mut reader = Reader { profile, entry, found: Vec::new() };
+
+    let mut reader = Reader { profile, entry, diagnostics: Vec::new() };
     if reader.take(profile.name_key, word).is_some_and(|label| label != name) {
         let message = "its label is not imported, and a sync replaces it with the server's name";
-        reader.found.push(Diagnostic::note(Code::NOT_IMPORTED, message));
+        reader.diagnostics.push(Diagnostic::note(Code::NOT_IMPORTED, message));
     }
-    let mut unread_keys = Vec::new();
-    let server = reader.endpoint().map(|endpoint| {
+    let mut imported = Imported::default();
+    if let Some(endpoint) = reader.endpoint() {
         let mut server = Server::new(name, endpoint);
         reader.options(&mut server);
         launcher::unwrap(&mut server);
-        let extra;
-        (extra, unread_keys) = Passthrough::new(std::mem::take(&mut reader.entry));
-        server.extra.extend((!extra.as_map().is_empty()).then(|| (profile.id.to_owned(), extra)));
-        server
-    });
-    if server.is_none() {
-        let warning = Diagnostic::warning(
-            Code::TRANSPORT_UNKNOWN,
-            "skipped, since it has no command or address, or a value of a kind that mcpsync does not know",
-        );
-        reader.found.push(warning.with_hint("it stays where it is"));
+        let (extra, unread_keys) = Passthrough::new(reader.entry);
+        if !extra.as_map().is_empty() {
+            server.extra.push((profile.id.to_owned(), extra));
+        }
+        imported.server = Some(server);
+        imported.unread_keys = unread_keys;
+    } else {
+        let warning = Diagnostic::warning(Code::TRANSPORT_UNKNOWN, UNREADABLE);
+        reader.diagnostics.push(warning.with_hint("it stays where it is"));
     }
-    let diagnostics = reader
-        .found
-        .into_iter()
-        .map(|found| found.with_server(name).with_client(profile.id))
-        .collect();
-    Imported { server, unread_keys, diagnostics }
+    for diagnostic in reader.diagnostics {
+        imported.diagnostics.push(diagnostic.with_server(name).with_client(profile.id));
+    }
+    imported
+}
+
+/// Moves the members of the object at the profile's `nested_key` to the top of the entry.
+fn flatten_nested_object(profile: &Profile, entry: &mut Entry) {
+    let Some(key) = profile.nested_key else { return };
+    let Some(nested) = keypath::take(entry, key, |value| value.as_object().cloned()) else {
+        return;
+    };
+    let (tag_key, tag_value) = profile.tag_of_nested_object();
+    entry.extend(nested.into_iter().filter(|(key, value)| key != tag_key || value != tag_value));
 }
 
 struct Reader<'a> {
     profile: &'a Profile,
+    /// The keys that have not been read yet.
     entry: Entry,
-    found: Vec<Diagnostic>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 /// A string, or the text of a number or boolean.
@@ -89,6 +93,7 @@ fn variable(name: String) -> Template {
 }
 
 impl Reader<'_> {
+    /// Removes and returns the value at `key`, if there is a key and `read` understands the value.
     fn take<T>(
         &mut self,
         key: impl Into<Option<&'static str>>,
@@ -97,13 +102,18 @@ impl Reader<'_> {
         keypath::take(&mut self.entry, key.into()?, read)
     }
 
-    /// `None` also if the key is there in a form that is not understood, since the server would differ.
-    fn take_all<T: Default>(
+    /// As `take`, but a missing key gives the default. `None` means a value that is not understood,
+    /// without which the server would not be the same.
+    fn take_or_default<T: Default>(
         &mut self,
         key: &'static str,
         read: impl FnOnce(&Value) -> Option<T>,
     ) -> Option<T> {
-        self.take(key, read).or_else(|| (!self.entry.contains_key(key)).then(T::default))
+        match self.take(key, read) {
+            Some(value) => Some(value),
+            None if self.entry.contains_key(key) => None,
+            None => Some(T::default()),
+        }
     }
 
     fn endpoint(&mut self) -> Option<Endpoint> {
@@ -114,11 +124,13 @@ impl Reader<'_> {
                     .tag
                     .is_none_or(|(key, tag)| self.entry.get(key).is_some_and(|value| value == tag))
         };
-        let fits = (profile.http.filter(matching), profile.sse.filter(matching));
+        let as_http = profile.http.filter(matching);
+        let as_sse = profile.sse.filter(matching);
         let named = |value: &Value| {
             Transport::from_type(value.as_str().or_else(|| value.get("type")?.as_str())?)
         };
         let stated = self.take("type", named).or(self.take("transport", named));
+        // A `type` that was not taken names no transport that mcpsync knows.
         if self.entry.contains_key("type") {
             return None;
         }
@@ -127,51 +139,57 @@ impl Reader<'_> {
         {
             return self.stdio().map(Endpoint::Stdio);
         }
-        let keys = [fits.0, fits.1, profile.http, profile.sse]
+        let keys = [as_http, as_sse, profile.http, profile.sse]
             .into_iter()
             .flatten()
             .map(|address| address.key);
         let (key, url) = keys
             .chain(["url", "httpUrl", "serverUrl"])
             .find_map(|key| Some((key, self.take(key, word)?)))?;
-        let by_path = Transport::from_url(&url) == Transport::Sse;
-        let sse = match fits {
-            (Some(http), Some(sse)) if http == sse => by_path || stated == Some(Transport::Sse),
+        let url_suggests_sse = Transport::from_url(&url) == Transport::Sse;
+        let sse = match (as_http, as_sse) {
+            // The client writes both transports alike, so only the URL or a `type` can tell.
+            (Some(http), Some(sse)) if http == sse => {
+                url_suggests_sse || stated == Some(Transport::Sse)
+            }
+            // Both fit. A tag for SSE beside the same key is the closer fit.
             (Some(http), Some(sse)) => http.key == sse.key && sse.tag.is_some(),
             (Some(_), None) => stated == Some(Transport::Sse) && profile.sse.is_some(),
             (None, Some(_)) => true,
+            // The entry is written as for another client, so the usual meanings hold.
             (None, None) if key == "httpUrl" => false,
-            (None, None) => stated
-                .map_or(by_path || profile.has(Trap::UntypedIsSse), |transport| {
-                    transport == Transport::Sse
-                }),
+            (None, None) => match stated {
+                Some(transport) => transport == Transport::Sse,
+                None => url_suggests_sse || profile.has(Trap::UntypedIsSse),
+            },
         };
-        self.remote(&url, sse).map(Endpoint::Remote)
+        let mut remote = self.remote(&url)?;
+        remote.sse = sse;
+        Some(Endpoint::Remote(remote))
     }
 
     fn stdio(&mut self) -> Option<Stdio> {
         let profile = self.profile;
         let mut line = self
             .take(profile.command_key, |value| words(value).or_else(|| Some(vec![word(value)?])))?;
-        line.extend(self.take_all("args", words)?);
+        line.extend(self.take_or_default("args", words)?);
         let (command, args) = line.split_first().filter(|(command, _)| !command.is_empty())?;
         let mut stdio = Stdio::default();
         stdio.command = self.template(Field::Command, command);
-        let is_script = |index| index == 1 && command == "sh";
         let is_invocation = mcp_model::Invocation::is_spelled_by(args);
         for (index, arg) in args.iter().enumerate() {
-            // What a launcher is to fill is text to the client, and no cause for a warning.
-            let text = || profile.dialect_of(Field::Arg, Scope::User).read(arg).0;
-            let script = is_script(index)
-                .then(text)
-                .filter(|script| script.as_literal().and_then(crate::sh::read).is_some());
-            stdio.args.push(
-                script
-                    .or(is_invocation.then(text))
-                    .unwrap_or_else(|| self.template(Field::Arg, arg)),
-            );
+            let may_be_script = command == "sh" && index == 1;
+            if is_invocation || may_be_script {
+                // A launcher's own placeholders are text to the client, and no cause for a warning.
+                let (text, _doubts) = profile.dialect_of(Field::Arg, Scope::User).read(arg);
+                if is_invocation || text.as_literal().and_then(crate::sh::read).is_some() {
+                    stdio.args.push(text);
+                    continue;
+                }
+            }
+            stdio.args.push(self.template(Field::Arg, arg));
         }
-        for (key, value) in self.take_all(profile.env_key, pairs)? {
+        for (key, value) in self.take_or_default(profile.env_key, pairs)? {
             if !key.starts_with(mcp_model::Invocation::ALIAS_PREFIX) {
                 stdio.env.push((key, self.template(Field::Env, &value)));
             }
@@ -187,23 +205,27 @@ impl Reader<'_> {
                 stdio.env.push((name.clone(), variable(name)));
             }
         }
-        [stdio.cwd, stdio.env_file] =
-            [(profile.cwd_key, Field::Cwd), (profile.env_file_key, Field::EnvFile)].map(
-                |(key, field)| {
-                    let text = self.take(key, word).filter(|text| !text.is_empty())?;
-                    let path = self.template(field, &text);
-                    Some(if let Anchor::Root(relative) = anchor(&path) { relative } else { path })
-                },
-            );
+        stdio.cwd = self.path(profile.cwd_key, Field::Cwd);
+        stdio.env_file = self.path(profile.env_file_key, Field::EnvFile);
         Some(stdio)
     }
 
-    fn remote(&mut self, url: &str, sse: bool) -> Option<Remote> {
+    /// A path inside the project is made relative to its root, as a manifest writes it.
+    fn path(&mut self, key: Option<&'static str>, field: Field) -> Option<Template> {
+        let text = self.take(key, word).filter(|text| !text.is_empty())?;
+        let path = self.template(field, &text);
+        match anchor(&path) {
+            Anchor::Root(relative) => Some(relative),
+            Anchor::Absolute | Anchor::Unknown => Some(path),
+        }
+    }
+
+    fn remote(&mut self, url: &str) -> Option<Remote> {
         let profile = self.profile;
         let mut remote = Remote::default();
-        (remote.url, remote.sse) = (self.template(Field::Url, url), sse);
+        remote.url = self.template(Field::Url, url);
         let mut headers = Vec::new();
-        for (name, value) in self.take_all(profile.headers_key, pairs)? {
+        for (name, value) in self.take_or_default(profile.headers_key, pairs)? {
             headers.push((name, self.template(Field::Header, &value)));
         }
         let mut take_header = |name: &str| {
@@ -231,51 +253,64 @@ impl Reader<'_> {
         Some(remote)
     }
 
+    /// What `text` means to the client in `field`.
     fn template(&mut self, field: Field, text: &str) -> Template {
         let (mut template, doubts) = self.profile.dialect_of(field, Scope::User).read(text);
-        let holds_text = |template: &Template, sign: &str| {
-            template.contains(|part| matches!(part, Part::Literal(text) if text.contains(sign)))
-        };
+        let has_doubts = !doubts.is_empty();
         let was_escaped = text.contains("MCPSYNC_UNSET") || text.contains("\\$");
-        if !was_escaped
-            && (holds_text(&template, "${")
-                || (!doubts.is_empty() && text.contains(['$', '{', '`'])))
-        {
-            let (as_manifest, problems) = Template::parse_with_lints(text);
-            // Such a client may well expand the form, and its author plainly meant that.
-            if !doubts.is_empty()
-                && problems.is_empty()
-                && as_manifest.as_literal().is_none()
-                && (self.profile.known_from != Evidence::Run
-                    || self.profile.dialect == Dialect::UNKNOWN)
-            {
-                let message = format!(
-                    "it is not known to expand a placeholder in `{field}`, which is read as one all the same"
-                );
-                self.found.push(Diagnostic::note(Code::LITERAL_PLACEHOLDER, message));
-                return as_manifest;
+        let looks_like_placeholder = template
+            .contains(|part| matches!(part, Part::Literal(text) if text.contains("${")))
+            || (has_doubts && text.contains(['$', '{', '`']));
+        if looks_like_placeholder && !was_escaped {
+            if has_doubts && let Some(guess) = self.guess_placeholders(field, text) {
+                return guess;
             }
             let message = format!(
                 "`{field}` holds a form that is no variable there, so it is read as literal text"
             );
-            self.found.push(
+            self.diagnostics.push(
                 Diagnostic::warning(Code::LITERAL_PLACEHOLDER, message)
                     .with_hint("in a manifest, write `${NAME}` for a variable"),
             );
         }
-        let expands_tilde = text.starts_with("~/") && self.profile.expands_tilde.contains(&field);
-        if expands_tilde || text.contains(ESCAPED_BRACE) {
-            let mut first = expands_tilde;
-            template = template.replace(&mut |part| {
-                let Part::Literal(text) = part else { return None };
-                let text = text.replace(ESCAPED_BRACE, "{");
-                let under_home = text.strip_prefix('~').filter(|_| std::mem::take(&mut first));
-                Some(under_home.map_or_else(
-                    || Template::literal(&text),
-                    |rest| [Part::UserHome, Part::Literal(rest.into())].into_iter().collect(),
-                ))
+        if text.contains(ESCAPED_BRACE) {
+            template = template.replace(&mut |part| match part {
+                Part::Literal(text) => Some(Template::literal(text.replace(ESCAPED_BRACE, "{"))),
+                _ => None,
             });
+        }
+        if text.starts_with("~/") && self.profile.expands_tilde.contains(&field) {
+            template = tilde_as_home(&template);
         }
         template
     }
+
+    /// Reads `text` as a manifest would, unless the client was seen not to expand it. Such a client
+    /// may well expand the form, and the entry's author plainly meant that.
+    fn guess_placeholders(&mut self, field: Field, text: &str) -> Option<Template> {
+        let is_measured =
+            self.profile.known_from == Evidence::Run && self.profile.dialect != Dialect::UNKNOWN;
+        let (template, problems) = Template::parse_with_lints(text);
+        if is_measured || !problems.is_empty() || template.as_literal().is_some() {
+            return None;
+        }
+        let message = format!(
+            "it is not known to expand a placeholder in `{field}`, which is read as one all the \
+             same"
+        );
+        self.diagnostics.push(Diagnostic::note(Code::LITERAL_PLACEHOLDER, message));
+        Some(template)
+    }
+}
+
+/// Replaces a leading `~` with the placeholder for the home folder.
+fn tilde_as_home(template: &Template) -> Template {
+    let mut parts = template.parts();
+    if let Some(Part::Literal(text)) = parts.next()
+        && let Some(rest) = text.strip_prefix('~')
+    {
+        let start = [Part::UserHome, Part::Literal(rest.into())];
+        return start.into_iter().chain(parts.cloned()).collect();
+    }
+    template.clone()
 }

@@ -1,33 +1,27 @@
-//! Reads an entry's options.
+//! Reads an entry's switch, tool filter, time limits, approvals and login.
+
+use std::time::Duration;
 
 use mcp_model::{AutoApprove, Endpoint, Field, OAuth, Server};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Reader, word, words};
-use crate::Approval;
+use crate::{Approval, ApprovalModes, Timeout};
 
 impl Reader<'_> {
     pub(super) fn options(&mut self, server: &mut Server) {
         let profile = self.profile;
         // Either key counts in every client: its author meant the server to be off.
-        server.enabled = (self.take("enabled", Value::as_bool) != Some(false))
-            & (self.take("disabled", Value::as_bool) != Some(true));
-        server.enabled_tools = self.take(profile.enabled_tools_key, words).filter(|tools| {
-            tools.iter().all(|tool| tool != "*")
-                && (!tools.is_empty() || profile.has(crate::Trap::EmptyListAllowsNone))
-        });
+        let enabled = self.take("enabled", Value::as_bool);
+        let disabled = self.take("disabled", Value::as_bool);
+        server.enabled = enabled != Some(false) && disabled != Some(true);
+        server.enabled_tools = self.enabled_tools();
         server.disabled_tools = self.take(profile.disabled_tools_key, words).unwrap_or_default();
-        let mut timeout = |timeout: Option<crate::Timeout>| {
-            let timeout = timeout?;
-            let twin = self.take(timeout.twin_key, |value| timeout.read(value));
-            self.take(timeout.key, |value| timeout.read(value)).or(twin)
-        };
-        server.tool_timeout = timeout(profile.tool_timeout);
-        server.startup_timeout = timeout(profile.startup_timeout);
-        if profile.startup_timeout.is_some_and(|timeout| timeout.key == "startup_timeout_sec") {
-            server.startup_timeout = server
-                .startup_timeout
-                .or_else(|| timeout(Some(crate::Timeout::millis("startup_timeout_ms"))));
+        // Where both limits share a key, it is read as the limit on a call, so that one goes first.
+        server.tool_timeout = self.timeout(profile.tool_timeout);
+        server.startup_timeout = self.timeout(profile.startup_timeout);
+        if server.startup_timeout.is_none() {
+            server.startup_timeout = self.timeout(profile.alias_of_startup_timeout());
         }
         server.auto_approve = self.approval().unwrap_or_default();
         if let Endpoint::Remote(remote) = &mut server.endpoint {
@@ -35,61 +29,95 @@ impl Reader<'_> {
         }
     }
 
+    /// `None` if the entry allows every tool.
+    fn enabled_tools(&mut self) -> Option<Vec<String>> {
+        let tools = self.take(self.profile.enabled_tools_key, words)?;
+        let allows_all =
+            has_wildcard(&tools) || (tools.is_empty() && !self.profile.empty_list_allows_none());
+        if allows_all { None } else { Some(tools) }
+    }
+
+    fn timeout(&mut self, place: Option<Timeout>) -> Option<Duration> {
+        let place = place?;
+        let twin = self.take(place.twin_key, |value| place.read(value));
+        self.take(place.key, |value| place.read(value)).or(twin)
+    }
+
     fn approval(&mut self) -> Option<AutoApprove> {
-        let tools = match self.profile.approval? {
-            Approval::All(key) => {
-                return self.take(key, Value::as_bool)?.then_some(AutoApprove::All);
-            }
-            Approval::List(key) => self.take(key, words)?,
-            Approval::Modes => {
-                // A mode for one tool may narrow the default, which the manifest cannot say.
-                if !self.entry.contains_key("tools") {
-                    return self.take("default_tools_approval_mode", |mode| {
-                        (mode == "approve").then_some(AutoApprove::All)
-                    });
-                }
-                let approved = json!({ "approval_mode": "approve" });
-                self.take("tools", |tools| {
-                    tools
-                        .as_object()?
-                        .iter()
-                        .map(|(tool, mode)| (*mode == approved).then(|| tool.clone()))
-                        .collect()
-                })?
-            }
-        };
-        if tools.iter().any(|tool| tool == "*") {
-            Some(AutoApprove::All)
-        } else {
-            (!tools.is_empty()).then_some(AutoApprove::Tools(tools))
+        match self.profile.approval? {
+            Approval::All(key) => self.take(key, Value::as_bool)?.then_some(AutoApprove::All),
+            Approval::List(key) => self.take(key, words).map(approve),
+            Approval::ByMode(modes) => self.approval_by_mode(modes),
+            // `Profile::approval` stores the deprecated variant as `ByMode`.
+            _ => None,
         }
+    }
+
+    fn approval_by_mode(&mut self, modes: ApprovalModes) -> Option<AutoApprove> {
+        // A mode for one tool may narrow the default, which the manifest cannot say. So the default
+        // is read only where no tool has settings of its own.
+        if !self.entry.contains_key(modes.tools_key) {
+            return self.take(modes.default_key, |mode| {
+                (mode == modes.approving_mode).then_some(AutoApprove::All)
+            });
+        }
+        let approved = modes.approved_tool();
+        self.take(modes.tools_key, |tools| {
+            let tools = tools.as_object()?;
+            if tools.values().any(|settings| *settings != approved) {
+                return None;
+            }
+            Some(approve(tools.keys().cloned().collect()))
+        })
     }
 
     fn oauth(&mut self) -> Option<OAuth> {
         let profile = self.profile;
         let mut oauth = OAuth::default();
-        oauth.client_id =
-            self.take(profile.oauth_client_id_key, word).map(|id| self.template(Field::OAuth, &id));
-        let split =
-            |scopes: &Value| Some(scopes.as_str()?.split_whitespace().map(str::to_owned).collect());
-        oauth.scopes = self
-            .take(profile.oauth_scopes_key, |scopes| words(scopes).or_else(|| split(scopes)))
-            .unwrap_or_default();
-        oauth.callback_port = self
-            .take(profile.oauth_port_key, |port| port.as_u64()?.try_into().ok())
-            .or_else(|| {
-                let (key, path) = profile.oauth_redirect?;
-                self.take(key, |address| {
-                    address
-                        .as_str()?
-                        .strip_prefix("http://localhost:")?
-                        .strip_suffix(path)?
-                        .parse()
-                        .ok()
-                })
-            });
-        let switched_on =
-            self.take(profile.oauth_switch_key, |switch| switch.as_bool()?.then_some(()));
-        (switched_on.is_some() || oauth != OAuth::default()).then_some(oauth)
+        if let Some(id) = self.take(profile.oauth_client_id_key, word) {
+            oauth.client_id = Some(self.template(Field::OAuth, &id));
+        }
+        oauth.scopes = self.take(profile.oauth_scopes_key, scopes).unwrap_or_default();
+        oauth.callback_port = self.callback_port();
+        // `false` stays among the unread keys, since the manifest cannot say it.
+        let switch = self.take(profile.oauth_switch_key, |value| value.as_bool().filter(|on| *on));
+        if switch.is_none() && oauth == OAuth::default() {
+            return None;
+        }
+        Some(oauth)
+    }
+
+    fn callback_port(&mut self) -> Option<u16> {
+        let port = self.take(self.profile.oauth_port_key, |port| port.as_u64()?.try_into().ok());
+        if port.is_some() {
+            return port;
+        }
+        let (key, path) = self.profile.oauth_redirect?;
+        self.take(key, |address| {
+            let port = address.as_str()?.strip_prefix("http://localhost:")?.strip_suffix(path)?;
+            port.parse().ok()
+        })
+    }
+}
+
+fn has_wildcard(tools: &[String]) -> bool {
+    tools.iter().any(|tool| tool == "*")
+}
+
+fn approve(tools: Vec<String>) -> AutoApprove {
+    if has_wildcard(&tools) {
+        AutoApprove::All
+    } else if tools.is_empty() {
+        AutoApprove::None
+    } else {
+        AutoApprove::Tools(tools)
+    }
+}
+
+/// A list of scopes, or one string in which spaces separate them.
+fn scopes(value: &Value) -> Option<Vec<String>> {
+    match value.as_str() {
+        Some(text) => Some(text.split_whitespace().map(str::to_owned).collect()),
+        None => words(value),
     }
 }

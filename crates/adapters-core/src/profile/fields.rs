@@ -15,32 +15,60 @@ macro_rules! facts {
         defaulted { $($(#[$doc:meta])* $name:ident: $kind:ty = $default:expr;)* }
         optional { $($(#[$optional_doc:meta])* $optional:ident: $optional_kind:ty;)* }
     ) => {
-        /// A client's facts. Start from [`Profile::json`] or [`Profile::new`], and state what differs
-        /// from a client that takes `command`, `args` and `env`, and is known to do nothing else.
+        /// A client's facts. Start from [`Profile::json`] or [`Profile::new`], and state what
+        /// differs from a client that takes `command`, `args` and `env`, and is known to do nothing
+        /// else.
         ///
         /// In a key, a dot leads into an object, as in `oauth.clientId`.
+        ///
+        /// ```
+        /// use mcpsync_adapters_core::{Address, Profile, Switch};
+        ///
+        /// const ACME: Profile = Profile::json("acme", "Acme", &["mcpServers"])
+        ///     .project_files(&[".acme/mcp.json"])
+        ///     .http(Address::URL)
+        ///     .switch(Switch::Disabled)
+        ///     .name_chars("_-");
+        ///
+        /// assert_eq!(ACME.options(), ["enabled"]);
+        /// assert_eq!(ACME.entry_name("my.server"), "my_server");
+        /// ```
         #[derive(Debug, Clone, Copy)]
         pub struct Profile {
             pub(crate) id: &'static str,
             pub(crate) name: &'static str,
             pub(crate) layout: Layout<'static>,
+            /// How tools are approved. Its setter is in `legacy`.
+            pub(crate) approval: Option<Approval>,
             $(pub(crate) $name: $kind,)*
             $(pub(crate) $optional: Option<$optional_kind>,)*
         }
 
         impl Profile {
             /// A client with this id and display name, whose entries stand as `layout` says.
-            pub const fn new(id: &'static str, name: &'static str, layout: Layout<'static>) -> Self {
-                Self { id, name, layout, $($name: $default,)* $($optional: None,)* }
+            pub const fn new(
+                id: &'static str,
+                name: &'static str,
+                layout: Layout<'static>,
+            ) -> Self {
+                Self { id, name, layout, approval: None, $($name: $default,)* $($optional: None,)* }
             }
 
-            $($(#[$doc])* #[must_use] pub const fn $name(self, value: $kind) -> Self {
-                Self { $name: value, ..self }
-            })*
+            $(
+                $(#[$doc])*
+                #[must_use]
+                pub const fn $name(self, value: $kind) -> Self {
+                    Self { $name: value, ..self }
+                }
+            )*
 
-            $($(#[$optional_doc])* #[must_use] pub const fn $optional(self, value: $optional_kind) -> Self {
-                Self { $optional: Some(value), ..self }
-            })*
+            $(
+                $(#[$optional_doc])*
+                #[must_use]
+                pub const fn $optional(self, value: $optional_kind) -> Self {
+                    Self { $optional: Some(value), ..self }
+                }
+            )*
         }
     };
 }
@@ -53,10 +81,10 @@ facts! {
         project_files: Names = &[];
         /// Its files for the user, the preferred one first.
         ///
-        /// Each starts with `{home}`, `{config}` (XDG), `{app}` (the system's folder for application
-        /// settings), `{local}` (`%LOCALAPPDATA%`) or a `{VARIABLE}` that, if set, overrides the rest.
-        /// Before that may stand `linux:`, `macos:`, `unix:` or `windows:`, and `?` for a place that
-        /// counts only if its folder exists.
+        /// Each starts with `{home}`, `{config}` (XDG), `{app}` (the system's folder for
+        /// application settings), `{local}` (`%LOCALAPPDATA%`) or a `{VARIABLE}` that, if set,
+        /// overrides the rest. Before that may stand `linux:`, `macos:`, `unix:` or `windows:`, and
+        /// `?` for a place that counts only if its folder exists.
         user_files: Names = &[];
         /// What it accepts beyond strict JSON.
         accepts: &'static [Leniency] = &[];
@@ -88,6 +116,9 @@ facts! {
         refuses_env_keys: Names = &[];
         /// The variables that it does not expand, though a server inherits them.
         reserved_variables: Names = &[];
+        /// The words that, after a `{`, it takes for a placeholder in the file's text before it
+        /// parses that. In literal text, such a brace is written as a JSON escape.
+        escape_brace_before: Names = &[];
         /// Names that no server may have.
         reserved_names: Names = &[];
         /// Each `type` of entry that is a part of the client, and no server.
@@ -109,8 +140,11 @@ facts! {
         stdio_tag: (Key, &'static str);
         /// The key under which an entry repeats its name.
         name_key: Key;
-        /// The key of an object whose members it also takes at the top of an entry, where we write them.
+        /// The key of an object whose members it also takes at the top of an entry. They are
+        /// written at the top.
         nested_key: Key;
+        /// A key and value that only mark that object's kind, and mean nothing at the top.
+        nested_tag: (Key, &'static str);
         /// The key of the working directory.
         cwd_key: Key;
         /// The key of a `.env` file for the program.
@@ -135,14 +169,16 @@ facts! {
         switch: Switch;
         /// The key of the only tools to offer.
         enabled_tools_key: Key;
+        /// A key under which another client's list of tools makes it drop a remote entry.
+        rejects_remote_tools_key: Key;
         /// The key of the tools not to offer.
         disabled_tools_key: Key;
         /// The limit on start-up. It may be the same key as the limit on a call.
         startup_timeout: Timeout;
+        /// Another key for the limit on start-up, which is read but never written.
+        startup_timeout_alias: Timeout;
         /// The limit on a tool call.
         tool_timeout: Timeout;
-        /// How tools are approved.
-        approval: Approval;
         /// A key that must be `true` for the other OAuth keys to count.
         oauth_switch_key: Key;
         /// The key of the OAuth client id.
@@ -153,9 +189,9 @@ facts! {
         oauth_port_key: Key;
         /// The key of the OAuth callback address on `localhost`, and that address's path.
         oauth_redirect: (Key, &'static str);
-        /// The only signs that a name may hold besides ASCII letters and digits.
-        name_signs: &'static str;
-        /// The signs of a name that stay in its tools' names, and what any other becomes.
-        tool_prefix_signs: (&'static str, char);
+        /// The only characters that a name may hold besides ASCII letters and digits.
+        name_chars: &'static str;
+        /// The characters of a name that stay in its tools' names, and what any other becomes.
+        tool_prefix_chars: (&'static str, char);
     }
 }

@@ -1,6 +1,7 @@
 //! A client's facts, and the questions that others ask of them.
 
 mod fields;
+mod legacy;
 mod vocabulary;
 
 use std::borrow::Cow;
@@ -11,7 +12,8 @@ use mcpsync_config_edit::{Layout, Syntax};
 
 pub use fields::Profile;
 pub use vocabulary::{
-    Address, AlsoReads, Approval, Environment, Evidence, Leniency, Switch, Timeout, Trap,
+    Address, AlsoReads, Approval, ApprovalModes, Environment, Evidence, Leniency, Switch, Timeout,
+    Trap,
 };
 
 use crate::{Scope, keypath};
@@ -54,7 +56,11 @@ impl Profile {
 
     /// Where its entries stand in a file.
     pub fn layout(&self) -> Layout<'static> {
-        if self.has(Trap::SubstitutesRawText) { self.layout.escaping_braces() } else { self.layout }
+        if self.words_with_escaped_brace().is_empty() {
+            self.layout
+        } else {
+            self.layout.escaping_braces()
+        }
     }
 
     /// Where its prompts stand, if it has any.
@@ -94,7 +100,12 @@ impl Profile {
 
     /// Whether it has this habit.
     pub fn has(&self, trap: Trap) -> bool {
-        self.traps.contains(&trap)
+        self.traps.contains(&trap) || self.implies(trap)
+    }
+
+    /// Whether an empty list of allowed tools means no tools. If not, it may mean all of them.
+    pub(crate) fn empty_list_allows_none(&self) -> bool {
+        self.has(Trap::EmptyListAllowsNone)
     }
 
     /// Whether it is known to read a file that has this.
@@ -105,8 +116,14 @@ impl Profile {
 
     /// The transports that it has.
     pub fn transports(&self) -> Vec<Transport> {
-        let remote = [self.http.and(Some(Transport::Http)), self.sse.and(Some(Transport::Sse))];
-        [Transport::Stdio].into_iter().chain(remote.into_iter().flatten()).collect()
+        let mut transports = vec![Transport::Stdio];
+        if self.http.is_some() {
+            transports.push(Transport::Http);
+        }
+        if self.sse.is_some() {
+            transports.push(Transport::Sse);
+        }
+        transports
     }
 
     pub(crate) fn address_of(&self, remote: &mcp_model::Remote) -> Option<Address> {
@@ -131,7 +148,9 @@ impl Profile {
 
     /// How it treats the text of `field` in a file of `scope`.
     pub fn dialect_of(&self, field: Field, scope: Scope) -> Dialect {
-        if let Some(dialect) = self.project_dialect.filter(|_| scope == Scope::Project) {
+        if scope == Scope::Project
+            && let Some(dialect) = self.project_dialect
+        {
             return dialect;
         }
         self.field_dialects
@@ -177,7 +196,7 @@ impl Profile {
     /// `name`, or a stable substitute if the client refuses it.
     pub fn entry_name<'a>(&self, name: &'a str) -> Cow<'a, str> {
         let allowed = |c: char| {
-            self.name_signs.is_none_or(|signs| c.is_ascii_alphanumeric() || signs.contains(c))
+            self.name_chars.is_none_or(|chars| c.is_ascii_alphanumeric() || chars.contains(c))
         };
         if self.reserved_names.contains(&name) {
             format!("{name}_mcp").into()
@@ -190,16 +209,13 @@ impl Profile {
 
     /// What the client tells entries apart by. Two names with one identity collide.
     pub fn identity<'a>(&self, entry_name: &'a str) -> Cow<'a, str> {
-        let kept = |c: char| {
-            self.tool_prefix_signs
-                .is_none_or(|(signs, _)| c.is_ascii_alphanumeric() || signs.contains(c))
-        };
-        let identity: Cow<'_, str> = match self.tool_prefix_signs {
-            Some((_, other)) if !entry_name.chars().all(kept) => {
-                entry_name.chars().map(|c| if kept(c) { c } else { other }).collect()
+        let mut identity = Cow::Borrowed(entry_name);
+        if let Some((chars, replacement)) = self.tool_prefix_chars {
+            let is_replaced = |c: char| !c.is_ascii_alphanumeric() && !chars.contains(c);
+            if entry_name.contains(is_replaced) {
+                identity = entry_name.replace(is_replaced, &replacement.to_string()).into();
             }
-            _ => entry_name.into(),
-        };
+        }
         if self.has(Trap::LowercasesNames) { identity.to_lowercase().into() } else { identity }
     }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use mcp_env_translate::Dialect;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// How a profile's facts are known.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,6 +49,17 @@ impl Leniency {
 }
 
 /// How an entry gives a remote server's address.
+///
+/// ```
+/// use mcp_model::Transport;
+/// use mcpsync_adapters_core::{Address, Profile};
+///
+/// // Its entries read `{ "type": "http", "url": … }`.
+/// const ACME: Profile =
+///     Profile::json("acme", "Acme", &["mcpServers"]).http(Address::typed("http"));
+///
+/// assert_eq!(ACME.transports(), [Transport::Stdio, Transport::Http]);
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Address {
     pub(crate) key: &'static str,
@@ -115,10 +126,59 @@ pub enum Approval {
     /// The list under this key names the tools.
     List(&'static str),
     /// `default_tools_approval_mode` and `tools.<name>.approval_mode`, set to `approve`.
+    #[deprecated(note = "name the keys with `Approval::ByMode`")]
     Modes,
+    /// The entry has a default mode, and a mode for each tool.
+    ByMode(ApprovalModes),
+}
+
+/// The keys of [`Approval::ByMode`].
+///
+/// ```
+/// use mcpsync_adapters_core::{Approval, ApprovalModes};
+///
+/// // `"policy": "allow"` approves every tool.
+/// // `"tools": { "search": { "policy": "allow" } }` approves one.
+/// const APPROVAL: Approval =
+///     Approval::ByMode(ApprovalModes::new("policy", ("tools", "policy"), "allow"));
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ApprovalModes {
+    pub(crate) default_key: &'static str,
+    pub(crate) tools_key: &'static str,
+    mode_key: &'static str,
+    pub(crate) approving_mode: &'static str,
+}
+
+impl ApprovalModes {
+    /// The mode of all tools stands under `default_key`. `per_tool` is the key of a map from each
+    /// tool to its settings, and the key of the mode in those. With `approving_mode`, a tool runs
+    /// without asking.
+    pub const fn new(
+        default_key: &'static str,
+        per_tool: (&'static str, &'static str),
+        approving_mode: &'static str,
+    ) -> Self {
+        let (tools_key, mode_key) = per_tool;
+        Self { default_key, tools_key, mode_key, approving_mode }
+    }
+
+    /// The settings of a tool that is approved.
+    pub(crate) fn approved_tool(self) -> Value {
+        json!({ self.mode_key: self.approving_mode })
+    }
 }
 
 /// A key that holds a time limit.
+///
+/// ```
+/// use mcpsync_adapters_core::{Profile, Timeout};
+///
+/// const ACME: Profile = Profile::json("acme", "Acme", &["mcpServers"])
+///     .tool_timeout(Timeout::whole_seconds("timeout").at_most(3600));
+///
+/// assert_eq!(ACME.options(), ["toolTimeoutSec"]);
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Timeout {
     pub(crate) key: &'static str,
@@ -169,14 +229,14 @@ impl Timeout {
         Self { at_most: Duration::from_secs(seconds), ..self }
     }
 
-    /// What holds without the key. Where one key limits start-up and calls, a shorter start-up limit
-    /// alone is not written, since it would cut calls short.
+    /// What holds without the key. Where one key limits start-up and calls, a shorter start-up
+    /// limit alone is not written, since it would cut calls short.
     #[must_use]
     pub const fn by_default(self, seconds: u64) -> Self {
         Self { default: Duration::from_secs(seconds), ..self }
     }
 
-    pub(crate) fn holds(self, limit: Duration) -> bool {
+    pub(crate) fn accepts(self, limit: Duration) -> bool {
         limit <= self.at_most
     }
 
@@ -186,14 +246,18 @@ impl Timeout {
             Unit::Millis => u64::try_from(limit.as_millis()).unwrap_or(u64::MAX).into(),
             Unit::Seconds if limit.subsec_nanos() > 0 => limit.as_secs_f64().into(),
             Unit::Seconds | Unit::WholeSeconds => {
-                (limit.as_secs() + u64::from(limit.subsec_nanos() > 0)).into()
+                let rounded_up = limit.as_secs() + u64::from(limit.subsec_nanos() > 0);
+                rounded_up.into()
             }
         }
     }
 
     pub(crate) fn read(self, value: &Value) -> Option<Duration> {
         let millis = value.as_f64()? * if self.unit == Unit::Millis { 1.0 } else { 1000.0 };
-        (1.0..=2e9).contains(&millis).then(|| Duration::from_millis(millis.round() as u64))
+        if !(1.0..=2e9).contains(&millis) {
+            return None;
+        }
+        Some(Duration::from_millis(millis.round() as u64))
     }
 }
 
@@ -221,7 +285,15 @@ impl AlsoReads {
     }
 }
 
-/// A habit of a client that a writer has to know.
+/// A habit of a client that whoever writes its file has to allow for.
+///
+/// ```
+/// use mcpsync_adapters_core::{Profile, Trap};
+///
+/// const ACME: Profile = Profile::json("acme", "Acme", &["mcpServers"]).traps(&[Trap::NeedsArgs]);
+///
+/// assert!(ACME.has(Trap::NeedsArgs));
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Trap {
@@ -248,10 +320,12 @@ pub enum Trap {
     /// `command` is a list that holds the arguments too.
     CommandIsList,
     /// `{env:…}` and `{file:…}` are replaced in the file's text, before it is parsed.
+    /// [`Profile::escape_brace_before`](crate::Profile::escape_brace_before) names other words.
     SubstitutesRawText,
     /// An empty list of allowed tools means no tools. Without this, it may mean all.
     EmptyListAllowsNone,
     /// A remote entry is dropped if it has another client's list under `tools`.
+    #[deprecated(note = "name the key with `Profile::rejects_remote_tools_key`")]
     RejectsRemoteToolList,
     /// Names are compared in lower case.
     LowercasesNames,

@@ -7,53 +7,56 @@ use mcp_env_translate::{Part, Template};
 use mcp_model::{Code, Field, Input, Server};
 use serde_json::Value;
 
-use super::Notes;
 use super::readers::Readers;
+use super::warnings::Warnings;
 use crate::keypath::Entry;
 use crate::{Context, Profile, Scope};
 
-/// Replaces a prompt where nothing can prompt, and the home folder where it may be written.
-pub(super) fn settle(
+/// Replaces the placeholders that the readers cannot fill: a prompt with the variable that its
+/// input names, and the home folder with its path. That path is written only in the user's files.
+pub(super) fn replace_unsupported(
     server: &mut Cow<'_, Server>,
     readers: Readers<'_>,
     context: &Context<'_>,
-    notes: &mut Notes<'_>,
+    warnings: &mut Warnings<'_>,
 ) {
-    if !server.any_template(|template| {
-        template.contains(|part| matches!(part, Part::Input(_) | Part::UserHome))
-    }) {
+    let is_input_or_home = |part: &Part| matches!(part, Part::Input(_) | Part::UserHome);
+    if !server.any_template(|template| template.contains(is_input_or_home)) {
         return;
     }
-    let prompts = readers.all().all(|reader| reader.inputs_container.is_some());
-    let has_name_for_home = readers.spell(Field::Arg, &Part::UserHome.into()).is_ok();
-    let home = context.home.filter(|_| context.scope == Scope::User && !has_name_for_home);
+    let all_can_prompt = readers.all().all(|reader| reader.inputs_container.is_some());
+    let has_home_placeholder = readers.spell(Field::Arg, &Part::UserHome.into()).is_ok();
+    let writes_home_path = context.scope == Scope::User && !has_home_placeholder;
     let declared = declared_inputs(server, context);
     server.to_mut().for_each_template_mut(|_, _, template| {
         *template = template.replace(&mut |part| match part {
-            Part::UserHome => home.map(Template::literal),
-            Part::Input(_) if prompts => None,
-            Part::Input(id) => {
-                Some(match declared.get(id.as_str()).and_then(|input| input.env.clone()) {
-                    Some(variable) => Part::Variable(variable).into(),
-                    None => {
-                        for reader in readers.all() {
-                            let message = format!(
-                                "it cannot prompt, so the server gets the text `${{input:{id}}}`"
-                            );
-                            notes.warn(
-                                reader,
-                                Code::INPUT_UNFILLED,
-                                message,
-                                "give that item of `inputs` an `env` variable",
-                            );
-                        }
-                        Template::literal(format!("${{input:{id}}}"))
-                    }
-                })
+            Part::UserHome if writes_home_path => context.home.map(Template::literal),
+            Part::Input(id) if !all_can_prompt => {
+                let input = declared.get(id.as_str()).copied();
+                Some(substitute_for_prompt(id, input, readers, warnings))
             }
             _ => None,
         });
     });
+}
+
+/// The input's variable if it names one. Otherwise the placeholder stays as text, with a warning.
+fn substitute_for_prompt(
+    id: &str,
+    input: Option<&Input>,
+    readers: Readers<'_>,
+    warnings: &mut Warnings<'_>,
+) -> Template {
+    if let Some(variable) = input.and_then(|input| input.env.clone()) {
+        return Part::Variable(variable).into();
+    }
+    let text = format!("${{input:{id}}}");
+    for reader in readers.all() {
+        let message = format!("it cannot prompt, so the server gets the text `{text}`");
+        let hint = "give that item of `inputs` an `env` variable";
+        warnings.warn(reader, Code::INPUT_UNFILLED, message, hint);
+    }
+    Template::literal(text)
 }
 
 /// The declared inputs that the server refers to, by id.

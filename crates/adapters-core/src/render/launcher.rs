@@ -1,4 +1,4 @@
-//! The second rung: an entry that starts a launcher, and hands it its variables by name.
+//! An entry that starts `sh`, and how either launcher gets its variables from the client.
 
 use std::collections::HashMap;
 
@@ -7,11 +7,11 @@ use mcp_model::{Code, Field, Invocation, Stdio};
 
 use super::draft::StdioDraft;
 use super::readers::{Obstacle, Readers};
-use super::{Notes, USE_SESSION};
+use super::warnings::{USE_SESSION, Warnings};
 use crate::sh::{self, Root};
 use crate::{Context, Environment, Profile, Scope, Trap};
 
-/// It says where sessions and runtimes are.
+/// The variable that says where sessions and runtimes are.
 pub(crate) const DATA_HOME: &str = "XDG_DATA_HOME";
 /// What even a client that passes on no environment passes on.
 const BASIC_VARIABLES: &[&str] = &["HOME", "PATH", "USER", "LOGNAME", "SHELL"];
@@ -20,7 +20,7 @@ pub(super) fn sh(
     stdio: &Stdio,
     readers: Readers<'_>,
     context: &Context<'_>,
-    notes: &mut Notes<'_>,
+    warnings: &mut Warnings<'_>,
 ) -> Result<StdioDraft, Obstacle> {
     let client = readers.primary;
     let mut stdio = stdio.clone();
@@ -34,41 +34,46 @@ pub(super) fn sh(
     keep_plain_env(&mut stdio, &variables, readers, &mut draft);
     let mut answers = Answers::default();
     for template in sh::templates_mut(&mut stdio) {
-        *template = answers.carry(template);
+        *template = answers.replace_prompts(template);
     }
     answers.forward(readers, &mut draft)?;
-    let handover = Handover::of(&variables, &[], readers, &mut draft)?;
+    let handover = Handover::arrange(&variables, &[], readers, &mut draft)?;
     if stdio.runtime.is_some() {
         list_data_home(&variables, &mut draft);
     }
 
-    let named_root = readers.spell(Field::Arg, &Part::WorkspaceFolder.into()).ok();
-    let root = match (&named_root, context.scope) {
+    let root_placeholder = readers.spell(Field::Arg, &Part::WorkspaceFolder.into()).ok();
+    let root = match (&root_placeholder, context.scope) {
         (Some(_), _) => Root::FirstArgument,
         (None, Scope::Project) => Root::Above(context.root_marker),
         (None, Scope::User) => Root::Repository,
     };
     let empty_is_unset =
         matches!(client.environment, Environment::Referenced | Environment::MaybeReferenced);
-    let script = sh::write(&stdio, &sh::Style { root, empty_is_unset, aliases: &handover.aliases })
-        .ok_or(Obstacle::Habit(
+    let style = sh::Style { root, empty_is_unset, aliases: &handover.aliases };
+    let Some(script) = sh::write(&stdio, &style) else {
+        return Err(Obstacle::Habit(
             client.id,
             "needs a launcher, and `sh` cannot carry this server's command or variable names",
-        ))?;
+        ));
+    };
     draft.args = vec!["-c".into(), readers.spell_text(Field::Arg, script.text)?];
-    draft.args.extend(named_root.filter(|_| script.uses_root));
-    handover.warn(client, notes);
+    if script.uses_root {
+        draft.args.extend(root_placeholder);
+    }
+    handover.warn(client, warnings);
     Ok(draft)
 }
 
-/// If it is among the server's own `variables`, it is handed over already.
+/// Asks the client to pass `DATA_HOME` on, unless it is among the server's own `variables`.
 pub(super) fn list_data_home(variables: &[String], draft: &mut StdioDraft) {
     if variables.iter().all(|name| name != DATA_HOME) {
         draft.listed.push(DATA_HOME.to_owned());
     }
 }
 
-/// Leaves in the entry's own `env`, where people look for it, whatever the script need not set.
+/// Moves each literal value that the launcher need not set from `stdio` to the entry's own `env`,
+/// where people look for it.
 /// `variables` are sorted.
 pub(super) fn keep_plain_env(
     stdio: &mut Stdio,
@@ -80,13 +85,14 @@ pub(super) fn keep_plain_env(
         return;
     }
     stdio.env.retain(|(key, value)| {
-        let plain = value.as_literal().filter(|text| {
-            sh::passes_through(key)
-                && variables.binary_search(key).is_err()
-                && readers.spell(Field::Env, value).is_ok_and(|spelled| spelled == *text)
-        });
-        draft.env.extend(plain.map(|text| (key.clone(), text.into())));
-        plain.is_none()
+        let Some(text) = value.as_literal() else { return true };
+        let is_plain = sh::passes_through(key)
+            && variables.binary_search(key).is_err()
+            && readers.spell(Field::Env, value).is_ok_and(|spelled| spelled == text);
+        if is_plain {
+            draft.env.insert(key.clone(), text.into());
+        }
+        !is_plain
     });
 }
 
@@ -101,7 +107,7 @@ pub(super) struct Answers {
 
 impl Answers {
     /// Replaces each prompt with the variable that carries its answer.
-    pub(super) fn carry(&mut self, template: &Template) -> Template {
+    pub(super) fn replace_prompts(&mut self, template: &Template) -> Template {
         template.replace(&mut |part| {
             let Part::Input(id) = part else { return None };
             let number = self.numbers.entry(id.clone()).or_insert_with(|| {
@@ -131,15 +137,16 @@ impl Answers {
 /// How a launcher gets its variables from the client.
 #[derive(Default)]
 pub(super) struct Handover<'a> {
-    /// Those that go under an alias, each with the text that arrives if the client does not fill it.
+    /// The variables that go under an alias, each with the text that arrives if the client does
+    /// not expand the reference.
     aliases: Vec<(String, String)>,
-    /// Those that the client does not pass on, or may not.
+    /// The variables that the client does not pass on, or may not.
     missing: Vec<&'a str>,
 }
 
 impl<'a> Handover<'a> {
     /// Makes the client pass `variables` on, or their `values` where those are given.
-    pub(super) fn of(
+    pub(super) fn arrange(
         variables: &'a [String],
         values: &[(String, String)],
         readers: Readers<'_>,
@@ -158,10 +165,11 @@ impl<'a> Handover<'a> {
                 Environment::Withheld if BASIC_VARIABLES.contains(&name.as_str()) => {}
                 Environment::Listed(_) => draft.listed.push(name.clone()),
                 Environment::Referenced => {
-                    drop(draft.env.insert(name.clone(), reference()?.into()))
+                    draft.env.insert(name.clone(), reference()?.into());
                 }
                 Environment::MaybeReferenced => {
-                    // A profile with this environment may expand nothing for certain, as one of two programs does.
+                    // Two programs may share the file, of which only one expands references. The
+                    // profile then promises no syntax, so the commonest one is tried.
                     let text = reference().unwrap_or_else(|_| format!("${{env:{name}}}"));
                     draft
                         .env
@@ -174,15 +182,17 @@ impl<'a> Handover<'a> {
         Ok(handover)
     }
 
-    pub(super) fn warn(&self, client: &Profile, notes: &mut Notes<'_>) {
+    pub(super) fn warn(&self, client: &Profile, warnings: &mut Warnings<'_>) {
+        if self.missing.is_empty() {
+            return;
+        }
         let names = self.missing.join(", ");
         let message = match client.environment {
-            _ if names.is_empty() => return,
             Environment::Withheld => {
                 format!("{} does not pass {names} on, so only a session can supply that", client.id)
             }
             _ => format!("it is not known whether {} passes {names} on to the launcher", client.id),
         };
-        notes.warn(client, Code::ENVIRONMENT_UNKNOWN, message, USE_SESSION);
+        warnings.warn(client, Code::ENVIRONMENT_UNKNOWN, message, USE_SESSION);
     }
 }

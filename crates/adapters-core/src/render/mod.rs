@@ -1,4 +1,8 @@
-//! The delivery ladder: the client's own syntax, then a launcher, then a warning.
+//! Turns a server into one client's entry.
+//!
+//! Start at `Renderer::choose_delivery`. It takes the first way that is exact: the client's own
+//! syntax (`native`), then a launcher (`launcher` for `sh`, `run` for `mcpsync run`). If none is
+//! exact, it warns, and leaves out the server or the part that cannot be delivered.
 
 mod draft;
 mod inputs;
@@ -6,280 +10,278 @@ mod launcher;
 mod native;
 mod options;
 mod readers;
+mod reason;
 mod refusal;
 mod run;
+mod warnings;
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 
-use mcp_model::{Code, Diagnostic, Endpoint, Launcher, Remote, Server, Stdio, Transport};
+use mcp_model::{Code, Endpoint, Launcher, Remote, Server, Stdio};
 
 pub(crate) use launcher::DATA_HOME;
+use options::FilteredBy;
 use readers::{Obstacle, Readers};
+use reason::Reason;
 pub use refusal::Refusal;
 pub(crate) use run::NETWORK_VARIABLES;
+use warnings::{USE_MCPSYNC, USE_SESSION, Warnings, workaround_hint};
 
 use crate::keypath::Entry;
 use crate::{Context, Environment, Profile, Rendered, Rung};
 
-const USE_MCPSYNC: &str = r#"set `"launcher": "mcpsync"` in the manifest"#;
-
-const USE_SESSION: &str = r#"store the value with `mcpsync env set NAME`, and set `"session": "default"` so that `mcpsync run` starts the server"#;
+pub(crate) fn render(profile: &Profile, server: &Server, context: &Context<'_>) -> Rendered {
+    let readers = Readers { primary: profile, others: context.sharers, scope: context.scope };
+    let mut renderer = Renderer { readers, context, warnings: Warnings::new(&server.name) };
+    let delivery = renderer.choose_delivery(server);
+    // Nobody is affected by what a server that is switched off would lack.
+    let diagnostics =
+        if server.enabled { renderer.warnings.into_diagnostics() } else { Vec::new() };
+    match delivery {
+        Ok(delivery) => Rendered {
+            entry: Some(delivery.entry.into()),
+            inputs: inputs::prompts(profile, server, context),
+            rung: delivery.rung,
+            reason: delivery.reason.map(|reason| reason.to_string()),
+            diagnostics,
+        },
+        Err(reason) => Rendered {
+            entry: None,
+            inputs: Vec::new(),
+            rung: Rung::LeftOut,
+            reason: Some(reason.to_string()),
+            diagnostics,
+        },
+    }
+}
 
 fn needs_login(server: &Server) -> bool {
     matches!(&server.endpoint, Endpoint::Remote(remote) if remote.oauth.is_some())
 }
 
-/// What to do about something that a client cannot do itself.
-fn cure(server: &Server) -> &'static str {
-    if needs_login(server) {
-        "it needs an OAuth login, which `mcpsync run` cannot do; add it in the client, or use a token in `headers` in place of `oauth`"
-    } else {
-        USE_MCPSYNC
-    }
+/// The server's session, unless it has no variable to take from one.
+fn session_in_use(server: &Server) -> Option<&str> {
+    let session = server.session.as_deref()?;
+    if server.variables().is_empty() { None } else { Some(session) }
 }
 
-pub(crate) fn render(profile: &Profile, server: &Server, context: &Context<'_>) -> Rendered {
-    let readers = Readers { primary: profile, others: context.sharers, scope: context.scope };
-    let notes = Notes { server: &server.name, found: Vec::new(), said: HashSet::new() };
-    let mut ladder = Ladder { readers, context, notes };
-    let (entry, inputs, rung, reason) = match ladder.climb(server) {
-        Ok(Step { entry, rung, reason }) => {
-            (Some(entry.into()), inputs::prompts(profile, server, context), rung, reason)
-        }
-        Err(reason) => (None, Vec::new(), Rung::LeftOut, Some(reason)),
-    };
-    // Nobody is affected by what a server that is switched off would lack.
-    let diagnostics = if server.enabled { ladder.notes.found } else { Vec::new() };
-    Rendered { entry, inputs, rung, reason, diagnostics }
-}
-
-/// The warnings about one server.
-struct Notes<'a> {
-    server: &'a str,
-    found: Vec<Diagnostic>,
-    /// The client and the message of each warning, so that each is given once.
-    said: HashSet<(&'static str, String)>,
-}
-
-impl Notes<'_> {
-    fn warn(
-        &mut self,
-        client: &Profile,
-        code: Code,
-        message: impl Into<String>,
-        hint: impl Into<String>,
-    ) {
-        let warning = Diagnostic::warning(code, message)
-            .with_server(self.server)
-            .with_client(client.id)
-            .with_hint(hint);
-        if self.said.insert((client.id, warning.message().to_owned())) {
-            self.found.push(warning);
-        }
-    }
-}
-
-struct Step {
+/// An entry, and the way in which it delivers its server.
+struct Delivery {
     entry: Entry,
     rung: Rung,
-    reason: Option<String>,
+    /// Why a launcher is needed, if one is.
+    reason: Option<Reason>,
 }
 
-impl Step {
+impl Delivery {
     fn native(entry: Entry) -> Self {
         Self { entry, rung: Rung::Native, reason: None }
     }
 }
 
-struct Ladder<'a> {
+/// Renders one server for one file.
+struct Renderer<'a> {
     readers: Readers<'a>,
     context: &'a Context<'a>,
-    notes: Notes<'a>,
+    warnings: Warnings<'a>,
 }
 
-impl Ladder<'_> {
+impl Renderer<'_> {
     /// The error says why the server is left out.
-    fn climb(&mut self, server: &Server) -> Result<Step, String> {
+    fn choose_delivery(&mut self, server: &Server) -> Result<Delivery, Reason> {
         if !server.enabled && self.readers.all().any(|reader| reader.switch.is_none()) {
-            return Err("it is switched off, and an entry here has no switch".into());
+            return Err(Reason::NoSwitch);
         }
         let mut server = Cow::Borrowed(server);
-        inputs::settle(&mut server, self.readers, self.context, &mut self.notes);
-        refusal::remove_refused(&mut server, self.readers, &mut self.notes)
-            .map_err(|refusal| refusal.to_string())?;
-        if let Some(reason) = self.reason_to_run(&server) {
+        inputs::replace_unsupported(&mut server, self.readers, self.context, &mut self.warnings);
+        refusal::remove_refused(&mut server, self.readers, &mut self.warnings)
+            .map_err(Reason::Refused)?;
+
+        if let Some(reason) = self.reason_for_mcpsync(&server) {
+            // Only the client can do an OAuth login, so such a server stays with the client.
             if !needs_login(&server) {
-                return self.run(&server, reason);
+                return self.through_mcpsync(&server, reason);
             }
-            if server.session.is_some() && !server.variables().is_empty() {
-                self.notes.warn(
+            if matches!(reason, Reason::Session(_)) {
+                self.warnings.warn(
                     self.readers.primary,
                     Code::OPTION_UNSUPPORTED,
                     "`session` is left out, so its variables come from the client's environment",
-                    cure(&server),
+                    workaround_hint(&server),
                 );
             }
         }
-        self.drop_env_file(&mut server);
-        let mut step = match &server.endpoint {
-            Endpoint::Stdio(stdio) => self.stdio(&server, stdio),
-            Endpoint::Remote(remote) => self.remote(&server, remote),
-        }?;
-        options::write(&mut step.entry, &server, self.readers, false, &mut self.notes);
-        Ok(step)
+
+        self.drop_unsupported_env_file(&mut server);
+        let mut delivery = match &server.endpoint {
+            Endpoint::Stdio(stdio) => self.deliver_stdio(&server, stdio)?,
+            Endpoint::Remote(remote) => self.deliver_remote(&server, remote)?,
+        };
+        let entry = &mut delivery.entry;
+        options::write(entry, &server, self.readers, FilteredBy::Client, &mut self.warnings);
+        Ok(delivery)
     }
 
     /// Why the server should go through `mcpsync run`, if it should.
-    fn reason_to_run(&self, server: &Server) -> Option<String> {
-        if let Some(session) = server.session.as_ref().filter(|_| !server.variables().is_empty()) {
-            return Some(format!("its variables come from the session `{session}`"));
+    fn reason_for_mcpsync(&self, server: &Server) -> Option<Reason> {
+        if let Some(session) = session_in_use(server) {
+            return Some(Reason::Session(session.to_owned()));
         }
-        (self.context.launcher == Launcher::Mcpsync).then_some(())?;
+        if self.context.launcher != Launcher::Mcpsync {
+            return None;
+        }
         let primary = self.readers.primary;
         let obstacle = match &server.endpoint {
             Endpoint::Stdio(stdio) => native::stdio(stdio, self.readers, self.context).err(),
-            Endpoint::Remote(remote) => match primary.address_of(remote) {
-                None => {
-                    return Some(format!("{} has no {} transport", primary.id, server.transport()));
+            Endpoint::Remote(remote) => {
+                let Some(address) = primary.address_of(remote) else {
+                    let transport = server.transport();
+                    return Some(Reason::NeedsBridge { client: primary.id, transport });
+                };
+                match native::remote(remote, address, self.readers) {
+                    Ok(mut draft) => draft.skipped.pop().map(|(_header, obstacle)| obstacle),
+                    Err(obstacle) => Some(obstacle),
                 }
-                Some(address) => native::remote(remote, address, self.readers)
-                    .map_or_else(Some, |mut draft| {
-                        draft.skipped.pop().map(|(_, obstacle)| obstacle)
-                    }),
-            },
+            }
         };
-        obstacle.map(|obstacle| obstacle.to_string()).or_else(|| {
-            (!options::can_filter(server, self.readers))
-                .then(|| "an entry here cannot hold its tool filter".into())
-        })
+        if let Some(obstacle) = obstacle {
+            return Some(Reason::Obstacle(obstacle));
+        }
+        if !options::can_filter(server, self.readers) {
+            return Some(Reason::NoToolFilter);
+        }
+        None
     }
 
-    fn run(&mut self, server: &Server, reason: String) -> Result<Step, String> {
-        let mut as_started = server.clone();
-        as_started.endpoint = Endpoint::Stdio(Stdio::default());
-        let filters = !options::can_filter(&as_started, self.readers);
-        let draft = run::draft(server, filters, self.readers, self.context, &mut self.notes)
-            .map_err(|obstacle| {
-                self.leave_out(
-                    Code::INEXPRESSIBLE,
-                    &obstacle.to_string(),
-                    "change that value, or limit the server's `targets`",
-                )
-            })?;
-        let mut entry =
-            draft.into_entry(self.readers.primary, &self.readers.entry_name(&server.name));
-        options::write(&mut entry, &as_started, self.readers, filters, &mut self.notes);
-        Ok(Step { entry, rung: Rung::Mcpsync, reason: Some(reason) })
+    fn through_mcpsync(&mut self, server: &Server, reason: Reason) -> Result<Delivery, Reason> {
+        // To the client, `mcpsync run` is a stdio server, whatever stands behind it.
+        let mut as_client_sees_it = server.clone();
+        as_client_sees_it.endpoint = Endpoint::Stdio(Stdio::default());
+        let filtered_by = if options::can_filter(&as_client_sees_it, self.readers) {
+            FilteredBy::Client
+        } else {
+            FilteredBy::Launcher
+        };
+        let readers = self.readers;
+        let draft = match run::draft(server, filtered_by, readers, self.context, &mut self.warnings)
+        {
+            Ok(draft) => draft,
+            Err(obstacle) => {
+                let hint = "change that value, or limit the server's `targets`";
+                return Err(self.leave_out(Code::INEXPRESSIBLE, Reason::Obstacle(obstacle), hint));
+            }
+        };
+        let mut entry = draft.into_entry(readers.primary, &readers.entry_name(&server.name));
+        options::write(&mut entry, &as_client_sees_it, readers, filtered_by, &mut self.warnings);
+        Ok(Delivery { entry, rung: Rung::Mcpsync, reason: Some(reason) })
     }
 
     /// A shell would run the file as a script, so `envFile` is native or not delivered.
-    fn drop_env_file(&mut self, server: &mut Cow<'_, Server>) {
-        if matches!(&server.endpoint, Endpoint::Stdio(stdio) if stdio.env_file.is_some() && native::stdio(stdio, self.readers, self.context).is_err())
-            && let Endpoint::Stdio(stdio) = &mut server.to_mut().endpoint
-        {
-            stdio.env_file = None;
-            for reader in self.readers.all() {
-                self.notes.warn(
-                    reader,
-                    Code::OPTION_UNSUPPORTED,
-                    "`envFile` is left out, so the server lacks that file's variables",
-                    USE_MCPSYNC,
-                );
-            }
+    fn drop_unsupported_env_file(&mut self, server: &mut Cow<'_, Server>) {
+        let Endpoint::Stdio(stdio) = &server.endpoint else { return };
+        if stdio.env_file.is_none() || native::stdio(stdio, self.readers, self.context).is_ok() {
+            return;
         }
+        if let Endpoint::Stdio(stdio) = &mut server.to_mut().endpoint {
+            stdio.env_file = None;
+        }
+        let message = "`envFile` is left out, so the server lacks that file's variables";
+        self.warn_every_reader(Code::OPTION_UNSUPPORTED, message, USE_MCPSYNC);
     }
 
-    fn stdio(&mut self, server: &Server, stdio: &Stdio) -> Result<Step, String> {
+    fn deliver_stdio(&mut self, server: &Server, stdio: &Stdio) -> Result<Delivery, Reason> {
+        let primary = self.readers.primary;
         let name = self.readers.entry_name(&server.name);
-        let obstacle = match native::stdio(stdio, self.readers, self.context) {
-            Ok(draft) => return Ok(Step::native(draft.into_entry(self.readers.primary, &name))),
+        let mut obstacle = match native::stdio(stdio, self.readers, self.context) {
+            Ok(draft) => return Ok(Delivery::native(draft.into_entry(primary, &name))),
             Err(obstacle) => obstacle,
         };
-        let obstacle = match self.context.launcher {
-            Launcher::None => obstacle,
-            _ => match launcher::sh(stdio, self.readers, self.context, &mut self.notes) {
+        if self.context.launcher != Launcher::None {
+            match launcher::sh(stdio, self.readers, self.context, &mut self.warnings) {
                 Ok(draft) => {
-                    let entry = draft.into_entry(self.readers.primary, &name);
-                    return Ok(Step { entry, rung: Rung::Sh, reason: Some(obstacle.to_string()) });
+                    let entry = draft.into_entry(primary, &name);
+                    let reason = Some(Reason::Obstacle(obstacle));
+                    return Ok(Delivery { entry, rung: Rung::Sh, reason });
                 }
-                Err(obstacle) => obstacle,
-            },
-        };
-        let hint = match self.context.launcher {
-            _ if self.readers.primary.environment == Environment::Withheld
-                && !server.variables().is_empty() =>
-            {
-                USE_SESSION
+                Err(sh_obstacle) => obstacle = sh_obstacle,
             }
-            Launcher::None => r#"set `launcher` to "sh" or "mcpsync""#,
-            _ => USE_MCPSYNC,
+        }
+
+        let hint = if primary.environment == Environment::Withheld && !server.variables().is_empty()
+        {
+            USE_SESSION
+        } else if self.context.launcher == Launcher::None {
+            r#"set `launcher` to "sh" or "mcpsync""#
+        } else {
+            USE_MCPSYNC
         };
         match native::stdio(stdio, self.readers.primary_alone(), self.context) {
-            Ok(draft) => Ok(self.serve_primary(
-                draft.into_entry(self.readers.primary, &name),
-                &obstacle,
-                hint,
-            )),
-            Err(_) => Err(self.leave_out(Code::INEXPRESSIBLE, &obstacle.to_string(), hint)),
+            Ok(draft) => {
+                self.warn_other_readers(&obstacle, hint);
+                Ok(Delivery::native(draft.into_entry(primary, &name)))
+            }
+            Err(_) => Err(self.leave_out(Code::INEXPRESSIBLE, Reason::Obstacle(obstacle), hint)),
         }
     }
 
-    fn remote(&mut self, server: &Server, remote: &Remote) -> Result<Step, String> {
+    fn deliver_remote(&mut self, server: &Server, remote: &Remote) -> Result<Delivery, Reason> {
         let primary = self.readers.primary;
+        let hint = workaround_hint(server);
         let Some(address) = primary.address_of(remote) else {
-            let has: Vec<_> = primary.transports().into_iter().map(Transport::as_str).collect();
-            let reason = format!(
-                "{} has no {} transport, only {}",
-                primary.id,
-                server.transport(),
-                has.join(" and ")
-            );
-            return Err(self.leave_out(Code::TRANSPORT_UNSUPPORTED, &reason, cure(server)));
+            let reason = Reason::NoTransport {
+                client: primary.id,
+                transport: server.transport(),
+                supported: primary.transports(),
+            };
+            return Err(self.leave_out(Code::TRANSPORT_UNSUPPORTED, reason, hint));
         };
         let name = self.readers.entry_name(&server.name);
-        let obstacle = match native::remote(remote, address, self.readers) {
+        let shared_obstacle = match native::remote(remote, address, self.readers) {
             Ok(draft) => match draft.skipped.first() {
-                None => return Ok(Step::native(draft.into_entry(primary, &name))),
-                Some((_, obstacle)) => obstacle.clone(),
+                None => return Ok(Delivery::native(draft.into_entry(primary, &name))),
+                Some((_header, obstacle)) => obstacle.clone(),
             },
             Err(obstacle) => obstacle,
         };
-        let draft =
-            native::remote(remote, address, self.readers.primary_alone()).map_err(|obstacle| {
-                self.leave_out(Code::INEXPRESSIBLE, &obstacle.to_string(), cure(server))
-            })?;
-        let Some((_, cause)) = draft.skipped.first() else {
-            return Ok(self.serve_primary(
-                draft.into_entry(primary, &name),
-                &obstacle,
-                cure(server),
-            ));
+
+        // No entry is exact for every reader, so try for the primary one alone.
+        let draft = match native::remote(remote, address, self.readers.primary_alone()) {
+            Ok(draft) => draft,
+            Err(obstacle) => {
+                return Err(self.leave_out(Code::INEXPRESSIBLE, Reason::Obstacle(obstacle), hint));
+            }
         };
-        let headers: Vec<_> = draft.skipped.iter().map(|(header, _)| header.as_str()).collect();
-        for reader in self.readers.all() {
-            let message = format!("header(s) skipped: {}; {cause}", headers.join(", "));
-            self.notes.warn(reader, Code::HEADER_SKIPPED, message, cure(server));
+        match draft.skipped.first() {
+            None => self.warn_other_readers(&shared_obstacle, hint),
+            Some((_header, obstacle)) => {
+                let headers: Vec<_> = draft.skipped.iter().map(|(name, _)| name.as_str()).collect();
+                let message = format!("header(s) skipped: {}; {obstacle}", headers.join(", "));
+                self.warn_every_reader(Code::HEADER_SKIPPED, &message, hint);
+            }
         }
-        Ok(Step::native(draft.into_entry(primary, &name)))
+        Ok(Delivery::native(draft.into_entry(primary, &name)))
     }
 
-    /// No entry is exact for every client of a shared file, so the first one is served.
-    fn serve_primary(&mut self, entry: Entry, obstacle: &Obstacle, hint: &str) -> Step {
+    /// Says that the entry of a shared file is exact only for the primary reader.
+    fn warn_other_readers(&mut self, obstacle: &Obstacle, hint: &str) {
         for other in self.readers.others {
             let message = format!(
                 "the entry that it shares with {} will not work as meant: {obstacle}",
                 self.readers.primary.id
             );
-            self.notes.warn(other, Code::SHARED_FILE, message, hint);
+            self.warnings.warn(other, Code::SHARED_FILE, message, hint);
         }
-        Step::native(entry)
     }
 
-    fn leave_out(&mut self, code: Code, reason: &str, hint: &str) -> String {
+    fn warn_every_reader(&mut self, code: Code, message: &str, hint: &str) {
         for reader in self.readers.all() {
-            self.notes.warn(reader, code, format!("left out, since {reason}"), hint);
+            self.warnings.warn(reader, code, message, hint);
         }
-        reason.to_owned()
+    }
+
+    /// Warns that the server is left out, and returns `reason` for the caller to fail with.
+    fn leave_out(&mut self, code: Code, reason: Reason, hint: &str) -> Reason {
+        self.warn_every_reader(code, &format!("left out, since {reason}"), hint);
+        reason
     }
 }

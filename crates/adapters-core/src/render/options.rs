@@ -1,20 +1,31 @@
-//! Switches, tool filters, time limits, approvals, logins and `extra`: translated, or warned about.
+//! Writes a server's switch, tool filter, time limits, approvals, login and `extra` keys, and warns
+//! about those for which the client has no place.
+
+use std::time::Duration;
 
 use mcp_model::{AutoApprove, Code, Endpoint, Field, OAuth, Server};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::readers::Readers;
-use super::{Notes, cure};
+use super::warnings::{Warnings, workaround_hint};
 use crate::keypath::{Entry, set};
-use crate::{Approval, Profile, Switch, Trap};
+use crate::{Approval, Profile, Switch, Timeout, Trap};
 
-/// `is_filtered` says that a launcher enforces the tool filter already.
+/// Who enforces a server's tool filter.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum FilteredBy {
+    /// The client, through keys in the entry.
+    Client,
+    /// `mcpsync run`, so the entry needs no such keys.
+    Launcher,
+}
+
 pub(super) fn write(
     entry: &mut Entry,
     server: &Server,
     readers: Readers<'_>,
-    is_filtered: bool,
-    notes: &mut Notes<'_>,
+    filtered_by: FilteredBy,
+    warnings: &mut Warnings<'_>,
 ) {
     match readers.primary.switch {
         Some(Switch::RequiredEnabled) => set(entry, "enabled", server.enabled),
@@ -23,8 +34,8 @@ pub(super) fn write(
         _ => {}
     }
     for client in readers.all() {
-        let mut options = Options { entry, server, client, readers, notes };
-        if !is_filtered {
+        let mut options = Options { entry, server, client, readers, warnings };
+        if filtered_by == FilteredBy::Client {
             options.tool_filter();
         }
         options.timeouts();
@@ -34,144 +45,171 @@ pub(super) fn write(
         {
             options.oauth(oauth);
         }
-        for (_, extra) in server.extra.iter().filter(|(id, _)| id == client.id) {
-            // A profile from another crate may render keys that the denylist does not know.
-            for (key, value) in extra
-                .as_map()
-                .iter()
-                .filter(|(key, _)| !client.launch_keys().contains(&key.as_str()))
-            {
-                entry.entry(key).or_insert_with(|| value.clone());
-            }
-        }
+        options.extra();
     }
 }
 
-/// The keys and lists that give `client` the server's filter, as far as it can be given, and
-/// whether that is all of it.
-fn filter_keys(
-    server: &Server,
-    client: &Profile,
-    readers: Readers<'_>,
-) -> (Vec<(&'static str, Vec<String>)>, bool) {
-    let is_remote = matches!(server.endpoint, Endpoint::Remote(_));
-    let usable = |key: &&str| {
-        !(is_remote
-            && *key == "tools"
-            && readers.all().any(|reader| reader.has(Trap::RejectsRemoteToolList)))
-    };
-    let denial = client.disabled_tools_key.filter(|_| !server.disabled_tools.is_empty());
-    let mut keys = Vec::new();
-    let mut complete = denial.is_some() || server.disabled_tools.is_empty();
-    if let Some(enabled) = &server.enabled_tools {
-        let tools: Vec<_> = enabled
-            .iter()
-            .filter(|tool| denial.is_some() || !server.disabled_tools.contains(tool))
-            .cloned()
-            .collect();
-        let key = client
-            .enabled_tools_key
-            .filter(usable)
-            .filter(|_| !tools.is_empty() || client.has(Trap::EmptyListAllowsNone));
-        complete = key.is_some();
-        keys.extend(key.map(|key| (key, tools)));
+/// A server's tool filter in one client's keys.
+struct ToolFilter {
+    /// Each key, with the tools to list under it.
+    lists: Vec<(&'static str, Vec<String>)>,
+    /// Whether these lists enforce all of the filter.
+    is_complete: bool,
+}
+
+impl ToolFilter {
+    fn new(server: &Server, client: &Profile, readers: Readers<'_>) -> Self {
+        let has_disabled_tools = !server.disabled_tools.is_empty();
+        let disabled_key = if has_disabled_tools { client.disabled_tools_key } else { None };
+        let mut lists = Vec::new();
+        let mut is_complete = disabled_key.is_some() || !has_disabled_tools;
+        if let Some(enabled) = &server.enabled_tools {
+            let mut tools = enabled.clone();
+            // A list of the only tools to offer can exclude the disabled ones by itself.
+            if disabled_key.is_none() {
+                tools.retain(|tool| !server.disabled_tools.contains(tool));
+            }
+            let may_mean_all = tools.is_empty() && !client.empty_list_allows_none();
+            match client.enabled_tools_key {
+                Some(key) if !may_mean_all && !breaks_entry(key, server, readers) => {
+                    lists.push((key, tools));
+                    is_complete = true;
+                }
+                _ => is_complete = false,
+            }
+        }
+        if let Some(key) = disabled_key {
+            lists.push((key, server.disabled_tools.clone()));
+        }
+        Self { lists, is_complete }
     }
-    keys.extend(denial.map(|key| (key, server.disabled_tools.clone())));
-    (keys, complete)
+}
+
+/// Whether a list of tools under `key` would make one of the readers drop the entry.
+fn breaks_entry(key: &str, server: &Server, readers: Readers<'_>) -> bool {
+    matches!(server.endpoint, Endpoint::Remote(_))
+        && readers.all().any(|reader| reader.rejected_remote_tools_key() == Some(key))
 }
 
 /// Whether every reader can enforce the server's whole tool filter.
 pub(super) fn can_filter(server: &Server, readers: Readers<'_>) -> bool {
-    !server.filters_tools() || readers.all().all(|reader| filter_keys(server, reader, readers).1)
+    !server.filters_tools()
+        || readers.all().all(|reader| ToolFilter::new(server, reader, readers).is_complete)
 }
 
+/// Writes a server's options for one of a file's readers.
 struct Options<'a, 'n> {
     entry: &'a mut Entry,
     server: &'a Server,
     client: &'a Profile,
     readers: Readers<'a>,
-    notes: &'a mut Notes<'n>,
+    warnings: &'a mut Warnings<'n>,
 }
 
 impl Options<'_, '_> {
     fn unsupported(&mut self, message: String) {
         let hint = r#"set it in the client, or accept this with `"allow": ["option-unsupported"]`"#;
-        self.notes.warn(self.client, Code::OPTION_UNSUPPORTED, message, hint);
+        self.warnings.warn(self.client, Code::OPTION_UNSUPPORTED, message, hint);
     }
 
     fn lacks(&mut self, option: &str) {
         self.unsupported(format!("`{option}` is left out, since an entry has no place for it"));
     }
 
-    fn tool_filter(&mut self) {
-        let (keys, complete) = filter_keys(self.server, self.client, self.readers);
-        if !complete {
-            let but = if keys.is_empty() { "" } else { ", but for `disabledTools`" };
-            let message =
-                format!("it cannot enforce the tool filter, so all tools are exposed{but}");
-            self.notes.warn(self.client, Code::TOOLS_EXPOSED, message, cure(self.server));
-        }
-        keys.into_iter().for_each(|(key, tools)| set(self.entry, key, tools));
-    }
-
-    fn timeouts(&mut self) {
-        let (startup, call) = (self.server.startup_timeout, self.server.tool_timeout);
-        // The clients of a shared file give one key different meanings, so only the first one's holds.
-        let writer = self.readers.primary;
-        let (startup_key, call_key) = (writer.startup_timeout, writer.tool_timeout);
-        let mut limits =
-            [("startupTimeoutSec", startup, startup_key), ("toolTimeoutSec", call, call_key)];
-        if let (Some(startup), Some(both)) =
-            (startup, call_key.filter(|key| Some(key.key) == startup_key.map(|key| key.key)))
-        {
-            let longer = call
-                .map(|call| call.max(startup))
-                .or(Some(startup).filter(|startup| *startup > both.default));
-            if call != Some(startup) {
-                let holds = longer.unwrap_or(both.default).as_secs_f64();
-                self.unsupported(format!(
-                    "it has one time limit for start-up and for calls, so {holds} s holds for both"
-                ));
+    fn extra(&mut self) {
+        for (client_id, extra) in &self.server.extra {
+            if client_id != self.client.id {
+                continue;
             }
-            limits = [("startupTimeoutSec", None, None), ("toolTimeoutSec", longer, call_key)];
-        }
-        for (option, limit, key) in limits {
-            match (limit, key) {
-                (None, _) => {}
-                (Some(_), None) => self.lacks(option),
-                (Some(limit), Some(key)) => {
-                    if !key.holds(limit) {
-                        self.unsupported(format!("`{option}` is cut to the most that it accepts"));
-                    }
-                    key.twin_key
-                        .into_iter()
-                        .chain([key.key])
-                        .for_each(|path| set(self.entry, path, key.write(limit)));
+            // `extra` must not change what is started. The manifest's reader refuses the usual keys
+            // for that, but cannot know those of a profile from another crate.
+            let launch_keys = self.client.launch_keys();
+            for (key, value) in extra.as_map() {
+                if !launch_keys.contains(&key.as_str()) {
+                    self.entry.entry(key).or_insert_with(|| value.clone());
                 }
             }
         }
     }
 
+    fn tool_filter(&mut self) {
+        let filter = ToolFilter::new(self.server, self.client, self.readers);
+        if !filter.is_complete {
+            let but = if filter.lists.is_empty() { "" } else { ", but for `disabledTools`" };
+            let message =
+                format!("it cannot enforce the tool filter, so all tools are exposed{but}");
+            let hint = workaround_hint(self.server);
+            self.warnings.warn(self.client, Code::TOOLS_EXPOSED, message, hint);
+        }
+        for (key, tools) in filter.lists {
+            set(self.entry, key, tools);
+        }
+    }
+
+    fn timeouts(&mut self) {
+        // The clients of a shared file may give one key different meanings, so only the primary
+        // one's keys are written.
+        let primary = self.readers.primary;
+        if let Some(startup_limit) = self.server.startup_timeout
+            && let Some(startup) = primary.startup_timeout
+            && let Some(call) = primary.tool_timeout
+            && startup.key == call.key
+        {
+            self.shared_timeout(startup_limit, call);
+            return;
+        }
+        self.timeout("startupTimeoutSec", self.server.startup_timeout, primary.startup_timeout);
+        self.timeout("toolTimeoutSec", self.server.tool_timeout, primary.tool_timeout);
+    }
+
+    /// One key limits both start-up and calls. It gets the longer limit, so neither is cut short.
+    fn shared_timeout(&mut self, startup_limit: Duration, place: Timeout) {
+        let call_limit = self.server.tool_timeout;
+        let longer = match call_limit {
+            Some(call_limit) => Some(call_limit.max(startup_limit)),
+            None if startup_limit > place.default => Some(startup_limit),
+            None => None,
+        };
+        if call_limit != Some(startup_limit) {
+            let seconds = longer.unwrap_or(place.default).as_secs_f64();
+            self.unsupported(format!(
+                "it has one time limit for start-up and for calls, so {seconds} s holds for both"
+            ));
+        }
+        self.timeout("toolTimeoutSec", longer, Some(place));
+    }
+
+    fn timeout(&mut self, option: &str, limit: Option<Duration>, place: Option<Timeout>) {
+        let Some(limit) = limit else { return };
+        let Some(place) = place else {
+            self.lacks(option);
+            return;
+        };
+        if !place.accepts(limit) {
+            self.unsupported(format!("`{option}` is cut to the most that it accepts"));
+        }
+        if let Some(twin_key) = place.twin_key {
+            set(self.entry, twin_key, place.write(limit));
+        }
+        set(self.entry, place.key, place.write(limit));
+    }
+
     fn approval(&mut self) {
-        match (&self.server.auto_approve, self.client.approval, &self.server.enabled_tools) {
+        let server = self.server;
+        match (&server.auto_approve, self.client.approval, &server.enabled_tools) {
             (AutoApprove::None, ..) => {}
             (AutoApprove::All, Some(Approval::All(key)), _) => set(self.entry, key, true),
-            (AutoApprove::All, Some(Approval::Modes), _) => {
-                set(self.entry, "default_tools_approval_mode", "approve")
-            }
+            // A list can approve every tool only if the server names the tools that it offers.
             (AutoApprove::Tools(tools), Some(Approval::List(key)), _)
             | (AutoApprove::All, Some(Approval::List(key)), Some(tools)) => {
                 set(self.entry, key, tools.clone());
             }
-            (AutoApprove::Tools(tools), Some(Approval::Modes), _) => {
-                set(
-                    self.entry,
-                    "tools",
-                    tools
-                        .iter()
-                        .map(|tool| (tool, json!({ "approval_mode": "approve" })))
-                        .collect::<Value>(),
-                );
+            (AutoApprove::All, Some(Approval::ByMode(modes)), _) => {
+                set(self.entry, modes.default_key, modes.approving_mode);
+            }
+            (AutoApprove::Tools(tools), Some(Approval::ByMode(modes)), _) => {
+                let settings = tools.iter().map(|tool| (tool, modes.approved_tool()));
+                set(self.entry, modes.tools_key, settings.collect::<Value>());
             }
             _ => self.unsupported(
                 "`autoApprove` is left out, since an entry cannot approve exactly these tools"
@@ -187,34 +225,28 @@ impl Options<'_, '_> {
         }
         if let Some(id) = &oauth.client_id {
             let alone = Readers { primary: client, ..self.readers.primary_alone() };
-            self.set_or_warn(
-                "oauth.clientId",
-                client.oauth_client_id_key.zip(alone.spell(Field::OAuth, id).ok().map(Value::from)),
-            );
+            match (client.oauth_client_id_key, alone.spell(Field::OAuth, id)) {
+                (Some(key), Ok(text)) => set(self.entry, key, text),
+                _ => self.lacks("oauth.clientId"),
+            }
         }
         if !oauth.scopes.is_empty() {
-            let scopes = if client.has(Trap::ScopesAreText) {
-                oauth.scopes.join(" ").into()
-            } else {
-                oauth.scopes.clone().into()
-            };
-            self.set_or_warn("oauth.scopes", client.oauth_scopes_key.map(|key| (key, scopes)));
+            match client.oauth_scopes_key {
+                Some(key) if client.has(Trap::ScopesAreText) => {
+                    set(self.entry, key, oauth.scopes.join(" "));
+                }
+                Some(key) => set(self.entry, key, oauth.scopes.clone()),
+                None => self.lacks("oauth.scopes"),
+            }
         }
         if let Some(port) = oauth.callback_port {
-            let redirect = client
-                .oauth_redirect
-                .map(|(key, path)| (key, format!("http://localhost:{port}{path}").into()));
-            self.set_or_warn(
-                "oauth.callbackPort",
-                client.oauth_port_key.map(|key| (key, port.into())).or(redirect),
-            );
-        }
-    }
-
-    fn set_or_warn(&mut self, option: &str, placed: Option<(&str, Value)>) {
-        match placed {
-            Some((key, value)) => set(self.entry, key, value),
-            None => self.lacks(option),
+            if let Some(key) = client.oauth_port_key {
+                set(self.entry, key, port);
+            } else if let Some((key, path)) = client.oauth_redirect {
+                set(self.entry, key, format!("http://localhost:{port}{path}"));
+            } else {
+                self.lacks("oauth.callbackPort");
+            }
         }
     }
 }

@@ -9,8 +9,10 @@ use mcpsync_config_edit::ESCAPED_BRACE;
 
 use crate::{Profile, Scope, Trap};
 
+/// The clients that read the file being written. Most files have only one.
 #[derive(Clone, Copy)]
 pub(super) struct Readers<'a> {
+    /// The client whose keys the entry uses, and which is served if not all can be.
     pub(super) primary: &'a Profile,
     pub(super) others: &'a [&'a Profile],
     pub(super) scope: Scope,
@@ -19,8 +21,9 @@ pub(super) struct Readers<'a> {
 /// What keeps a client from being given something exactly.
 #[derive(Debug, Clone)]
 pub(super) enum Obstacle {
+    /// The client with this id has no way to write this in that field.
     Lacks(&'static str, Inexpressible, Field),
-    /// The text continues a sentence that starts with the client's id.
+    /// A client's id, and the rest of a sentence that says what it does.
     Habit(&'static str, &'static str),
 }
 
@@ -71,31 +74,29 @@ impl<'a> Readers<'a> {
         {
             return Err(Obstacle::Habit(reader.id, "expands a leading `~`"));
         }
-        let is_reserved = |reader: &Profile, part: &Part| matches!(part, Part::Variable(name) if reader.reserved_variables.contains(&name.as_str()));
-        if let Some(reader) =
-            self.all().find(|reader| template.contains(|part| is_reserved(reader, part)))
-        {
+        if let Some(reader) = self.all().find(|reader| uses_reserved_variable(reader, template)) {
             return Err(Obstacle::Habit(reader.id, "reserves the name of a variable"));
         }
         let template = self.escape_braces(template);
         let dialect = |reader: &Profile| reader.dialect_of(field, self.scope);
-        let mut objector = self.primary;
+        // Try each reader's own way of writing it, until all the others understand one.
+        let mut blamed = self.primary;
         for writer in self.all() {
             let text = dialect(writer)
                 .write(&template)
                 .map_err(|lack| Obstacle::Lacks(writer.id, lack, field))?;
-            match self
+            let misreader = self
                 .all()
-                .find(|reader| reader.id != writer.id && !dialect(reader).means(&text, &template))
-            {
-                None => return Ok(text),
-                Some(reader) if reader.id != self.primary.id => objector = reader,
-                Some(_) => {}
+                .find(|reader| reader.id != writer.id && !dialect(reader).means(&text, &template));
+            let Some(misreader) = misreader else { return Ok(text) };
+            if misreader.id != self.primary.id {
+                blamed = misreader;
             }
         }
-        Err(Obstacle::Lacks(objector.id, Inexpressible::Literal, field))
+        Err(Obstacle::Lacks(blamed.id, Inexpressible::Literal, field))
     }
 
+    /// Text that every reader takes for exactly `text`, with nothing expanded.
     pub(super) fn spell_text(
         self,
         field: Field,
@@ -104,20 +105,27 @@ impl<'a> Readers<'a> {
         self.spell(field, &Template::literal(text))
     }
 
+    /// Hides literal text from a client that fills placeholders before it parses the file.
     fn escape_braces(self, template: &Template) -> Cow<'_, Template> {
-        if !self.primary.has(Trap::SubstitutesRawText)
-            || !template.contains(|part| matches!(part, Part::Literal(text) if text.contains('{')))
-        {
+        let words = self.primary.words_with_escaped_brace();
+        let has_brace = |part: &Part| matches!(part, Part::Literal(text) if text.contains('{'));
+        if words.is_empty() || !template.contains(has_brace) {
             return Cow::Borrowed(template);
         }
         Cow::Owned(template.replace(&mut |part| {
-            match part {
-                Part::Literal(text) => Some(Template::literal(
-                    text.replace("{env:", &format!("{ESCAPED_BRACE}env:"))
-                        .replace("{file:", &format!("{ESCAPED_BRACE}file:")),
-                )),
-                _ => None,
+            let Part::Literal(text) = part else { return None };
+            let mut text = text.clone();
+            for word in words {
+                text = text.replace(&format!("{{{word}"), &format!("{ESCAPED_BRACE}{word}"));
             }
+            Some(Template::literal(text))
         }))
     }
+}
+
+fn uses_reserved_variable(client: &Profile, template: &Template) -> bool {
+    template.contains(|part| match part {
+        Part::Variable(name) => client.reserved_variables.contains(&name.as_str()),
+        _ => false,
+    })
 }

@@ -7,8 +7,8 @@ use std::fmt;
 use mcp_env_translate::Template;
 use mcp_model::{Code, Endpoint, Field, Server};
 
-use super::Notes;
 use super::readers::Readers;
+use super::warnings::Warnings;
 use crate::Profile;
 
 /// Something that a client deliberately keeps from a server. It displays as the cause.
@@ -95,7 +95,7 @@ impl Profile {
 pub(super) fn remove_refused(
     server: &mut Cow<'_, Server>,
     readers: Readers<'_>,
-    notes: &mut Notes<'_>,
+    warnings: &mut Warnings<'_>,
 ) -> Result<(), Refusal> {
     let mut keys_to_remove = HashSet::new();
     let mut fatal = None;
@@ -113,7 +113,12 @@ pub(super) fn remove_refused(
                 (false, true) => "the server is left out".into(),
                 (false, false) => format!("`{field}` will not get its value"),
             };
-            notes.warn(reader, Code::WITHHELD, format!("{refusal}, so {outcome}"), refusal.hint());
+            warnings.warn(
+                reader,
+                Code::WITHHELD,
+                format!("{refusal}, so {outcome}"),
+                refusal.hint(),
+            );
             if all_refuse && is_removable {
                 keys_to_remove.insert(key.to_owned());
             } else if all_refuse && fatal.is_none() {

@@ -1,12 +1,13 @@
-//! The other launcher: an entry that starts `mcpsync run`, with the whole definition in its arguments.
+//! An entry that starts `mcpsync run`, with the whole definition in its arguments.
 
 use mcp_env_translate::Part;
 use mcp_model::{Endpoint, Field, Invocation, Server};
 
-use super::Notes;
 use super::draft::StdioDraft;
 use super::launcher::{self, Answers, Handover};
+use super::options::FilteredBy;
 use super::readers::{Obstacle, Readers};
+use super::warnings::Warnings;
 use crate::sh::{Anchor, anchor};
 use crate::{Context, Environment, Scope, Trap};
 
@@ -24,13 +25,12 @@ pub(crate) const NETWORK_VARIABLES: &[&str] = &[
     "SSL_CERT_DIR",
 ];
 
-/// `filters` says whether the launcher is to enforce the tool filter.
 pub(super) fn draft(
     server: &Server,
-    filters: bool,
+    filtered_by: FilteredBy,
     readers: Readers<'_>,
     context: &Context<'_>,
-    notes: &mut Notes<'_>,
+    warnings: &mut Warnings<'_>,
 ) -> Result<StdioDraft, Obstacle> {
     let client = readers.primary;
     if server.any_template(|template| {
@@ -41,8 +41,10 @@ pub(super) fn draft(
             "cannot fill `${project:…}` in a server that has no `forEach`",
         ));
     }
-    let program =
-        context.program.filter(|_| context.scope == Scope::User && client.has(Trap::Desktop));
+    // A desktop app's `PATH` is too bare to find mcpsync, but a path of this machine must stay out
+    // of a project's files.
+    let needs_full_path = context.scope == Scope::User && client.has(Trap::Desktop);
+    let program = if needs_full_path { context.program } else { None };
     let mut draft = StdioDraft {
         command: readers.spell_text(Field::Command, program.unwrap_or("mcpsync"))?,
         ..StdioDraft::default()
@@ -50,25 +52,30 @@ pub(super) fn draft(
     let variables: Vec<_> = server.variables().into_iter().map(str::to_owned).collect();
     let mut invocation = Invocation::new(server.clone());
     let inner = &mut invocation.server;
-    if !filters {
-        (inner.enabled_tools, inner.disabled_tools) = (None, Vec::new());
+    if filtered_by == FilteredBy::Client {
+        inner.enabled_tools = None;
+        inner.disabled_tools.clear();
     }
-    inner.session.take_if(|_| variables.is_empty());
+    if variables.is_empty() {
+        inner.session = None;
+    }
     let mut answers = Answers::default();
-    inner.for_each_template_mut(|_, _, template| *template = answers.carry(template));
+    inner.for_each_template_mut(|_, _, template| *template = answers.replace_prompts(template));
     let mut uses_root =
         inner.any_template(|template| template.contains(|part| *part == Part::WorkspaceFolder));
     let mut uses_data = !variables.is_empty();
     match &mut inner.endpoint {
         Endpoint::Stdio(stdio) => {
-            (inner.startup_timeout, inner.tool_timeout) = (None, None);
+            // The client enforces a stdio server's time limits itself.
+            inner.startup_timeout = None;
+            inner.tool_timeout = None;
             uses_root |= stdio
                 .cwd
                 .iter()
                 .chain(&stdio.env_file)
                 .any(|path| !matches!(anchor(path), Anchor::Absolute));
             uses_data |= stdio.runtime.is_some();
-            // `env` must win over the file, which it could not from the launcher's own environment.
+            // `env` must override `envFile`, so with such a file it stays in the arguments.
             if stdio.env_file.is_none() {
                 launcher::keep_plain_env(stdio, &variables, readers, &mut draft);
             }
@@ -78,7 +85,7 @@ pub(super) fn draft(
         }
     }
     answers.forward(readers, &mut draft)?;
-    let handover = Handover::of(&variables, context.values, readers, &mut draft)?;
+    let handover = Handover::arrange(&variables, context.values, readers, &mut draft)?;
     if uses_data {
         launcher::list_data_home(&variables, &mut draft);
     }
@@ -90,9 +97,12 @@ pub(super) fn draft(
         .filter_map(|declared| Some((declared.name.clone(), declared.kind.clone()?)))
         .collect();
 
-    let named_root =
-        readers.spell(Field::Arg, &Part::WorkspaceFolder.into()).ok().filter(|_| uses_root);
-    if uses_root && named_root.is_none() && context.scope == Scope::Project {
+    let root_placeholder = if uses_root {
+        readers.spell(Field::Arg, &Part::WorkspaceFolder.into()).ok()
+    } else {
+        None
+    };
+    if uses_root && root_placeholder.is_none() && context.scope == Scope::Project {
         invocation.root_marker = Some(context.root_marker.to_owned());
     }
     draft.args = invocation
@@ -100,13 +110,13 @@ pub(super) fn draft(
         .into_iter()
         .map(|arg| readers.spell_text(Field::Arg, arg))
         .collect::<Result<_, _>>()?;
-    let end_of_flags = draft.args.iter().position(|arg| arg == "--").unwrap_or(draft.args.len());
-    draft.args.splice(
-        end_of_flags..end_of_flags,
-        named_root.map(|root| format!("{}{root}", Invocation::ROOT_FLAG)),
-    );
+    if let Some(root) = root_placeholder {
+        let end_of_flags =
+            draft.args.iter().position(|arg| arg == "--").unwrap_or(draft.args.len());
+        draft.args.insert(end_of_flags, format!("{}{root}", Invocation::ROOT_FLAG));
+    }
     if server.session.is_none() {
-        handover.warn(client, notes);
+        handover.warn(client, warnings);
     }
     Ok(draft)
 }

@@ -1,8 +1,9 @@
 //! The `sh -c` script that starts a server exactly.
 //!
-//! Clients paste values into `$V`, `${V}` and `${V:-d}` wherever they stand, and the shell would then
-//! run them. So a script refers to a variable only as `${V?…}`, `${V-}` or `${V:=…}`, which every
-//! measured client leaves alone, and its literals are broken up so that they hold no placeholder.
+//! Clients paste values into `$V`, `${V}` and `${V:-d}` wherever they stand, and the shell would
+//! then run them. So a script refers to a variable only as `${V?…}`, `${V-}` or `${V:=…}`, which
+//! every measured client leaves alone, and its literals are broken up so that they hold no
+//! placeholder.
 
 mod read;
 mod write;
@@ -33,7 +34,10 @@ const SHELL_OWNED: &[&str] = &[
 ];
 
 /// Finds a pinned runtime. Its folder and the folder of its programs follow.
-const FIND_RUNTIME: &str = r#"_data="${XDG_DATA_HOME-}"; _bin="${_data:=${HOME?is not set}/.local/share}/mcpsync/runtimes/"#;
+const FIND_RUNTIME: &str = concat!(
+    r#"_data="${XDG_DATA_HOME-}"; "#,
+    r#"_bin="${_data:=${HOME?is not set}/.local/share}/mcpsync/runtimes/"#
+);
 const NOT_INSTALLED: &str =
     "{ echo 'the pinned runtime is not installed: run mcpsync pin' >&2; exit 1; }";
 /// As `npx` and `uvx` do, so that the server finds the other programs of its runtime.
@@ -44,7 +48,8 @@ fn can_export(key: &str) -> bool {
     is_variable_name(key) && !SHELL_OWNED.contains(&key)
 }
 
-/// Whether a variable in the shell's own environment reaches the server, and leaves the script alone.
+/// Whether a variable in the shell's own environment reaches the server without changing what the
+/// script does.
 pub(crate) fn passes_through(key: &str) -> bool {
     can_export(key)
         && !key.starts_with('_')

@@ -141,7 +141,8 @@ impl Writer<'_> {
         }
         body.extend(stdio.runtime.as_ref().map(|_| EXTEND_PATH.to_owned()));
         if !awkward.is_empty() {
-            // `env` shows its arguments to every user, and takes a command with `=` for one more of them.
+            // `env` shows its arguments to every user, so only literal values may go there. It
+            // would take a command that holds `=` for one more assignment.
             stdio.command.as_literal().filter(|command| !command.contains('='))?;
             let pairs = awkward
                 .iter()
