@@ -13,7 +13,7 @@ pub(crate) enum Status {
     /// Wrong usage or an invalid manifest. Nothing was written.
     Refused,
     Interrupted,
-    /// That of the server that was run.
+    /// The exit code of the server that was run.
     OfServer(u8),
 }
 
@@ -44,7 +44,7 @@ impl Failure {
         Diagnostic::error(Code::USAGE, message).with_hint(hint).into()
     }
 
-    pub(crate) fn into_first(self) -> Diagnostic {
+    pub(crate) fn into_first_error(self) -> Diagnostic {
         self.0
             .into_iter()
             .find(Diagnostic::is_error)

@@ -1,38 +1,38 @@
 //! The `mcpsync` command: arguments in, one library call, output and an exit code out.
 
 mod args;
-mod clients;
 mod commands;
 mod failure;
 mod git;
 mod keeper;
 mod output;
+mod registry;
 mod settings;
+mod system;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::failure::Status;
-use crate::output::Output;
+use crate::failure::{Failure, Status};
+use crate::output::{Format, Output};
 
 fn main() -> ExitCode {
     let words: Vec<_> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-    // An entry's arguments are a stored format with a reader of its own.
-    let cli = if mcp_model::Invocation::is_spelled_by(&words) {
-        None
-    } else {
-        match args::Cli::try_parse() {
-            Ok(cli) => Some(cli),
-            Err(message) => return print_parser_message(&message).into(),
-        }
-    };
-    let mut output = Output::new(cli.as_ref().is_some_and(args::Cli::prints_json));
-    let outcome = match &cli {
-        Some(cli) => commands::run(cli, &mut output),
-        None => commands::run::entry(&words, &mut output),
-    };
+    // The arguments in a client's entry are a stored format, which has a reader of its own.
+    if mcp_model::Invocation::is_spelled_by(&words) {
+        return run(Format::Text, |output| commands::run::entry(&words, output));
+    }
+    match args::Cli::try_parse() {
+        Ok(cli) => run(cli.format(), |output| commands::run(&cli, output)),
+        Err(message) => print_parser_message(&message).into(),
+    }
+}
+
+fn run(format: Format, command: impl FnOnce(&mut Output) -> Result<Status, Failure>) -> ExitCode {
+    let mut output = Output::new(format);
+    let outcome = command(&mut output);
     let status = outcome.unwrap_or_else(|failure| output.failure(&failure));
     output.finish(status).into()
 }
@@ -43,7 +43,7 @@ fn print_parser_message(message: &clap::Error) -> Status {
     if message.use_stderr() {
         return Status::Refused;
     }
-    let mut output = Output::new(false);
+    let mut output = Output::new(Format::Text);
     output.check_stdout(written);
     output.finish(Status::Done)
 }

@@ -1,12 +1,13 @@
 //! mcpsync's own `MCPSYNC_*` variables.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use mcp_env_translate::{Decoder, Env};
 use mcp_model::{Code, Diagnostic};
 use serde::Deserialize;
 
-use crate::clients;
+use crate::system;
 
 const BINDINGS: [(&str, &str, Decoder); 3] = [
     ("secrets", "MCPSYNC_SECRETS", Decoder::String),
@@ -14,6 +15,8 @@ const BINDINGS: [(&str, &str, Decoder); 3] = [
     ("progress", "MCPSYNC_PROGRESS", Decoder::Bool),
 ];
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+/// A timeout outside this range is ignored.
+const TIMEOUT_SECONDS: RangeInclusive<f64> = 0.001..=2e6;
 
 #[derive(Default, Deserialize)]
 pub(crate) struct Settings {
@@ -27,18 +30,22 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub(crate) fn read() -> Self {
-        let (mut env, mut values) = (Env::new(&clients::variable), serde_json::json!({}));
+        let mut env = Env::new(&system::variable);
+        let mut values = serde_json::json!({});
         env.bind(&mut values, &BINDINGS);
-        let warnings = env.warnings().iter().map(|malformed| {
-            Diagnostic::warning(Code::INVALID_VARIABLE, format!("{malformed}, and is ignored"))
-        });
-        Self { warnings: warnings.collect(), ..serde_json::from_value(values).unwrap_or_default() }
+        let mut settings: Self = serde_json::from_value(values).unwrap_or_default();
+        for malformed in env.warnings() {
+            let message = format!("{malformed}, and is ignored");
+            settings.warnings.push(Diagnostic::warning(Code::INVALID_VARIABLE, message));
+        }
+        settings
     }
 
     /// How long a probe may take, where the manifest does not say.
     pub(crate) fn timeout(&self) -> Duration {
-        self.timeout
-            .filter(|seconds| (0.001..=2e6).contains(seconds))
-            .map_or(DEFAULT_TIMEOUT, Duration::from_secs_f64)
+        match self.timeout {
+            Some(seconds) if TIMEOUT_SECONDS.contains(&seconds) => Duration::from_secs_f64(seconds),
+            _ => DEFAULT_TIMEOUT,
+        }
     }
 }

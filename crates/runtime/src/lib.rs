@@ -1,10 +1,13 @@
 #![doc = include_str!("../README.md")]
 
 mod bridge;
+mod check;
+mod context;
 mod files;
 mod git;
 mod launch;
 mod machine;
+mod needs;
 mod pin;
 mod probe;
 mod run;
@@ -13,9 +16,13 @@ mod sessions;
 mod supervisor;
 mod wire;
 
+pub use check::{CheckMode, CheckStatus, ProjectCheck, RuntimeCheck, ServerCheck, ServerToCheck};
+pub use context::ProjectContext;
 pub use git::Repository;
 pub use launch::Launch;
 pub use machine::{Machine, Origin};
+pub use needs::VariableNeed;
+pub use pin::{PinAction, PinOptions, PinReport, ProjectPin, RuntimePin, ServerPin};
 pub use pin::{Pinned, ProjectProbe, RuntimeStatus};
 pub use probe::{Handshake, Probe};
 pub use serve::{ServeOptions, Views, serve};

@@ -30,6 +30,15 @@ pub enum Origin {
     Session(String),
 }
 
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Environment => f.write_str("environment"),
+            Self::Session(name) => write!(f, "session {name}"),
+        }
+    }
+}
+
 impl Machine {
     /// `data_dir` is `$XDG_DATA_HOME`, or `.local/share` in `home`.
     pub fn new(home: impl Into<Utf8PathBuf>, data_dir: impl Into<Utf8PathBuf>) -> Self {

@@ -132,3 +132,11 @@ impl Drop for Reaper {
         }
     }
 }
+
+/// A signal ends the whole job, whereas any other problem concerns only one server.
+pub(crate) fn stop_if_interrupted(problems: &[Diagnostic]) -> Result<(), Diagnostic> {
+    match problems.iter().find(|problem| problem.code() == Code::INTERRUPTED) {
+        Some(interruption) => Err(interruption.clone()),
+        None => Ok(()),
+    }
+}

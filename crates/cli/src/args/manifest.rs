@@ -26,7 +26,8 @@ pub(crate) struct InitArgs {
     #[arg(long)]
     pub(crate) force: bool,
     /// Move pasted secrets into this session, and start their servers through `mcpsync run`
-    #[arg(long, value_name = "SESSION", num_args = 0..=1, require_equals = true, default_missing_value = "default")]
+    #[arg(long, value_name = "SESSION", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "default")]
     pub(crate) store: Option<String>,
 }
 
@@ -58,10 +59,13 @@ pub(crate) struct AddArgs {
     #[arg(long, value_name = "JSON", allow_hyphen_values = true)]
     pub(crate) json_input: Option<String>,
     /// A ready-made server
-    #[arg(long, value_parser = PossibleValuesParser::new(Snippet::presets()), conflicts_with_all = ["source", "command", "json_input", "env", "header", "cwd", "transport"])]
+    #[arg(long, value_parser = PossibleValuesParser::new(Snippet::presets()))]
+    #[arg(conflicts_with_all = ["source", "command", "json_input"])]
+    #[arg(conflicts_with_all = ["env", "header", "cwd", "transport"])]
     pub(crate) preset: Option<String>,
     /// Move pasted secrets into this session, and start the server through `mcpsync run`
-    #[arg(long, value_name = "SESSION", num_args = 0..=1, require_equals = true, default_missing_value = "default")]
+    #[arg(long, value_name = "SESSION", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "default")]
     pub(crate) store: Option<String>,
     /// A variable for the program. KEY alone passes on your own
     #[arg(long, short, value_name = "KEY[=VALUE]")]

@@ -11,6 +11,8 @@ pub(crate) use manifest::{AddArgs, ImportArgs, InitArgs, RemoveArgs};
 pub(crate) use runtime::{CheckArgs, EnvArgs, EnvCommand, PinArgs, ServeArgs, SetArgs};
 pub(crate) use sync::{SecretsMode, SyncArgs, ViewArgs, WriteArgs};
 
+use crate::output::Format;
+
 /// Writes every AI client's MCP configuration from one manifest
 #[derive(Debug, Parser)]
 #[command(name = "mcpsync", version)]
@@ -30,8 +32,9 @@ pub(crate) struct Cli {
 
 impl Cli {
     /// Where stdout carries the protocol, nothing else may go there.
-    pub(crate) fn prints_json(&self) -> bool {
-        self.json && !matches!(self.command, Command::Run { .. } | Command::Serve(_))
+    pub(crate) fn format(&self) -> Format {
+        let speaks_protocol = matches!(self.command, Command::Run { .. } | Command::Serve(_));
+        if self.json && !speaks_protocol { Format::Json } else { Format::Text }
     }
 }
 

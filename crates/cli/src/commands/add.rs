@@ -2,20 +2,22 @@
 
 use std::io::Read;
 
-use mcp_model::{Server, Transport};
+use mcp_model::{Code, Server, Transport};
 use mcpsync_config_edit::Encoding;
 use mcpsync_engine::{Project, Snippet, SyncOptions};
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::{Map, Value};
 
 use super::write;
 use crate::args::AddArgs;
-use crate::clients;
 use crate::failure::{Failure, Status};
 use crate::keeper::Keeper;
 use crate::output::Output;
+use crate::system;
 
 const MAX_SNIPPET: u64 = 16 << 20;
-const FORMS: &str = "write `mcpsync add NAME -- COMMAND ARG…`, `mcpsync add NAME URL`, or `mcpsync add -` and paste a snippet";
+const FORMS: &str = "write `mcpsync add NAME -- COMMAND ARG…`, `mcpsync add NAME URL`, \
+    or `mcpsync add -` and paste a snippet";
 
 pub(super) fn run(
     project: &Project<'_>,
@@ -23,14 +25,16 @@ pub(super) fn run(
     output: &mut Output,
 ) -> Result<Status, Failure> {
     let mut snippet = snippet(project, args)?;
-    for server in snippet.servers_mut() {
-        server.targets = args.only.clone().or(server.targets.take());
+    if args.only.is_some() {
+        for server in snippet.servers_mut() {
+            server.targets = args.only.clone();
+        }
     }
     if let Some(session) = &args.store {
         snippet.use_session(session);
     }
     let keeper = Keeper {
-        store: clients::machine(project.host()).store(),
+        store: system::machine(project.host()).store(),
         asked: args.store.as_deref().map(|session| (session, snippet.secrets())),
     };
     let status = write::run(project, &args.write, false, output, |options| {
@@ -46,30 +50,39 @@ pub(super) fn run(
 
 fn snippet(project: &Project<'_>, args: &AddArgs) -> Result<Snippet, Failure> {
     if let Some(mut preset) = args.preset.as_deref().and_then(Snippet::preset) {
-        preset
-            .servers_mut()
-            .iter_mut()
-            .zip(&args.name)
-            .for_each(|(server, name)| server.name.clone_from(name));
+        if let Some(name) = &args.name
+            && let Some(server) = preset.servers_mut().first_mut()
+        {
+            server.name = name.clone();
+        }
         return Ok(preset);
     }
-    let is_file = |word: &str| word == "-" || std::path::Path::new(word).is_file();
-    let (name, text) = match (
-        args.name.as_deref(),
-        args.source.as_deref(),
-        args.json_input.as_deref(),
-        &args.command[..],
-    ) {
-        (Some(name), _, _, [command, rest @ ..]) => {
-            return by_flags(name, json!({ "command": command, "args": rest }), args);
+    if let Some(name) = &args.name {
+        if let [command, rest @ ..] = args.command.as_slice() {
+            return from_flags(name, Start::Command { command, args: rest }, args);
         }
-        (Some(name), Some(url), ..) if url.contains("://") || url.starts_with('$') => {
-            return by_flags(name, json!({ "url": url }), args);
+        // A URL may begin with a variable.
+        if let Some(url) = &args.source
+            && (url.contains("://") || url.starts_with('$'))
+        {
+            return from_flags(name, Start::Url { url }, args);
         }
-        (name, _, Some(json), _) if !is_file(json) => (name, json.to_owned()),
-        (name, _, Some(file), _) | (name, Some(file), ..) if is_file(file) => (name, read(file)?),
-        (Some(file), None, None, _) if is_file(file) => (None, read(file)?),
-        _ => return Err(Failure::usage("there is no command, URL or file to add", FORMS)),
+    }
+    from_text(project, args)
+}
+
+/// A snippet that is given as an argument, in a file or on stdin.
+fn from_text(project: &Project<'_>, args: &AddArgs) -> Result<Snippet, Failure> {
+    let mut name = args.name.as_deref();
+    let text = if let Some(input) = &args.json_input {
+        if is_file(input) { read(input)? } else { input.clone() }
+    } else {
+        // In `mcpsync add server.json`, the file stands where the name would.
+        let file = args.source.as_deref().or_else(|| name.take());
+        match file {
+            Some(file) if is_file(file) => read(file)?,
+            _ => return Err(Failure::usage("there is no command, URL or file to add", FORMS)),
+        }
     };
     if !args.env.is_empty() || !args.header.is_empty() || args.cwd.is_some() {
         return Err(Failure::usage(
@@ -78,6 +91,11 @@ fn snippet(project: &Project<'_>, args: &AddArgs) -> Result<Snippet, Failure> {
         ));
     }
     Ok(project.snippet(&text, name, args.transport.as_deref().and_then(Transport::from_type))?)
+}
+
+/// `-` stands for stdin.
+fn is_file(word: &str) -> bool {
+    word == "-" || std::path::Path::new(word).is_file()
 }
 
 fn read(file: &str) -> Result<String, Failure> {
@@ -93,34 +111,56 @@ fn read(file: &str) -> Result<String, Failure> {
         path => std::fs::File::open(path)
             .and_then(|file| file.take(MAX_SNIPPET + 1).read_to_end(&mut bytes)),
     };
-    if outcome.map_err(|error| failure(error.to_string()))? as u64 > MAX_SNIPPET {
+    let length = outcome.map_err(|error| failure(error.to_string()))?;
+    if length as u64 > MAX_SNIPPET {
         return Err(failure("it is too long".into()));
     }
     Encoding::decode(bytes).map(|(text, _)| text).map_err(|error| failure(error.to_string()))
 }
 
-fn by_flags(name: &str, mut entry: Value, args: &AddArgs) -> Result<Snippet, Failure> {
-    let variable = |word: &String| {
-        word.split_once('=').map_or_else(
-            || (word.clone(), format!("${{{word}}}")),
-            |(key, value)| (key.to_owned(), value.to_owned()),
-        )
-    };
-    let header = |word: &String| {
-        let pair = word
-            .split_once([':', '='])
-            .map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned()));
-        pair.ok_or_else(|| {
-            Failure::usage("a `--header` has no value", "write it as `--header 'Name: value'`")
-        })
-    };
-    entry["env"] = args.env.iter().map(variable).collect();
-    entry["headers"] = args.header.iter().map(header).collect::<Result<_, _>>()?;
-    (entry["type"], entry["cwd"]) = (json!(args.transport), json!(args.cwd));
-    let (server, mut found) =
-        Server::from_json(name, &entry).map_err(|invalid| Failure(invalid.into_diagnostics()))?;
-    found.retain(|found| found.code() == mcp_model::Code::MISPLACED_KEY);
-    if !found.is_empty() {
+/// A server's entry as the flags give it. It is read like an entry of the manifest, so that the
+/// same rules apply.
+#[derive(Serialize)]
+struct Entry<'a> {
+    #[serde(flatten)]
+    start: Start<'a>,
+    env: Map<String, Value>,
+    headers: Map<String, Value>,
+    #[serde(rename = "type")]
+    transport: Option<&'a str>,
+    cwd: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Start<'a> {
+    Command { command: &'a str, args: &'a [String] },
+    Url { url: &'a str },
+}
+
+fn from_flags(name: &str, start: Start<'_>, args: &AddArgs) -> Result<Snippet, Failure> {
+    let mut env = Map::new();
+    for word in &args.env {
+        match word.split_once('=') {
+            Some((key, value)) => env.insert(key.to_owned(), value.into()),
+            // `--env KEY` passes on the user's own variable, as `${KEY}`.
+            None => env.insert(word.clone(), format!("${{{word}}}").into()),
+        };
+    }
+    let mut headers = Map::new();
+    for word in &args.header {
+        let Some((name, value)) = word.split_once([':', '=']) else {
+            let hint = "write it as `--header 'Name: value'`";
+            return Err(Failure::usage("a `--header` has no value", hint));
+        };
+        headers.insert(name.trim().to_owned(), value.trim().into());
+    }
+    let transport = args.transport.as_deref();
+    let entry = Entry { start, env, headers, transport, cwd: args.cwd.as_deref() };
+
+    let (server, diagnostics) = Server::from_json(name, &serde_json::json!(entry))
+        .map_err(|invalid| Failure(invalid.into_diagnostics()))?;
+    if diagnostics.iter().any(|diagnostic| diagnostic.code() == Code::MISPLACED_KEY) {
         return Err(Failure::usage(
             "a flag does not fit this kind of server",
             "`--env` and `--cwd` are for a command, and `--header` is for a URL",

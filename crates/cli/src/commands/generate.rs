@@ -5,11 +5,22 @@ use clap_mangen::Man;
 use mcp_model::Manifest;
 
 use crate::args::Cli;
-use crate::clients;
+use crate::registry::Registry;
+
+const EXIT_STATUS_SECTION: &str = r#".SH "EXIT STATUS"
+.TP
+0
+Done, perhaps with warnings.
+.TP
+1
+Drift, a conflict, a failed check, or a file that could not be read or written.
+.TP
+2
+Wrong usage or an invalid manifest. Nothing is written.
+"#;
 
 pub(super) fn schema() -> String {
-    let ids: Vec<_> = clients::ALL.iter().map(|adapter| adapter.profile().id()).collect();
-    format!("{:#}\n", Manifest::json_schema(&ids))
+    format!("{:#}\n", Manifest::json_schema(&Registry::built_in().ids()))
 }
 
 pub(super) fn completions(shell: clap_complete::Shell) -> String {
@@ -20,35 +31,47 @@ pub(super) fn completions(shell: clap_complete::Shell) -> String {
 
 /// One page, with a section for each command.
 pub(super) fn man_page() -> String {
-    fn sections(command: &clap::Command, page: &mut String) {
-        for inner in command.get_subcommands().filter(|inner| !inner.is_hide_set()) {
-            let man = Man::new(inner.clone());
-            let mut roff = Vec::new();
-            // Writing to memory cannot fail.
-            let _ = man
-                .render_synopsis_section(&mut roff)
-                .and(man.render_description_section(&mut roff))
-                .and(man.render_options_section(&mut roff));
-            let body = String::from_utf8_lossy(&roff);
-            let own = body
-                .split_inclusive('\n')
-                .filter(|line| !line.contains("(.g .ds Aq") && !line.starts_with(".el .ds"));
-            page.push_str(&format!(".SS \"{}\"\n", inner.get_bin_name().unwrap_or_default()));
-            page.extend(own.map(|line| if line.starts_with(".SH") { ".PP\n" } else { line }));
-            sections(inner, page);
-        }
-    }
     let mut command = Cli::command().disable_help_subcommand(true);
     command.build();
-    let (man, mut roff) = (Man::new(command.clone()), Vec::new());
-    let parts = [
-        Man::render_title,
-        Man::render_name_section,
-        Man::render_synopsis_section,
-        Man::render_options_section,
-    ];
-    let _ = parts.iter().try_for_each(|render| render(&man, &mut roff));
-    let mut page = String::from_utf8_lossy(&roff).into_owned() + ".SH COMMANDS\n";
-    sections(&command, &mut page);
-    page + ".SH \"EXIT STATUS\"\n.TP\n0\nDone, perhaps with warnings.\n.TP\n1\nDrift, a conflict, a failed check, or a file that could not be read or written.\n.TP\n2\nWrong usage or an invalid manifest. Nothing is written.\n"
+    let man = Man::new(command.clone());
+    let mut page = roff(|text| {
+        man.render_title(text)?;
+        man.render_name_section(text)?;
+        man.render_synopsis_section(text)?;
+        man.render_options_section(text)
+    });
+    page.push_str(".SH COMMANDS\n");
+    add_subcommands(&command, &mut page);
+    page.push_str(EXIT_STATUS_SECTION);
+    page
+}
+
+fn add_subcommands(parent: &clap::Command, page: &mut String) {
+    for command in parent.get_subcommands().filter(|command| !command.is_hide_set()) {
+        let man = Man::new(command.clone());
+        let sections = roff(|text| {
+            man.render_synopsis_section(text)?;
+            man.render_description_section(text)?;
+            man.render_options_section(text)
+        });
+        page.push_str(&format!(".SS \"{}\"\n", command.get_bin_name().unwrap_or_default()));
+        for line in sections.split_inclusive('\n') {
+            // Each section defines the apostrophe anew, which the top of the page has done.
+            let defines_apostrophe = line.contains("(.g .ds Aq") || line.starts_with(".el .ds");
+            if line.starts_with(".SH") {
+                // A heading would end the section COMMANDS, so it becomes a paragraph break.
+                page.push_str(".PP\n");
+            } else if !defines_apostrophe {
+                page.push_str(line);
+            }
+        }
+        add_subcommands(command, page);
+    }
+}
+
+fn roff(render: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
+    let mut text = Vec::new();
+    // Writing to memory cannot fail.
+    let _ = render(&mut text);
+    String::from_utf8_lossy(&text).into_owned()
 }

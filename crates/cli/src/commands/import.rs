@@ -7,7 +7,7 @@ use super::write;
 use crate::args::{ImportArgs, InitArgs};
 use crate::failure::{Failure, Status};
 use crate::output::{Output, Tense};
-use crate::{clients, keeper};
+use crate::{keeper, system};
 
 pub(super) fn init(
     project: &Project<'_>,
@@ -36,15 +36,17 @@ pub(super) fn run(
     output: &mut Output,
 ) -> Result<Status, Failure> {
     let mut options = options(&args.init)?;
-    (options.files, options.client) = (args.files.clone(), args.client.clone());
+    options.files = args.files.clone();
+    options.client = args.client.clone();
     import(project, &options, output)
 }
 
 fn options(args: &InitArgs) -> Result<ImportOptions, Failure> {
     let mut options = ImportOptions::default();
     options.targets = write::client_ids(args.target.as_deref())?;
-    (options.dry_run, options.force, options.session) =
-        (args.dry_run, args.force, args.store.clone());
+    options.dry_run = args.dry_run;
+    options.force = args.force;
+    options.session = args.store.clone();
     Ok(options)
 }
 
@@ -54,10 +56,12 @@ fn import(
     output: &mut Output,
 ) -> Result<Status, Failure> {
     // The secrets must be safe before their entries may be replaced.
-    if let Some(session) = options.session.as_ref().filter(|_| !options.dry_run) {
+    if let Some(session) = &options.session
+        && !options.dry_run
+    {
         let mut trial = options.clone();
         trial.dry_run = true;
-        let store = clients::machine(project.host()).store();
+        let store = system::machine(project.host()).store();
         keeper::store_pasted(&store, session, &project.import(&trial)?.secrets)?;
     }
     let Import { report, .. } = project.import(options)?;

@@ -1,99 +1,150 @@
 //! `mcpsync list`
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use anstyle::Style;
+use mcp_model::{Code, Diagnostic};
 use mcpsync_adapters_core::Rung;
-use mcpsync_engine::{Action, EntryReport, Project};
-use serde_json::{Value, json};
+use mcpsync_engine::{Project, Report, Source};
+use serde::{Serialize, Serializer};
 
+use super::entry_state::EntryState;
 use super::write;
 use crate::args::ViewArgs;
 use crate::failure::{Failure, Status};
-use crate::output::{BOLD, CYAN, DIM, GREEN, Output, RED, YELLOW};
+use crate::output::{BOLD, DIM, Output, PLAIN, Row, header};
+
+/// Each server in each client.
+#[derive(Serialize)]
+pub(super) struct Listing {
+    clients: Vec<ClientFile>,
+    servers: Vec<ListedServer>,
+    #[serde(skip)]
+    pub(super) status: Status,
+    #[serde(skip)]
+    pub(super) diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Serialize)]
+struct ClientFile {
+    id: String,
+    file: String,
+}
+
+#[derive(Serialize)]
+struct ListedServer {
+    name: String,
+    #[serde(rename = "clients", serialize_with = "by_client")]
+    entries: Vec<ListedEntry>,
+}
+
+#[derive(Serialize)]
+struct ListedEntry {
+    #[serde(skip)]
+    client: String,
+    state: EntryState,
+    delivery: Option<&'static str>,
+}
+
+impl ListedServer {
+    fn entry_in(&self, client: &ClientFile) -> Option<&ListedEntry> {
+        self.entries.iter().find(|entry| entry.client == client.id)
+    }
+}
+
+/// An object whose keys are the clients' ids, in the order of the table's columns.
+fn by_client<S: Serializer>(entries: &[ListedEntry], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map(entries.iter().map(|entry| (&entry.client, entry)))
+}
 
 pub(super) fn run(
     project: &Project<'_>,
     args: &ViewArgs,
     output: &mut Output,
 ) -> Result<Status, Failure> {
-    let mut report = write::with_options(project, args, |options| Ok(project.survey(&options)?))?;
-    let source = project.source().ok();
-    let columns: Vec<_> = report
-        .files
-        .iter()
-        .flat_map(|file| file.clients.iter().map(move |id| (id.as_str(), file)))
-        .collect();
-    let cells: HashMap<_, _> = columns
-        .iter()
-        .flat_map(|(id, file)| {
-            file.entries.iter().map(move |entry| ((*id, entry.name.as_str()), entry))
-        })
-        .collect();
-    let ours = source
-        .iter()
-        .flat_map(|source| &source.manifest().servers)
-        .map(|server| server.name.as_str());
-    let mut seen = std::collections::HashSet::new();
-    let names: Vec<_> = ours
-        .chain(report.files.iter().flat_map(|file| &file.entries).map(|entry| entry.name.as_str()))
-        .filter(|name| seen.insert(*name))
-        .collect();
-
-    let header = std::iter::once("server")
-        .chain(columns.iter().map(|(id, _)| *id))
-        .map(|title| (BOLD, title.to_owned()))
-        .collect();
-    let row = |name: &&str| {
-        let cell =
-            |(id, _): &(&str, _)| cells.get(&(*id, *name)).map_or((DIM, "-"), |entry| state(entry));
-        std::iter::once((Style::new(), *name))
-            .chain(columns.iter().map(cell))
-            .map(|(style, text)| (style, text.to_owned()))
-            .collect()
-    };
-    if names.is_empty() {
+    let listing = listing(project, args)?;
+    if listing.servers.is_empty() {
         output.line("no servers");
     } else {
-        output.table(std::iter::once(header).chain(names.iter().map(row)).collect());
+        output.table(rows(&listing));
     }
-    let server = |name: &&str| {
-        let cell = |(id, _): &(&str, _)| {
-            let entry = cells.get(&(*id, *name))?;
-            Some((
-                (*id).to_owned(),
-                json!({ "state": state(entry).1.replace(' ', "-"), "delivery": entry.rung.map(Rung::as_str) }),
-            ))
-        };
-        json!({ "name": name, "clients": columns.iter().filter_map(cell).collect::<Value>() })
-    };
-    let result = || {
-        json!({
-            "clients": columns.iter().map(|(id, file)| json!({ "id": id, "file": file.path })).collect::<Value>(),
-            "servers": names.iter().map(server).collect::<Value>(),
-        })
-    };
-    // The table shows what a sync would warn of; only what it cannot show is said.
-    report.diagnostics.retain(|found| {
-        [mcp_model::Code::DISAGREEMENT].contains(&found.code())
-            || (found.is_error() && found.server().is_none())
-    });
-    let status = Status::incomplete_if(report.has_errors());
-    output.conclude(status, &report.diagnostics, result);
+    output.conclude(listing.status, &listing.diagnostics, || &listing);
     if project.manifest_path().is_none() {
         output.step("`mcpsync init` starts a manifest from the clients' files");
     }
-    Ok(status)
+    Ok(listing.status)
 }
 
-pub(super) fn state(entry: &EntryReport) -> (Style, &'static str) {
-    match (entry.action, entry.rung) {
-        (Action::Foreign, _) => (DIM, "not ours"),
-        (Action::LeftOut, _) => (YELLOW, "left out"),
-        (Action::Held, _) => (YELLOW, "holds secret"),
-        (Action::Conflict, _) => (RED, "conflict"),
-        (action, _) if action.is_change() => (YELLOW, "drifted"),
-        (_, Some(Rung::Native)) => (GREEN, "in sync"),
-        _ => (CYAN, "launcher"),
+pub(super) fn listing(project: &Project<'_>, args: &ViewArgs) -> Result<Listing, Failure> {
+    let mut report = write::with_options(project, args, |options| Ok(project.survey(&options)?))?;
+    // The clients' files are listed even where there is no manifest.
+    let source = project.source().ok();
+
+    let mut clients = Vec::new();
+    let mut entries = HashMap::new();
+    for file in &report.files {
+        for id in &file.clients {
+            clients.push(ClientFile { id: id.clone(), file: file.path.clone() });
+            for entry in &file.entries {
+                entries.insert((id.as_str(), entry.name.as_str()), entry);
+            }
+        }
     }
+    let mut servers = Vec::new();
+    for name in server_names(source.as_ref(), &report) {
+        let mut server = ListedServer { name: name.to_owned(), entries: Vec::new() };
+        for client in &clients {
+            // A client that has two files is one key of the JSON object.
+            if let Some(entry) = entries.get(&(client.id.as_str(), name))
+                && server.entry_in(client).is_none()
+            {
+                server.entries.push(ListedEntry {
+                    client: client.id.clone(),
+                    state: EntryState::of(entry),
+                    delivery: entry.rung.map(Rung::as_str),
+                });
+            }
+        }
+        servers.push(server);
+    }
+
+    // The table shows what a sync would warn of, so only what it cannot show is kept.
+    report.diagnostics.retain(|diagnostic| {
+        let is_general_error = diagnostic.is_error() && diagnostic.server().is_none();
+        is_general_error || diagnostic.code() == Code::DISAGREEMENT
+    });
+    let status = Status::incomplete_if(report.has_errors());
+    Ok(Listing { clients, servers, status, diagnostics: report.diagnostics })
+}
+
+/// The manifest's servers, then those that only a client's file has.
+fn server_names<'a>(source: Option<&'a Source>, report: &'a Report) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    if let Some(source) = source {
+        names.extend(source.manifest().servers.iter().map(|server| server.name.as_str()));
+    }
+    for file in &report.files {
+        names.extend(file.entries.iter().map(|entry| entry.name.as_str()));
+    }
+    let mut seen = HashSet::new();
+    names.retain(|name| seen.insert(*name));
+    names
+}
+
+fn rows(listing: &Listing) -> Vec<Row> {
+    let mut titles = header(["server"]);
+    for client in &listing.clients {
+        titles.push((BOLD, client.id.clone()));
+    }
+    let mut rows = vec![titles];
+    for server in &listing.servers {
+        let mut row = vec![(PLAIN, server.name.clone())];
+        for client in &listing.clients {
+            row.push(match server.entry_in(client) {
+                Some(entry) => (entry.state.style(), entry.state.in_words().to_owned()),
+                None => (DIM, "-".to_owned()),
+            });
+        }
+        rows.push(row);
+    }
+    rows
 }

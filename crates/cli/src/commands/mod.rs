@@ -2,6 +2,7 @@
 
 mod add;
 mod check;
+mod entry_state;
 mod env;
 mod explain;
 mod generate;
@@ -17,10 +18,11 @@ mod write;
 use mcpsync_engine::Project;
 
 use crate::args::{Cli, Command};
-use crate::clients;
 use crate::failure::{Failure, Status};
 use crate::git::Git;
 use crate::output::{Output, Tense};
+use crate::registry::Registry;
+use crate::system;
 
 pub(crate) fn run(cli: &Cli, output: &mut Output) -> Result<Status, Failure> {
     if let Some(folder) = &cli.directory {
@@ -31,7 +33,7 @@ pub(crate) fn run(cli: &Cli, output: &mut Output) -> Result<Status, Failure> {
             )
         })?;
     }
-    let project = || project(cli.user);
+    let project = || open_project(cli);
     match &cli.command {
         Command::Init(args) => import::init(&project()?, args, output),
         Command::Import(args) => import::run(&project()?, args, output),
@@ -64,12 +66,18 @@ pub(crate) fn run(cli: &Cli, output: &mut Output) -> Result<Status, Failure> {
     }
 }
 
-fn project(user: bool) -> Result<Project<'static>, Failure> {
-    let host = clients::host()?;
-    let host = match user.then(clients::own_path).flatten() {
-        Some(path) => host.with_program(path),
-        None => host,
-    };
-    let project = Project::discover(".".into(), host, &clients::ALL)?.with_version_control(&Git);
-    Ok(if user { project.into_user_scope() } else { project })
+/// The project in the current folder, or with `--user` the user's own.
+fn open_project(cli: &Cli) -> Result<Project<'static>, Failure> {
+    let mut host = system::host()?;
+    // A user's own files are not shared, so their entries can name this program by its path.
+    if cli.user
+        && let Some(path) = system::own_path()
+    {
+        host = host.with_program(path);
+    }
+    let registry = Registry::built_in();
+    let host = registry.with_client_variables(host);
+    let project = Project::discover(".".into(), host, registry.into_adapters())?;
+    let project = project.with_version_control(&Git);
+    Ok(if cli.user { project.into_user_scope() } else { project })
 }

@@ -1,38 +1,21 @@
 //! `mcpsync pin`
 
 use anstyle::Style;
-use mcp_model::pin::{Request, Standing};
-use mcp_model::{Code, Diagnostic, Server};
+use mcp_model::pin::Standing;
+use mcp_model::{Code, Diagnostic};
 use mcpsync_engine::{Project, Source};
-use mcpsync_runtime::{Machine, Pinned, Supervisor};
-use serde_json::{Value, json};
+use mcpsync_runtime::{
+    PinAction, PinOptions, PinReport, ProjectContext, RuntimePin, ServerPin, Supervisor,
+};
 
 use crate::args::PinArgs;
-use crate::clients;
 use crate::failure::{Failure, Status};
-use crate::output::{BOLD, GREEN, Output, Progress, RED, YELLOW};
+use crate::output::{BOLD, GREEN, Output, PLAIN, Progress, RED, Row, WithoutTerminal, YELLOW};
 use crate::settings::Settings;
+use crate::system;
 
-pub(super) const RESTART: &str = "after a change of tsconfig, dependencies or branch, restart the client, whose servers keep what they loaded";
-
-/// What there is to say, as rows and as JSON.
-#[derive(Default)]
-struct Summary {
-    rows: Vec<Vec<(Style, String)>>,
-    servers: Vec<Value>,
-    diagnostics: Vec<Diagnostic>,
-    needs_sync: bool,
-}
-
-impl Summary {
-    fn row(&mut self, server: &str, (style, action): (Style, &str), detail: String) {
-        self.rows.push(vec![
-            (BOLD, server.to_owned()),
-            (style, action.to_owned()),
-            (Style::new(), detail),
-        ]);
-    }
-}
+pub(super) const RESTART: &str = "after a change of tsconfig, dependencies or branch, \
+    restart the client, whose servers keep what they loaded";
 
 pub(super) fn run(
     project: &Project<'_>,
@@ -44,165 +27,99 @@ pub(super) fn run(
             .with_hint("run `mcpsync init`")
             .into());
     }
-    let (source, machine) = (project.manifest()?, clients::machine(project.host()));
-    let mut summary = Summary::default();
-    if args.remove {
-        remove(project, &source, &machine, &args.names, &mut summary)?;
+    let source = project.manifest()?;
+    let report =
+        if args.remove { unpin(project, &source, args)? } else { pin(project, &source, args)? };
+
+    if !report.servers.is_empty() {
+        output.table(report.servers.iter().flat_map(rows).collect());
+    } else if args.remove {
+        output.line("nothing is pinned");
     } else {
-        pin_all(project, &source, &machine, args, &mut summary)?;
+        output.line("nothing to pin: no server is started with npx or uvx");
     }
-    let status = Status::incomplete_if(summary.diagnostics.iter().any(Diagnostic::is_error));
-    if summary.rows.is_empty() {
-        output.line(if args.remove {
-            "nothing is pinned"
+    let status = Status::incomplete_if(report.diagnostics.iter().any(Diagnostic::is_error));
+    output.conclude(status, &report.diagnostics, || &report);
+    if report.changed {
+        if project.workspace() == project.root() {
+            output.step("run `mcpsync sync`, and commit mcpsync.pins");
         } else {
-            "nothing to pin: no server is started with npx or uvx"
-        });
+            output.step("run `mcpsync sync --user`");
+        }
     }
-    output.table(summary.rows);
-    let has_projects = summary.servers.iter().any(|server| server["projects"].is_array());
-    output.conclude(
-        status,
-        &summary.diagnostics,
-        || json!({ "changed": summary.needs_sync, "servers": summary.servers }),
-    );
-    if summary.needs_sync {
-        output.step(if project.workspace() == project.root() {
-            "run `mcpsync sync`, and commit mcpsync.pins"
-        } else {
-            "run `mcpsync sync --user`"
-        });
-    }
-    if has_projects {
+    if report.servers.iter().any(|server| server.projects.is_some()) {
         output.step(RESTART);
     }
     Ok(status)
 }
 
-/// A name need not be in the manifest any more.
-fn remove(
-    project: &Project<'_>,
-    source: &Source,
-    machine: &Machine,
-    names: &[String],
-    summary: &mut Summary,
-) -> Result<(), Failure> {
-    let all: Vec<_> = source.declared().iter().map(|server| server.name.clone()).collect();
-    for name in if names.is_empty() { &all } else { names } {
-        if machine.unpin(project.root(), name)? {
-            summary.row(name, (GREEN, "unpinned"), String::new());
-            summary.servers.push(json!({ "name": name, "action": "unpinned" }));
-            summary.needs_sync = true;
-        } else {
-            source.server(name)?;
-        }
-    }
-    Ok(())
+fn pin(project: &Project<'_>, source: &Source, args: &PinArgs) -> Result<PinReport, Failure> {
+    let servers = source.choose(&args.names)?;
+    let settings = Settings::read();
+    let machine = system::machine(project.host());
+    let supervisor = Supervisor::new()?;
+    let progress = Progress::new(settings.progress, WithoutTerminal::LineForEachStep);
+    let show_step = |step: &str| progress.show(step);
+    let mut context =
+        ProjectContext::new(&machine, source.manifest(), project.root(), settings.timeout());
+    context.progress = &show_step;
+    let mut options = PinOptions::default();
+    options.update = args.update;
+    options.chosen_by_name = !args.names.is_empty();
+
+    let mut report = supervisor.pin_servers(&context, &servers, options)?;
+    report.diagnostics = [settings.warnings, report.diagnostics].concat();
+    Ok(report)
 }
 
-fn pin_all(
-    project: &Project<'_>,
-    source: &Source,
-    machine: &Machine,
-    args: &PinArgs,
-    summary: &mut Summary,
-) -> Result<(), Failure> {
-    let (servers, settings) = (source.choose(&args.names)?, Settings::read());
-    let (supervisor, progress) = (Supervisor::new()?, Progress::new(settings.progress, true));
-    summary.diagnostics.clone_from(&settings.warnings);
-    for server in servers {
-        let show = |step: &str| progress.show(&format!("{}: {step}", server.name));
-        let has_runtime =
-            match (Request::of(server), server.for_each.is_some() || args.names.is_empty()) {
-                (Some(Err(reason)), true) => {
-                    summary.diagnostics.push(
-                        Diagnostic::warning(
-                            Code::PIN_FAILED,
-                            format!("not pinned, since {reason}"),
-                        )
-                        .with_server(&server.name),
-                    );
-                    false
-                }
-                (request, may_lack_one) => request.is_some() || !may_lack_one,
-            };
-        if !has_runtime && server.for_each.is_none() {
-            continue;
-        }
-        let mut result = json!({ "name": server.name });
-        let mut work = || -> Result<(), Vec<Diagnostic>> {
-            if has_runtime {
-                let pinned = supervisor
-                    .pin(machine, project.root(), server, args.update, &show)
-                    .map_err(|error| vec![error])?;
-                describe(server, &pinned, summary, &mut result);
-            }
-            if server.for_each.is_some() {
-                let projects = supervisor.probe_projects(
-                    machine,
-                    source.manifest(),
-                    project.root(),
-                    server,
-                    settings.timeout(),
-                    &show,
-                )?;
-                summary.needs_sync |= machine
-                    .record_projects(project.root(), server, &projects)
-                    .map_err(|error| vec![error])?;
-                for found in &projects {
-                    let outcome = found.reason.clone().unwrap_or_else(|| {
-                        format!("becomes `{}`", found.project.instance_of(server).name)
-                    });
-                    let style = if found.project.probe == Standing::Pass { GREEN } else { YELLOW };
-                    summary.row(
-                        &server.name,
-                        (style, found.project.probe.as_str()),
-                        format!("{}: {outcome}", found.project.file),
-                    );
-                }
-                if projects.is_empty() {
-                    summary.row(
-                        &server.name,
-                        (YELLOW, "no projects"),
-                        "no tsconfig.json was found".into(),
-                    );
-                }
-                result["projects"] = projects.iter().map(|found| json!({ "file": found.project.file, "probe": found.project.probe, "reason": found.reason })).collect();
-            }
-            Ok(())
-        };
-        if let Err(problems) = work() {
-            let failure = Failure(problems);
-            if failure.is(Code::INTERRUPTED) {
-                return Err(failure);
-            }
-            summary.row(&server.name, (RED, "failed"), String::new());
-            summary.diagnostics.extend(failure.0);
-            result["action"] = "failed".into();
-        }
-        summary.servers.push(result);
+fn unpin(project: &Project<'_>, source: &Source, args: &PinArgs) -> Result<PinReport, Failure> {
+    let mut names = args.names.clone();
+    if names.is_empty() {
+        names = source.declared().iter().map(|server| server.name.clone()).collect();
     }
-    Ok(())
+    let require_known = |name: &str| source.server(name).map(|_| ());
+    Ok(system::machine(project.host()).unpin_servers(project.root(), &names, &require_known)?)
 }
 
-fn describe(
-    server: &Server,
-    Pinned { record, previous, installed, .. }: &Pinned,
-    summary: &mut Summary,
-    result: &mut Value,
-) {
-    let (package, version) = (record.runtime.package(), record.runtime.version());
-    let (action, detail) = match previous {
-        None => ("pinned", version.to_owned()),
-        Some(old) if *old == record.runtime => {
-            (if *installed { "installed" } else { "up to date" }, version.to_owned())
-        }
-        Some(old) if old.version() == version => {
-            ("updated", format!("{version}, with other dependencies"))
-        }
-        Some(old) => ("updated", format!("{} -> {version}", old.version())),
+fn rows(server: &ServerPin) -> Vec<Row> {
+    let row = |style: Style, outcome: &str, detail: String| {
+        vec![(BOLD, server.name.clone()), (style, outcome.to_owned()), (PLAIN, detail)]
     };
-    summary.needs_sync |= previous.as_ref() != Some(&record.runtime);
-    summary.row(&server.name, (GREEN, action), format!("{package} {detail}"));
-    *result = json!({ "name": server.name, "action": action.replace(' ', "-"), "package": package, "version": version, "previous": previous.as_ref().map(|old| old.version()) });
+    let mut rows = Vec::new();
+    if let Some(runtime) = &server.runtime {
+        rows.push(row(GREEN, runtime.action.in_words(), describe_runtime(runtime)));
+    }
+    if let Some(projects) = &server.projects {
+        for project in projects {
+            let style = if project.probe == Standing::Pass { GREEN } else { YELLOW };
+            let detail = match &project.reason {
+                Some(reason) => format!("{}: {reason}", project.file),
+                None => format!("{}: becomes `{}`", project.file, project.entry_name),
+            };
+            rows.push(row(style, project.probe.as_str(), detail));
+        }
+        if projects.is_empty() {
+            rows.push(row(YELLOW, "no projects", "no tsconfig.json was found".into()));
+        }
+    }
+    match server.action {
+        Some(action @ PinAction::Unpinned) => {
+            rows.push(row(GREEN, action.in_words(), String::new()))
+        }
+        Some(action @ PinAction::Failed) => rows.push(row(RED, action.in_words(), String::new())),
+        // The runtime's row has given any other action.
+        _ => {}
+    }
+    rows
+}
+
+fn describe_runtime(runtime: &RuntimePin) -> String {
+    let RuntimePin { package, version, .. } = runtime;
+    match &runtime.previous {
+        Some(previous) if previous != version => format!("{package} {previous} -> {version}"),
+        _ if runtime.action == PinAction::Updated => {
+            format!("{package} {version}, with other dependencies")
+        }
+        _ => format!("{package} {version}"),
+    }
 }

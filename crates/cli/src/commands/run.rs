@@ -1,12 +1,12 @@
 //! `mcpsync run`. Stdout carries only the protocol.
 
-use mcp_model::{Diagnostic, Invocation};
+use mcp_model::{Code, Diagnostic, Invocation};
 use mcpsync_engine::Project;
 use mcpsync_runtime::Launch;
 
-use crate::clients;
 use crate::failure::{Failure, Status};
 use crate::output::Output;
+use crate::system;
 
 pub(super) fn named(
     project: &Project<'_>,
@@ -14,40 +14,36 @@ pub(super) fn named(
     output: &mut Output,
 ) -> Result<Status, Failure> {
     let source = project.source()?;
-    Ok(start(
-        clients::machine(project.host()).prepare(
-            source.manifest(),
-            source.server(name)?,
-            project.workspace(),
-        ),
-        output,
-    ))
+    let server = source.server(name)?;
+    let machine = system::machine(project.host());
+    Ok(start(machine.prepare(source.manifest(), server, project.workspace()), output))
 }
 
-/// `args` are those of a client's entry.
+/// Runs the server that the arguments in a client's entry describe.
 pub(crate) fn entry(args: &[String], output: &mut Output) -> Result<Status, Failure> {
-    Ok(start(
-        clients::machine(&clients::host()?).prepare_entry(&Invocation::from_args(args)?),
-        output,
-    ))
+    let machine = system::machine(&system::host()?);
+    let invocation = Invocation::from_args(args)?;
+    Ok(start(machine.prepare_entry(&invocation), output))
 }
 
-fn start(launch: Result<Launch, Vec<Diagnostic>>, output: &mut Output) -> Status {
-    let outcome = launch.and_then(|launch| {
-        output.diagnostics(launch.warnings());
-        output.flush();
-        launch.run(std::io::stdin(), std::io::stdout().lock()).map_err(|error| vec![error])
-    });
-    match outcome {
+fn start(prepared: Result<Launch, Vec<Diagnostic>>, output: &mut Output) -> Status {
+    let launch = match prepared {
+        Ok(launch) => launch,
+        Err(problems) => return report_failure(&problems, output),
+    };
+    output.diagnostics(launch.warnings());
+    output.flush();
+    match launch.run(std::io::stdin(), std::io::stdout().lock()) {
         Ok(code) => Status::OfServer(u8::try_from(code).unwrap_or(1)),
-        Err(problems)
-            if problems.iter().any(|problem| problem.code() == mcp_model::Code::INTERRUPTED) =>
-        {
-            Status::Interrupted
-        }
-        Err(problems) => {
-            output.diagnostics(&problems);
-            Status::Incomplete
-        }
+        Err(error) => report_failure(&[error], output),
     }
+}
+
+/// A client ends its servers with a signal, so an interruption is not reported.
+fn report_failure(problems: &[Diagnostic], output: &mut Output) -> Status {
+    if problems.iter().any(|problem| problem.code() == Code::INTERRUPTED) {
+        return Status::Interrupted;
+    }
+    output.diagnostics(problems);
+    Status::Incomplete
 }

@@ -1,48 +1,63 @@
 //! `mcpsync targets`
 
-use anstyle::Style;
 use mcpsync_adapters_core::Scope;
 use mcpsync_engine::Project;
-use serde_json::json;
+use serde::Serialize;
 
 use crate::failure::{Failure, Status};
-use crate::output::{BOLD, DIM, GREEN, Output, short_path};
+use crate::output::{DIM, GREEN, Output, PLAIN, Row, header, short_path};
+
+#[derive(Serialize)]
+struct TargetsResult {
+    clients: Vec<Client>,
+}
+
+#[derive(Serialize)]
+struct Client {
+    id: &'static str,
+    name: &'static str,
+    file: Option<String>,
+    targeted: bool,
+    in_use: bool,
+    installed: bool,
+    evidence: &'static str,
+}
 
 pub(super) fn run(project: &Project<'_>, output: &mut Output) -> Result<Status, Failure> {
-    let mut rows = vec![
-        ["id", "client", "file", "status", "evidence"]
-            .map(|title| (BOLD, title.to_owned()))
-            .to_vec(),
-    ];
     let mut clients = Vec::new();
-    for client in project.clients()? {
-        let profile = project.adapter(client.id)?.profile();
-        let (style, status) = match (client.targeted, client.in_use, client.installed) {
-            (true, ..) => (GREEN, "target"),
-            (_, true, _) => (Style::new(), "in use"),
-            (.., true) => (Style::new(), "installed"),
-            _ => (DIM, "-"),
-        };
-        let elsewhere =
-            if project.scope() == Scope::User { "(projects only)" } else { "(only with --user)" };
-        let file =
-            client.file.as_deref().map_or(elsewhere.to_owned(), |file| short_path(project, file));
-        rows.push(
-            [client.id, profile.name(), &file, status, profile.evidence().as_str()]
-                .map(|text| (style, text.to_owned()))
-                .to_vec(),
-        );
-        clients.push(json!({
-            "id": client.id,
-            "name": profile.name(),
-            "file": client.file,
-            "targeted": client.targeted,
-            "in_use": client.in_use,
-            "installed": client.installed,
-            "evidence": profile.evidence().as_str(),
-        }));
+    for status in project.clients()? {
+        let profile = project.adapter(status.id)?.profile();
+        clients.push(Client {
+            id: status.id,
+            name: profile.name(),
+            file: status.file,
+            targeted: status.targeted,
+            in_use: status.in_use,
+            installed: status.installed,
+            evidence: profile.evidence().as_str(),
+        });
     }
+    let mut rows = vec![header(["id", "client", "file", "status", "evidence"])];
+    rows.extend(clients.iter().map(|client| row(project, client)));
     output.table(rows);
-    output.conclude(Status::Done, &[], || json!({ "clients": clients }));
-    Ok(Status::Done)
+    Ok(output.succeed(TargetsResult { clients }))
+}
+
+fn row(project: &Project<'_>, client: &Client) -> Row {
+    let (style, status) = if client.targeted {
+        (GREEN, "target")
+    } else if client.in_use {
+        (PLAIN, "in use")
+    } else if client.installed {
+        (PLAIN, "installed")
+    } else {
+        (DIM, "-")
+    };
+    let file = match &client.file {
+        Some(file) => short_path(project, file),
+        None if project.scope() == Scope::User => "(projects only)".into(),
+        None => "(only with --user)".into(),
+    };
+    let cells = [client.id, client.name, &file, status, client.evidence];
+    cells.into_iter().map(|text| (style, text.to_owned())).collect()
 }

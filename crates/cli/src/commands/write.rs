@@ -6,12 +6,12 @@ use mcp_model::{Code, Server};
 use mcpsync_engine::{Action, Error, Project, Report, Secrets, SyncOptions, VersionControl};
 
 use crate::args::{SecretsMode, ViewArgs, WriteArgs};
-use crate::clients;
 use crate::failure::{Failure, Status};
 use crate::git::Git;
 use crate::keeper::Keeper;
 use crate::output::{Output, Tense};
 use crate::settings::Settings;
+use crate::system;
 
 /// Calls `work` with the options that `args` stand for.
 pub(super) fn with_options<T>(
@@ -19,7 +19,7 @@ pub(super) fn with_options<T>(
     args: &ViewArgs,
     work: impl FnOnce(SyncOptions<'_>) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
-    let machine = clients::machine(project.host());
+    let machine = system::machine(project.host());
     let lookup = |server: &Server, name: &str| machine.value(server.session.as_deref(), name);
     let may_be_committed = |file: &Utf8Path| Git.tracking(file).may_be_committed();
     let keeper = Keeper { store: machine.store(), asked: None };

@@ -19,7 +19,8 @@ impl Output {
                 printable(&diagnostic.to_string())
             ));
             if let (Some(file), Some(at)) = (diagnostic.file(), diagnostic.position()) {
-                let (number, gutter) = (at.line(), " ".repeat(at.line().to_string().len()));
+                let number = at.line();
+                let gutter = " ".repeat(number.to_string().len());
                 self.remark(format_args!(
                     "{gutter}{DIM}-->{DIM:#} {}:{number}:{}",
                     printable(file.as_str()),
@@ -33,11 +34,13 @@ impl Output {
                     ));
                 }
             }
-            // Of a run of diagnostics with one cure, the last gives it.
+            // When diagnostics in a row have the same hint, only the last one prints it.
             let is_repeated = diagnostics
                 .get(index + 1)
                 .is_some_and(|next| next.hint() == diagnostic.hint() && next.position().is_none());
-            if let Some(hint) = diagnostic.hint().filter(|_| !is_repeated) {
+            if let Some(hint) = diagnostic.hint()
+                && !is_repeated
+            {
                 self.remark(format_args!("  {CYAN}hint{CYAN:#}: {}", printable(hint)));
             }
         }

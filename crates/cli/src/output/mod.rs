@@ -1,6 +1,7 @@
 //! All printing. Results go to stdout and diagnostics to stderr.
 
 mod diagnostic;
+mod json;
 mod progress;
 mod report;
 mod table;
@@ -8,18 +9,20 @@ mod table;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
+use anstream::stream::{AsLockedWrite, RawStream};
+use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use mcp_model::{Code, Diagnostic};
-use serde_json::{Value, json};
+use serde::Serialize;
 
-pub(crate) use progress::Progress;
+pub(crate) use json::{Envelope, NoResult};
+pub(crate) use progress::{Progress, WithoutTerminal};
 pub(crate) use report::{Tense, short_path};
+pub(crate) use table::{Row, header};
 
 use crate::failure::{Failure, Status};
 
-/// The version of every `--json` object. Keys may be added without a new version.
-const JSON_VERSION: u64 = 1;
-
+pub(crate) const PLAIN: Style = Style::new();
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();
 pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
@@ -27,43 +30,45 @@ pub(crate) const RED: Style = AnsiColor::Red.on_default();
 pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub(crate) const CYAN: Style = AnsiColor::Cyan.on_default();
 
+/// How a command's result is printed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stream {
+    Stdout,
+    Stderr,
+}
+
 /// Collects text for one stream at a time, so that a large report is a few writes and the two
 /// streams keep their order.
 pub(crate) struct Output {
-    json: bool,
+    format: Format,
     may_ask: bool,
-    is_captured: bool,
     pending: String,
-    pending_is_stderr: bool,
+    pending_stream: Stream,
     /// A write to stdout failed, so the reader lacks some of the result.
     is_result_lost: bool,
 }
 
 impl Output {
-    pub(crate) fn new(json: bool) -> Self {
+    pub(crate) fn new(format: Format) -> Self {
         Self {
-            json,
-            may_ask: !json,
-            is_captured: false,
+            format,
+            may_ask: format == Format::Text,
             pending: String::new(),
-            pending_is_stderr: false,
+            pending_stream: Stream::Stdout,
             is_result_lost: false,
         }
-    }
-
-    /// Runs a command, and returns its JSON object in place of printing anything.
-    pub(crate) fn capture(
-        command: impl FnOnce(&mut Self) -> Result<Status, Failure>,
-    ) -> Result<Value, Failure> {
-        let mut output = Self { is_captured: true, ..Self::new(true) };
-        command(&mut output)?;
-        Ok(serde_json::from_str(&output.pending).unwrap_or_default())
     }
 
     /// A line of the result that no colour filter may touch, unless the result is JSON.
     pub(crate) fn verbatim(&mut self, line: &str) {
         self.flush();
-        if !self.json {
+        if self.format == Format::Text {
             self.check_stdout(writeln!(io::stdout(), "{line}"));
         }
     }
@@ -75,7 +80,7 @@ impl Output {
 
     /// Text that is the whole result, with or without `--json`.
     pub(crate) fn document(&mut self, text: &str) -> Status {
-        self.push(false, text.strip_suffix('\n').unwrap_or(text));
+        self.push(Stream::Stdout, text.strip_suffix('\n').unwrap_or(text));
         Status::Done
     }
 
@@ -86,44 +91,47 @@ impl Output {
 
     /// A line of the result, unless that is JSON.
     pub(crate) fn line(&mut self, line: impl Display) {
-        if !self.json {
-            self.push(false, line);
+        if self.format == Format::Text {
+            self.push(Stream::Stdout, line);
         }
     }
 
     /// A line for the person at the terminal.
     pub(crate) fn remark(&mut self, line: impl Display) {
-        if !self.is_captured {
-            self.push(true, line);
-        }
+        self.push(Stream::Stderr, line);
     }
 
     pub(crate) fn advise(&mut self, hint: impl Display) {
         self.remark(format_args!("{CYAN}hint{CYAN:#}: {hint}"));
     }
 
-    /// Ends a command's output: with `--json` the one object, and in any case the diagnostics.
-    pub(crate) fn conclude(
+    /// Ends a command's output with its diagnostics, and with `--json` also with the one object.
+    /// `result` is called only for JSON, since some results take time to build.
+    pub(crate) fn conclude<T: Serialize>(
         &mut self,
         status: Status,
         diagnostics: &[Diagnostic],
-        result: impl FnOnce() -> Value,
+        result: impl FnOnce() -> T,
     ) {
         self.diagnostics(diagnostics);
-        if self.json {
-            let mut object = json!({ "version": JSON_VERSION, "ok": status == Status::Done });
-            if let (Some(object), Value::Object(result)) = (object.as_object_mut(), result()) {
-                object.extend(result);
+        if self.format == Format::Json {
+            match serde_json::to_string_pretty(&Envelope::new(status, diagnostics, result())) {
+                Ok(object) => self.push(Stream::Stdout, object),
+                Err(error) => self.check_stdout(Err(error.into())),
             }
-            object["diagnostics"] = json!(diagnostics);
-            self.push(false, format_args!("{object:#}"));
         }
+    }
+
+    /// Ends the output of a command that has done its work, and has no diagnostics.
+    pub(crate) fn succeed(&mut self, result: impl Serialize) -> Status {
+        self.conclude(Status::Done, &[], || result);
+        Status::Done
     }
 
     pub(crate) fn failure(&mut self, failure: &Failure) -> Status {
         let status =
             if failure.is(Code::INTERRUPTED) { Status::Interrupted } else { Status::Refused };
-        self.conclude(status, &failure.0, || Value::Null);
+        self.conclude(status, &failure.0, || NoResult {});
         status
     }
 
@@ -131,12 +139,13 @@ impl Output {
         self.may_ask && io::stdin().is_terminal() && io::stderr().is_terminal()
     }
 
-    /// `false` with no terminal.
+    /// Asks a question of yes or no. With no terminal, the answer is no.
     pub(crate) fn confirm(&mut self, question: &str) -> bool {
         if !self.is_interactive() {
             return false;
         }
         self.remark(format_args!("{BOLD}{question}{BOLD:#} [y/N] "));
+        // The answer is typed on the same line, so the line break is taken off.
         self.pending.pop();
         self.flush();
         let mut answer = String::new();
@@ -144,33 +153,21 @@ impl Output {
             && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
     }
 
-    fn push(&mut self, to_stderr: bool, line: impl Display) {
-        if to_stderr != self.pending_is_stderr {
+    fn push(&mut self, stream: Stream, line: impl Display) {
+        if stream != self.pending_stream {
             self.flush();
-            self.pending_is_stderr = to_stderr;
+            self.pending_stream = stream;
         }
         self.pending.push_str(&line.to_string());
         self.pending.push('\n');
     }
 
     pub(crate) fn flush(&mut self) {
-        fn write<S: anstream::stream::RawStream + anstream::stream::AsLockedWrite>(
-            stream: S,
-            text: &str,
-        ) -> io::Result<()> {
-            // The stream would strip colours piece by piece, with a write for each.
-            match anstream::AutoStream::choice(&stream) {
-                anstream::ColorChoice::Never => {
-                    { stream }.write_all(anstream::adapter::strip_str(text).to_string().as_bytes())
-                }
-                _ => anstream::AutoStream::auto(stream).write_all(text.as_bytes()),
-            }
-        }
         let text = std::mem::take(&mut self.pending);
         if text.is_empty() {
             return;
         }
-        if self.pending_is_stderr {
+        if self.pending_stream == Stream::Stderr {
             // There is nowhere to report that stderr cannot be written.
             let _ = write(io::stderr(), &text);
         } else {
@@ -198,6 +195,16 @@ impl Output {
     pub(crate) fn finish(mut self, status: Status) -> Status {
         self.flush();
         if self.is_result_lost && status == Status::Done { Status::Incomplete } else { status }
+    }
+}
+
+/// Writes the text, with its colours only if the stream takes them.
+fn write<S: RawStream + AsLockedWrite>(mut stream: S, text: &str) -> io::Result<()> {
+    if AutoStream::choice(&stream) == ColorChoice::Never {
+        // An `AutoStream` would strip the colours piece by piece, with a write for each.
+        stream.write_all(anstream::adapter::strip_str(text).to_string().as_bytes())
+    } else {
+        AutoStream::auto(stream).write_all(text.as_bytes())
     }
 }
 

@@ -7,32 +7,52 @@ use indicatif::ProgressBar;
 
 use super::printable;
 
-/// A spinner on a terminal, which goes when this is dropped.
-pub(crate) struct Progress {
-    spinner: Option<ProgressBar>,
-    logs: bool,
+/// What a command shows where stderr is no terminal, unless `MCPSYNC_PROGRESS` is set.
+#[derive(PartialEq, Eq)]
+pub(crate) enum WithoutTerminal {
+    Silent,
+    LineForEachStep,
+}
+
+/// Shows the steps of a command. A spinner is cleared when this is dropped.
+pub(crate) enum Progress {
+    Spinner(ProgressBar),
+    Lines,
+    Hidden,
 }
 
 impl Progress {
-    /// `wanted` is the user's setting. `logs` asks for a line a step where there is no terminal.
-    pub(crate) fn new(wanted: Option<bool>, logs: bool) -> Self {
-        let spinner = (wanted != Some(false) && std::io::stderr().is_terminal())
-            .then(ProgressBar::new_spinner);
-        spinner.iter().for_each(|spinner| spinner.enable_steady_tick(Duration::from_millis(100)));
-        Self { spinner, logs: wanted.unwrap_or(logs) }
+    /// `is_wanted` is the user's setting, if there is one.
+    pub(crate) fn new(is_wanted: Option<bool>, default: WithoutTerminal) -> Self {
+        if is_wanted == Some(false) {
+            Self::Hidden
+        } else if std::io::stderr().is_terminal() {
+            let spinner = ProgressBar::new_spinner();
+            spinner.enable_steady_tick(Duration::from_millis(100));
+            Self::Spinner(spinner)
+        } else if is_wanted == Some(true) || default == WithoutTerminal::LineForEachStep {
+            Self::Lines
+        } else {
+            Self::Hidden
+        }
     }
 
     pub(crate) fn show(&self, step: &str) {
-        match &self.spinner {
-            Some(spinner) => spinner.set_message(printable(step)),
-            None if self.logs => _ = writeln!(std::io::stderr(), "{}", printable(step)),
-            None => {}
+        match self {
+            Self::Spinner(spinner) => spinner.set_message(printable(step)),
+            Self::Lines => {
+                // There is nowhere to report that stderr cannot be written.
+                let _ = writeln!(std::io::stderr(), "{}", printable(step));
+            }
+            Self::Hidden => {}
         }
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.spinner.iter().for_each(ProgressBar::finish_and_clear);
+        if let Self::Spinner(spinner) = self {
+            spinner.finish_and_clear();
+        }
     }
 }

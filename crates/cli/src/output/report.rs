@@ -1,8 +1,8 @@
 //! A line for each client, then diffs, then diagnostics, then what the user must do.
 
-use mcpsync_adapters_core::{Rung, Scope};
+use mcpsync_adapters_core::{Rung, Scope, Trap};
 use mcpsync_engine::{Action, EntryReport, FileReport, FileStatus, Project, Report};
-use serde_json::{Value, json};
+use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
 
 use super::table::Column;
@@ -10,8 +10,9 @@ use super::{BOLD, DIM, GREEN, Output, RED, YELLOW, printable};
 use crate::failure::Status;
 
 /// More servers than this are counted, not named.
-const NAMED: usize = 4;
+const MOST_NAMED_SERVERS: usize = 4;
 
+/// Whether a report tells what was done, what would be done, or what was taken back.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tense {
     Done,
@@ -32,11 +33,8 @@ impl Output {
             .iter()
             .map(|file| (file, printable(&short_path(project, &file.path))))
             .collect();
-        let manifest = ["manifest".to_owned()];
-        let labels = |file: &'_ FileReport| {
-            if file.clients.is_empty() { manifest.to_vec() } else { file.clients.clone() }
-        };
-        let (mut ids, mut paths) = (Column::default(), Column::default());
+        let mut ids = Column::default();
+        let mut paths = Column::default();
         for (file, path) in &rows {
             paths.fit(path);
             for id in labels(file) {
@@ -58,9 +56,11 @@ impl Output {
             self.diff(path, file);
         }
         let steps = if tense == Tense::Done { steps(project, report) } else { Vec::new() };
-        self.conclude(status, &report.diagnostics, || {
-            let files: Vec<_> = report.files.iter().map(file_json).collect();
-            json!({ "applied": report.applied, "changed": report.has_drift(), "files": files, "steps": steps })
+        self.conclude(status, &report.diagnostics, || WriteResult {
+            applied: report.applied,
+            changed: report.has_drift(),
+            files: report.files.iter().map(FileResult::new).collect(),
+            steps: &steps,
         });
         for step in steps {
             self.step(step);
@@ -83,9 +83,17 @@ impl Output {
     }
 }
 
+/// The clients that read the file. The only file that no client reads is the manifest.
+fn labels(file: &FileReport) -> Vec<String> {
+    if file.clients.is_empty() { vec!["manifest".to_owned()] } else { file.clients.clone() }
+}
+
+/// The path, with `~` for the home folder.
 pub(crate) fn short_path(project: &Project<'_>, path: &str) -> String {
-    let in_home = camino::Utf8Path::new(path).strip_prefix(project.host().home());
-    in_home.map_or_else(|_| path.to_owned(), |rest| format!("~/{rest}"))
+    match camino::Utf8Path::new(path).strip_prefix(project.host().home()) {
+        Ok(rest) => format!("~/{rest}"),
+        Err(_) => path.to_owned(),
+    }
 }
 
 fn summary(file: &FileReport, tense: Tense) -> String {
@@ -108,7 +116,7 @@ fn summary(file: &FileReport, tense: Tense) -> String {
         let verb = if tense == Tense::Planned { planned } else { done };
         match names.len() {
             0 => {}
-            1..=NAMED => {
+            1..=MOST_NAMED_SERVERS => {
                 parts.push(format!("{style}{verb}{style:#} {}", printable(&names.join(", "))))
             }
             count => parts.push(format!("{style}{verb}{style:#} {count} servers")),
@@ -127,45 +135,43 @@ fn summary(file: &FileReport, tense: Tense) -> String {
     }
 }
 
+/// What the user must do before the clients use the files that were written.
 fn steps(project: &Project<'_>, report: &Report) -> Vec<String> {
     let mut steps = Vec::new();
-    let mut running = Vec::new();
+    let mut to_restart = Vec::new();
     for file in report.files.iter().filter(|file| file.status.is_change()) {
         let has = |action| file.entries.iter().any(|entry| entry.action == action);
         let is_first_time = has(Action::Added) && !has(Action::Unchanged) && !has(Action::Updated);
-        for client in file
-            .clients
-            .iter()
-            .filter_map(|id| project.adapter(id).ok())
-            .map(|adapter| adapter.profile())
-        {
-            let approves_each_change = client.has(mcpsync_adapters_core::Trap::ApprovesEachChange)
-                && (has(Action::Added) || has(Action::Updated));
-            let step = client.step_to_trust().filter(|_| {
-                project.scope() == Scope::Project && (is_first_time || approves_each_change)
-            });
-            steps.extend(step.map(|step| format!("{}: {step}", client.id())));
-            running.push(client.id());
+        let has_new_content = has(Action::Added) || has(Action::Updated);
+        for id in &file.clients {
+            let Ok(adapter) = project.adapter(id) else { continue };
+            let client = adapter.profile();
+            let asks_again = has_new_content && client.has(Trap::ApprovesEachChange);
+            if project.scope() == Scope::Project
+                && (is_first_time || asks_again)
+                && let Some(step) = client.step_to_trust()
+            {
+                steps.push(format!("{}: {step}", client.id()));
+            }
+            to_restart.push(client.id());
         }
     }
-    steps.extend(
-        (!running.is_empty()).then(|| format!("restart {} if running", running.join(", "))),
-    );
+    if !to_restart.is_empty() {
+        steps.push(format!("restart {} if running", to_restart.join(", ")));
+    }
     steps
 }
 
 fn diff(entry: &EntryReport) -> Option<String> {
-    let (before, after) = (entry.before().unwrap_or(""), entry.after().unwrap_or(""));
-    if (before.is_empty() && after.is_empty())
-        || !(entry.action.is_change() || entry.action == Action::Conflict)
-    {
+    let before = entry.before().unwrap_or_default();
+    let after = entry.after().unwrap_or_default();
+    let is_conflict = entry.action == Action::Conflict;
+    let differs = entry.action.is_change() || is_conflict;
+    if !differs || (before.is_empty() && after.is_empty()) {
         return None;
     }
-    let mut text = format!(
-        "@@ {}{} @@\n",
-        entry.name,
-        if entry.action == Action::Conflict { " (only with --force)" } else { "" }
-    );
+    let condition = if is_conflict { " (only with --force)" } else { "" };
+    let mut text = format!("@@ {}{condition} @@\n", entry.name);
     for change in TextDiff::from_lines(before, after).iter_all_changes() {
         let sign = match change.tag() {
             ChangeTag::Insert => "+",
@@ -177,7 +183,42 @@ fn diff(entry: &EntryReport) -> Option<String> {
     Some(text)
 }
 
-fn file_json(file: &FileReport) -> Value {
-    let entry = |entry: &EntryReport| json!({ "name": entry.name, "action": entry.action.as_str(), "delivery": entry.rung.map(Rung::as_str), "diff": diff(entry) });
-    json!({ "path": file.path, "clients": file.clients, "status": file.status.as_str(), "servers": file.entries.iter().map(entry).collect::<Value>() })
+/// The `--json` result of every command that writes files.
+#[derive(Serialize)]
+struct WriteResult<'a> {
+    applied: bool,
+    changed: bool,
+    files: Vec<FileResult<'a>>,
+    steps: &'a [String],
+}
+
+#[derive(Serialize)]
+struct FileResult<'a> {
+    path: &'a str,
+    clients: &'a [String],
+    status: &'a str,
+    servers: Vec<EntryResult<'a>>,
+}
+
+#[derive(Serialize)]
+struct EntryResult<'a> {
+    name: &'a str,
+    action: &'a str,
+    delivery: Option<&'a str>,
+    diff: Option<String>,
+}
+
+impl<'a> FileResult<'a> {
+    fn new(file: &'a FileReport) -> Self {
+        let mut servers = Vec::new();
+        for entry in &file.entries {
+            servers.push(EntryResult {
+                name: &entry.name,
+                action: entry.action.as_str(),
+                delivery: entry.rung.map(Rung::as_str),
+                diff: diff(entry),
+            });
+        }
+        Self { path: &file.path, clients: &file.clients, status: file.status.as_str(), servers }
+    }
 }

@@ -3,7 +3,7 @@
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Output, printable};
+use super::{BOLD, Format, Output, printable};
 
 /// A wider cell pushes the rest of its own row to the right, and does not widen its column.
 /// Otherwise one long name would add its length to every row.
@@ -12,10 +12,17 @@ const WIDEST_COLUMN: usize = 80;
 /// The spaces between two columns.
 const GAP: usize = 2;
 
+/// The style and text of each cell.
+pub(crate) type Row = Vec<(Style, String)>;
+
+pub(crate) fn header<const N: usize>(titles: [&str; N]) -> Row {
+    titles.into_iter().map(|title| (BOLD, title.to_owned())).collect()
+}
+
 impl Output {
     /// Rows of cells, in columns.
-    pub(crate) fn table(&mut self, rows: Vec<Vec<(Style, String)>>) {
-        if self.json {
+    pub(crate) fn table(&mut self, rows: Vec<Row>) {
+        if self.format == Format::Json {
             return;
         }
         let mut columns = vec![Column::default(); rows.iter().map(Vec::len).max().unwrap_or(0)];
@@ -25,7 +32,10 @@ impl Output {
             }
         }
         for mut row in rows {
-            while row.pop_if(|(_, text)| text.is_empty()).is_some() {}
+            // Empty cells at the end would leave spaces at the end of the line.
+            while row.last().is_some_and(|(_, text)| text.is_empty()) {
+                row.pop();
+            }
             let mut line = String::new();
             for (index, (style, text)) in row.iter().enumerate() {
                 let text = printable(text);

@@ -6,6 +6,7 @@ mod install;
 mod npm;
 mod projects;
 mod python;
+mod report;
 mod tool;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -15,6 +16,7 @@ use sha2::{Digest, Sha256};
 
 use self::folder::PinFolder;
 pub use self::projects::ProjectProbe;
+pub use self::report::{PinAction, PinOptions, PinReport, ProjectPin, RuntimePin, ServerPin};
 use crate::{Machine, Supervisor, files};
 
 /// What [`Supervisor::pin`] did.

@@ -2,115 +2,93 @@
 
 mod needs;
 
+use std::collections::BTreeMap;
 use std::io::{IsTerminal, Read};
 
-use anstyle::Style;
-use mcp_model::{Code, Diagnostic};
+use mcp_model::{Code, Diagnostic, did_you_mean};
 use mcpsync_engine::Project;
 use mcpsync_runtime::{Session, Store, Stored, read_dotenv};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::args::{EnvArgs, EnvCommand, SetArgs};
-use crate::clients;
 use crate::failure::{Failure, Status};
-use crate::output::{BOLD, DIM, Output, printable};
+use crate::output::{BOLD, DIM, NoResult, Output, PLAIN, printable};
+use crate::system;
+
+/// The most bytes that are read from stdin for one value.
+const MAX_VALUE: u64 = 16 << 20;
 
 pub(super) fn run(
     project: &Project<'_>,
     args: &EnvArgs,
     output: &mut Output,
 ) -> Result<Status, Failure> {
-    let machine = clients::machine(project.host());
-    let (store, named) = (machine.store(), args.session.as_deref());
-    let session = named.unwrap_or(Session::DEFAULT);
-    let result = match &args.command {
-        None => return needs::run(project, &machine, named, output),
-        Some(EnvCommand::Set(args)) => set(&store, session, vec![variable(args)?], output)?,
-        Some(EnvCommand::Import { file, secret }) => set(
-            &store,
-            session,
-            read_dotenv(file)?
-                .into_iter()
-                .map(|(key, value)| (key, Stored::value(value, *secret)))
-                .collect(),
-            output,
-        )?,
-        Some(EnvCommand::Get { key }) => {
-            let session = store.session(session)?;
-            let Some(stored) = session.variables.get(key) else {
-                let hint =
-                    mcp_model::did_you_mean(key, session.variables.keys().map(String::as_str))
-                        .unwrap_or_else(|| "`mcpsync env list` shows what is".into());
-                output.conclude(
-                    Status::Incomplete,
-                    &[Diagnostic::error(
-                        Code::UNSET_VARIABLE,
-                        format!("{key} is not in the session `{}`", session.name),
-                    )
-                    .with_hint(hint)],
-                    || Value::Null,
-                );
-                return Ok(Status::Incomplete);
+    let machine = system::machine(project.host());
+    let store = machine.store();
+    let named_session = args.session.as_deref();
+    let session = named_session.unwrap_or(Session::DEFAULT);
+    match &args.command {
+        None => needs::run(project, &machine, named_session, output),
+        Some(EnvCommand::Set(args)) => set(&store, session, vec![variable_to_set(args)?], output),
+        Some(EnvCommand::Import { file, secret }) => {
+            let mut variables = Vec::new();
+            for (key, value) in read_dotenv(file)? {
+                variables.push((key, Stored::value(value, *secret)));
+            }
+            set(&store, session, variables, output)
+        }
+        Some(EnvCommand::Get { key }) => get(project, &store.session(session)?, key, output),
+        Some(EnvCommand::List) => {
+            let sessions = match named_session {
+                Some(name) => vec![store.session(name)?],
+                None => store.sessions()?,
             };
-            let value = stored.fetch(key, project.host().home())?;
-            output.verbatim(&value);
-            json!({ "session_id": session.id, "key": key, "value": value })
+            Ok(list(project, &sessions, output))
         }
-        Some(EnvCommand::List) => list(
-            project,
-            named.map_or_else(|| store.sessions(), |name| Ok(vec![store.session(name)?]))?,
-            output,
-        ),
-        Some(EnvCommand::Unset { keys }) => {
-            let removed = store.unset(session, keys)?;
-            output.line(if removed.is_empty() {
-                "nothing to remove".into()
-            } else {
-                format!("removed {}", removed.join(", "))
-            });
-            json!({ "removed": removed })
-        }
+        Some(EnvCommand::Unset { keys }) => unset(&store, session, keys, output),
         Some(EnvCommand::Delete { name }) => {
-            let deleted = store.delete(name.as_deref().unwrap_or(session))?;
-            output.line(format_args!("deleted the session `{}`", deleted.name));
-            json!({ "session": deleted.name, "session_id": deleted.id })
+            delete(&store, name.as_deref().unwrap_or(session), output)
         }
-    };
-    output.conclude(Status::Done, &[], || result);
-    Ok(Status::Done)
+    }
 }
 
-fn variable(args: &SetArgs) -> Result<(String, Stored), Failure> {
-    let (key, value) = args
-        .key
-        .split_once('=')
-        .filter(|_| args.value.is_none() && args.command.is_none())
-        .map_or((&*args.key, args.value.as_deref()), |(key, value)| (key, Some(value)));
-    let stored = match (value, &args.command) {
-        (Some(value), _) => Stored::value(value, args.secret),
-        (None, Some(command)) => Stored::command(command),
-        (None, None) => Stored::value(ask(key)?, true),
-    };
-    Ok((key.to_owned(), stored))
+fn variable_to_set(args: &SetArgs) -> Result<(String, Stored), Failure> {
+    if let Some(value) = &args.value {
+        return Ok((args.key.clone(), Stored::value(value, args.secret)));
+    }
+    if let Some(command) = &args.command {
+        return Ok((args.key.clone(), Stored::command(command)));
+    }
+    if let Some((key, value)) = args.key.split_once('=') {
+        return Ok((key.to_owned(), Stored::value(value, args.secret)));
+    }
+    // A value that the user keeps off the command line is taken for a secret.
+    let is_secret = true;
+    Ok((args.key.clone(), Stored::value(ask_for_value(&args.key)?, is_secret)))
 }
 
-fn ask(key: &str) -> Result<String, Failure> {
-    let mut text = String::new();
-    let outcome = if std::io::stdin().is_terminal() {
+fn ask_for_value(key: &str) -> Result<String, Failure> {
+    let answer = if std::io::stdin().is_terminal() {
         rpassword::prompt_password(format!("{}: ", printable(key)))
     } else {
-        std::io::stdin().take(1 << 24).read_to_string(&mut text).map(|_| text)
+        std::io::read_to_string(std::io::stdin().take(MAX_VALUE))
     };
-    let text = outcome.map_err(|error| {
+    let text = answer.map_err(|error| {
         Failure::usage(format!("cannot read the value: {error}"), "give it as UTF-8 text")
     })?;
-    match text.strip_suffix('\n').map_or(&*text, |line| line.strip_suffix('\r').unwrap_or(line)) {
-        "" => Err(Failure::usage(
-            "no value was given",
-            "for an empty one, write `mcpsync env set KEY ''`",
-        )),
-        value => Ok(value.to_owned()),
+    let value = text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(&text);
+    if value.is_empty() {
+        let hint = "for an empty one, write `mcpsync env set KEY ''`";
+        return Err(Failure::usage("no value was given", hint));
     }
+    Ok(value.to_owned())
+}
+
+#[derive(Serialize)]
+struct SetResult {
+    session: String,
+    session_id: String,
+    keys: Vec<String>,
 }
 
 fn set(
@@ -118,45 +96,107 @@ fn set(
     session: &str,
     variables: Vec<(String, Stored)>,
     output: &mut Output,
-) -> Result<Value, Failure> {
+) -> Result<Status, Failure> {
     let keys: Vec<_> = variables.iter().map(|(key, _)| key.clone()).collect();
     let session = store.set(session, variables)?;
-    output.line(format_args!(
-        "set {} in the session `{}`",
-        if keys.is_empty() { "nothing".into() } else { keys.join(", ") },
-        session.name
-    ));
-    Ok(json!({ "session": session.name, "session_id": session.id, "keys": keys }))
+    let names = if keys.is_empty() { "nothing".into() } else { keys.join(", ") };
+    output.line(format_args!("set {names} in the session `{}`", session.name));
+    Ok(output.succeed(SetResult { session: session.name, session_id: session.id, keys }))
 }
 
-fn list(project: &Project<'_>, sessions: Vec<Session>, output: &mut Output) -> Value {
-    let declared = super::serve::declared_secrets(project).ok();
+#[derive(Serialize)]
+struct GetResult<'a> {
+    session_id: &'a str,
+    key: &'a str,
+    value: String,
+}
+
+fn get(
+    project: &Project<'_>,
+    session: &Session,
+    key: &str,
+    output: &mut Output,
+) -> Result<Status, Failure> {
+    let Some(stored) = session.variables.get(key) else {
+        let message = format!("{key} is not in the session `{}`", session.name);
+        let hint = did_you_mean(key, session.variables.keys().map(String::as_str))
+            .unwrap_or_else(|| "`mcpsync env list` shows what is".into());
+        let error = Diagnostic::error(Code::UNSET_VARIABLE, message).with_hint(hint);
+        output.conclude(Status::Incomplete, &[error], || NoResult {});
+        return Ok(Status::Incomplete);
+    };
+    let value = stored.fetch(key, project.host().home())?;
+    output.verbatim(&value);
+    Ok(output.succeed(GetResult { session_id: &session.id, key, value }))
+}
+
+#[derive(Serialize)]
+struct ListResult<'a> {
+    sessions: Vec<ListedSession<'a>>,
+}
+
+#[derive(Serialize)]
+struct ListedSession<'a> {
+    name: &'a str,
+    id: &'a str,
+    /// The values as they are shown, with secrets masked.
+    vars: BTreeMap<&'a str, &'a str>,
+}
+
+fn list(project: &Project<'_>, sessions: &[Session], output: &mut Output) -> Status {
+    let declared_secrets = super::serve::declared_secrets(project).ok();
     let mut listed = Vec::new();
-    for session in &sessions {
-        let shown = |name: &String, stored: &Stored| match stored.expose() {
-            None => "(from a command)".to_owned(),
-            Some(_) if stored.is_secret(name, declared.as_deref()) => "***".to_owned(),
-            Some(value) => value.to_owned(),
-        };
-        let pairs: Vec<_> =
-            session.variables.iter().map(|(name, stored)| (name, shown(name, stored))).collect();
-        output.line(format_args!(
-            "{BOLD}{}{BOLD:#}  {DIM}{}{DIM:#}",
-            printable(&session.name),
-            session.id
-        ));
-        output.table(
-            pairs
-                .iter()
-                .map(|(name, value)| {
-                    vec![(Style::new(), format!("  {name}")), (Style::new(), value.clone())]
-                })
-                .collect(),
-        );
-        listed.push(json!({ "name": session.name, "id": session.id, "vars": pairs.into_iter().collect::<Value>() }));
+    for session in sessions {
+        let mut vars = BTreeMap::new();
+        let mut rows = Vec::new();
+        for (name, stored) in &session.variables {
+            let shown = match stored.expose() {
+                None => "(from a command)",
+                Some(_) if stored.is_secret(name, declared_secrets.as_deref()) => "***",
+                Some(value) => value,
+            };
+            vars.insert(name.as_str(), shown);
+            rows.push(vec![(PLAIN, format!("  {name}")), (PLAIN, shown.to_owned())]);
+        }
+        let name = printable(&session.name);
+        output.line(format_args!("{BOLD}{name}{BOLD:#}  {DIM}{}{DIM:#}", session.id));
+        output.table(rows);
+        listed.push(ListedSession { name: &session.name, id: &session.id, vars });
     }
     if sessions.is_empty() {
         output.line("no sessions; `mcpsync env set KEY` creates one");
     }
-    json!({ "sessions": listed })
+    output.succeed(ListResult { sessions: listed })
+}
+
+#[derive(Serialize)]
+struct UnsetResult {
+    removed: Vec<String>,
+}
+
+fn unset(
+    store: &Store,
+    session: &str,
+    keys: &[String],
+    output: &mut Output,
+) -> Result<Status, Failure> {
+    let removed = store.unset(session, keys)?;
+    if removed.is_empty() {
+        output.line("nothing to remove");
+    } else {
+        output.line(format_args!("removed {}", removed.join(", ")));
+    }
+    Ok(output.succeed(UnsetResult { removed }))
+}
+
+#[derive(Serialize)]
+struct DeleteResult {
+    session: String,
+    session_id: String,
+}
+
+fn delete(store: &Store, session: &str, output: &mut Output) -> Result<Status, Failure> {
+    let deleted = store.delete(session)?;
+    output.line(format_args!("deleted the session `{}`", deleted.name));
+    Ok(output.succeed(DeleteResult { session: deleted.name, session_id: deleted.id }))
 }

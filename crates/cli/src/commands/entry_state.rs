@@ -1,0 +1,61 @@
+//! How `list` and `explain` describe a server's entry in one client's file.
+
+use anstyle::Style;
+use mcpsync_adapters_core::Rung;
+use mcpsync_engine::{Action, EntryReport};
+use serde::Serialize;
+
+use crate::output::{CYAN, DIM, GREEN, RED, YELLOW};
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum EntryState {
+    /// mcpsync did not write the entry, and leaves it alone.
+    NotOurs,
+    /// The client cannot start the server exactly, so it gets no entry.
+    LeftOut,
+    /// The entry is kept as it is, because a secret was pasted into it.
+    HoldsSecret,
+    Conflict,
+    /// A sync would change the entry.
+    Drifted,
+    InSync,
+    /// The entry is in sync, and starts the server through `sh` or `mcpsync run`.
+    Launcher,
+}
+
+impl EntryState {
+    pub(super) fn of(entry: &EntryReport) -> Self {
+        match entry.action {
+            Action::Foreign => Self::NotOurs,
+            Action::LeftOut => Self::LeftOut,
+            Action::Held => Self::HoldsSecret,
+            Action::Conflict => Self::Conflict,
+            action if action.is_change() => Self::Drifted,
+            _ if entry.rung == Some(Rung::Native) => Self::InSync,
+            _ => Self::Launcher,
+        }
+    }
+
+    pub(super) fn in_words(self) -> &'static str {
+        match self {
+            Self::NotOurs => "not ours",
+            Self::LeftOut => "left out",
+            Self::HoldsSecret => "holds secret",
+            Self::Conflict => "conflict",
+            Self::Drifted => "drifted",
+            Self::InSync => "in sync",
+            Self::Launcher => "launcher",
+        }
+    }
+
+    pub(super) fn style(self) -> Style {
+        match self {
+            Self::NotOurs => DIM,
+            Self::LeftOut | Self::HoldsSecret | Self::Drifted => YELLOW,
+            Self::Conflict => RED,
+            Self::InSync => GREEN,
+            Self::Launcher => CYAN,
+        }
+    }
+}
