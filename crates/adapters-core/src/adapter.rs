@@ -9,6 +9,29 @@ use crate::{Host, Location, Profile, Scope};
 
 /// One client. A [`Profile`] is an adapter already; implement the trait to override what a profile
 /// cannot say, and call the profile's own method for the rest.
+///
+/// ```
+/// use mcpsync_adapters_core::{Host, Location, Os, Profile, Scope, TargetAdapter};
+///
+/// const ACME: Profile = Profile::json("acme", "Acme", &["mcpServers"]);
+///
+/// /// A client whose file has another name on Windows.
+/// #[derive(Debug)]
+/// struct Acme;
+///
+/// impl TargetAdapter for Acme {
+///     fn profile(&self) -> &Profile {
+///         &ACME
+///     }
+///
+///     fn locate(&self, _scope: Scope, host: &Host) -> Vec<Location> {
+///         vec![Location::new(if host.os() == Os::Windows { "_acme.json" } else { ".acme.json" })]
+///     }
+/// }
+///
+/// let host = Host::new(Os::Linux, "/home/me");
+/// assert_eq!(Acme.locate(Scope::Project, &host)[0].path, ".acme.json");
+/// ```
 pub trait TargetAdapter: fmt::Debug + Send + Sync {
     /// The client's facts.
     fn profile(&self) -> &Profile;
@@ -36,6 +59,23 @@ impl TargetAdapter for Profile {
 }
 
 /// All that an entry depends on, besides its server.
+///
+/// ```
+/// use mcp_model::{Launcher, Server};
+/// use mcpsync_adapters_core::{Context, Profile, Rung, Scope, TargetAdapter};
+/// use serde_json::json;
+///
+/// const ACME: Profile = Profile::json("acme", "Acme", &["mcpServers"]);
+///
+/// // Acme has no key for a working directory, so only a launcher can set one.
+/// let entry = json!({ "command": "db-server", "cwd": "data" });
+/// let server = Server::from_json("db", &entry).unwrap().0.unwrap();
+///
+/// let mut context = Context::new(Scope::Project);
+/// assert_eq!(ACME.render(&server, &context).rung, Rung::Sh);
+/// context.launcher = Launcher::None;
+/// assert_eq!(ACME.render(&server, &context).rung, Rung::LeftOut);
+/// ```
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Context<'a> {
@@ -115,6 +155,22 @@ impl Rung {
 }
 
 /// A server as one client gets it.
+///
+/// ```
+/// use mcp_model::{Code, Server};
+/// use mcpsync_adapters_core::{Context, Profile, Scope, TargetAdapter};
+/// use serde_json::json;
+///
+/// const ACME: Profile = Profile::json("acme", "Acme", &["mcpServers"]);
+///
+/// let entry = json!({ "url": "https://example.com/mcp" });
+/// let server = Server::from_json("docs", &entry).unwrap().0.unwrap();
+/// let rendered = ACME.render(&server, &Context::new(Scope::Project));
+///
+/// assert_eq!(rendered.entry, None);
+/// assert_eq!(rendered.reason.unwrap(), "acme has no http transport, only stdio");
+/// assert_eq!(rendered.diagnostics[0].code(), Code::TRANSPORT_UNSUPPORTED);
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Rendered {
@@ -131,6 +187,19 @@ pub struct Rendered {
 }
 
 /// What a client's entry means.
+///
+/// ```
+/// use mcp_env_translate::Dialect;
+/// use mcpsync_adapters_core::{Profile, TargetAdapter};
+/// use serde_json::json;
+///
+/// const ACME: Profile =
+///     Profile::json("acme", "Acme", &["mcpServers"]).dialect(Dialect::ENV_COLON);
+///
+/// let imported = ACME.import("db", &json!({ "command": "db-server", "args": ["${env:DB_URL}"] }));
+///
+/// assert_eq!(imported.server.unwrap().variables(), ["DB_URL"]);
+/// ```
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Imported {

@@ -36,6 +36,19 @@ impl Os {
 }
 
 /// A machine, as plain data: its system, its home folder and the variables that move files.
+///
+/// ```
+/// use mcpsync_adapters_core::{Host, Os, Profile, Scope, TargetAdapter};
+///
+/// const ACME: Profile = Profile::json("acme", "Acme", &["mcpServers"])
+///     .user_files(&["{ACME_HOME}/mcp.json", "{home}/.acme/mcp.json"]);
+///
+/// let host = Host::new(Os::Linux, "/home/me");
+/// assert_eq!(ACME.locate(Scope::User, &host)[0].path, "/home/me/.acme/mcp.json");
+///
+/// let host = host.with_variables([&ACME], |name| (name == "ACME_HOME").then(|| "/acme".into()));
+/// assert_eq!(ACME.locate(Scope::User, &host)[0].path, "/acme/mcp.json");
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Host {
     os: Os,
@@ -91,15 +104,15 @@ impl Host {
         let patterns = profiles.into_iter().flat_map(|profile| profile.user_files);
         let named = patterns
             .map(|pattern| Pattern::parse(pattern))
-            .filter(Pattern::is_relocation)
+            .filter(Pattern::starts_with_variable)
             .map(|pattern| pattern.base);
         for name in standard.into_iter().chain(named) {
+            let Some(value) = lookup(name) else { continue };
             // The XDG specification says to ignore a relative path.
-            let usable = |value: &String| {
-                !value.is_empty() && (!name.starts_with("XDG_") || Utf8Path::new(value).has_root())
-            };
-            self.variables
-                .extend(lookup(name).filter(usable).map(|value| (name.to_owned(), value.into())));
+            let is_relative_xdg = name.starts_with("XDG_") && !Utf8Path::new(&value).has_root();
+            if !value.is_empty() && !is_relative_xdg {
+                self.variables.push((name.to_owned(), value.into()));
+            }
         }
         self
     }
@@ -142,10 +155,11 @@ impl Host {
             return profile.project_files.iter().map(|path| Location::new(*path)).collect();
         }
         let patterns = profile.user_files.iter().map(|pattern| Pattern::parse(pattern));
-        let patterns: Vec<_> = patterns.filter(|pattern| pattern.holds_on(self.os)).collect();
-        let moved_by = patterns
-            .iter()
-            .find(|pattern| pattern.is_relocation() && self.variable(pattern.base).is_some());
+        let patterns: Vec<_> = patterns.filter(|pattern| pattern.applies_on(self.os)).collect();
+        // The first variable that is set moves the files, and the client then looks nowhere else.
+        let moved_by = patterns.iter().find(|pattern| {
+            pattern.starts_with_variable() && self.variable(pattern.base).is_some()
+        });
         let in_force = patterns
             .iter()
             .filter(|pattern| moved_by.is_none_or(|moved| moved.base == pattern.base));
@@ -168,9 +182,13 @@ impl Host {
 
 /// One item of [`Profile::user_files`].
 struct Pattern<'a> {
+    /// The system that it is for, or `""` for all.
     system: &'a str,
+    /// Whether it is marked with `?`, and so counts only if its folder exists.
     optional: bool,
+    /// The name between the braces: a known folder, or a variable.
     base: &'a str,
+    /// The path from there.
     rest: &'a str,
 }
 
@@ -186,11 +204,11 @@ impl<'a> Pattern<'a> {
         }
     }
 
-    fn is_relocation(&self) -> bool {
+    fn starts_with_variable(&self) -> bool {
         self.base.starts_with(|c: char| c.is_ascii_uppercase())
     }
 
-    fn holds_on(&self, os: Os) -> bool {
+    fn applies_on(&self, os: Os) -> bool {
         matches!(
             (self.system, os),
             ("", _)

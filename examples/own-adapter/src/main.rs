@@ -48,7 +48,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let adapters: [&dyn TargetAdapter; 1] = [&Acme];
     let project = Project::discover(root.into(), Host::new(Os::CURRENT, root), &adapters)?;
     let report = project.sync(&project.source()?, &SyncOptions::default())?;
-    report.diagnostics.iter().for_each(|diagnostic| eprintln!("{diagnostic}"));
+    for diagnostic in &report.diagnostics {
+        eprintln!("{diagnostic}");
+    }
 
     let written = fs::read_to_string(scratch.path().join(".acme/config.json"))?;
     assert!(written.contains("${env:DOCS_KEY}") && written.contains("DOCS\""));

@@ -41,26 +41,31 @@ pub(super) fn files() -> String {
             .filter(|(_, path)| *path != linux)
             .map(|(name, path)| format!("<br>{name}: {path}"))
             .collect();
-        let asked = std::cell::RefCell::new(Vec::new());
-        let _ = Host::new(Os::Linux, "~").with_variables([profile], |name| {
-            asked.borrow_mut().extend(
-                (!name.starts_with("XDG_") && !name.ends_with("APPDATA"))
-                    .then(|| format!("`{name}`")),
-            );
-            None
-        });
         [
             format!("`{}`", profile.id()),
             profile.name().into(),
             file(Scope::Project, Os::Linux),
             linux + &differing,
-            or_dash(asked.take()),
+            or_dash(variables_that_move(profile)),
         ]
     };
     table(
         ["Id", "Client", "Project file", "User file", "Moved by"],
         profiles().into_iter().map(row),
     )
+}
+
+/// The client's own variables that move its files, found by noting which ones a `Host` looks up.
+fn variables_that_move(profile: &Profile) -> Vec<String> {
+    let names = std::cell::RefCell::new(Vec::new());
+    let _ = Host::new(Os::Linux, "~").with_variables([profile], |name| {
+        let is_standard = name.starts_with("XDG_") || name.ends_with("APPDATA");
+        if !is_standard {
+            names.borrow_mut().push(format!("`{name}`"));
+        }
+        None
+    });
+    names.into_inner()
 }
 
 pub(super) fn support() -> String {

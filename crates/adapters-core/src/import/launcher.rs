@@ -8,7 +8,8 @@ use mcp_model::{Endpoint, Invocation, Server, Stdio};
 use crate::render::{DATA_HOME, NETWORK_VARIABLES};
 use crate::sh;
 
-pub(super) fn unwrap(server: &mut Server) {
+/// Leaves `server` alone unless it starts a launcher that is understood in full.
+pub(super) fn restore_server(server: &mut Server) {
     let Endpoint::Stdio(outer) = &mut server.endpoint else { return };
     let (answers, env): (Vec<_>, Vec<_>) =
         outer.env.iter().cloned().partition(|(key, _)| key.starts_with(Invocation::INPUT_PREFIX));
@@ -18,18 +19,14 @@ pub(super) fn unwrap(server: &mut Server) {
             *outer = inner;
             outer.unpin();
         }
-        (Some(program), Some("run"))
-            if program
-                .rsplit(['/', '\\'])
-                .next()
-                .is_some_and(|name| ["mcpsync", "mcpsync.exe"].contains(&name)) =>
-        {
+        (Some(program), Some("run")) if matches!(file_name(program), "mcpsync" | "mcpsync.exe") => {
             let Some(inner) = invocation(&outer.args) else { return };
             merge(server, inner.server, env);
         }
         (Some("cmd" | "cmd.exe"), Some("/c" | "/C")) => return drop_cmd(outer),
         _ => return,
     }
+    // A launcher gets each prompt's answer in a numbered variable, so put the prompts back.
     let answers: HashMap<_, _> = answers.into_iter().collect();
     server.for_each_template_mut(|_, _, template| {
         *template = template.replace(&mut |part| match part {
@@ -37,6 +34,10 @@ pub(super) fn unwrap(server: &mut Server) {
             _ => None,
         });
     });
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 fn invocation(args: &[Template]) -> Option<Invocation> {
@@ -49,10 +50,14 @@ fn invocation(args: &[Template]) -> Option<Invocation> {
         .filter(|arg| !is_root(arg))
         .map(Template::as_literal)
         .collect::<Option<Vec<_>>>()?;
-    Invocation::is_spelled_by(&args).then(|| Invocation::from_args(&args).ok())?
+    if !Invocation::is_spelled_by(&args) {
+        return None;
+    }
+    Invocation::from_args(&args).ok()
 }
 
-/// `env` is the entry's own, of which some only hands variables to the launcher.
+/// Makes `server` the `inner` one that `mcpsync run` starts. `env` is the entry's own, and those of
+/// its keys that only hand a variable to the launcher are dropped.
 fn merge(server: &mut Server, mut inner: Server, mut env: Vec<(String, Template)>) {
     let used: HashSet<_> = inner.variables().into_iter().collect();
     let is_for_launcher = |key: &str| key == DATA_HOME || NETWORK_VARIABLES.contains(&key);
@@ -65,7 +70,8 @@ fn merge(server: &mut Server, mut inner: Server, mut env: Vec<(String, Template)
         stdio.env.splice(..0, env);
         stdio.unpin();
     }
-    (server.endpoint, server.session) = (inner.endpoint, inner.session);
+    server.endpoint = inner.endpoint;
+    server.session = inner.session;
     server.enabled_tools = inner.enabled_tools.or(server.enabled_tools.take());
     server.disabled_tools.extend(inner.disabled_tools);
     server.startup_timeout = inner.startup_timeout.or(server.startup_timeout);
@@ -78,7 +84,10 @@ fn from_script(outer: &Stdio, mut env: Vec<(String, Template)>) -> Option<Stdio>
         [_, script, root] if *root == Part::WorkspaceFolder.into() => script,
         _ => return None,
     };
-    let mut inner = sh::read(script.as_literal()?).filter(|_| outer.cwd.is_none())?;
+    if outer.cwd.is_some() {
+        return None;
+    }
+    let mut inner = sh::read(script.as_literal()?)?;
     let used: HashSet<_> = sh::variables(&inner).into_iter().collect();
     // In a script written by hand, a reference may mean the entry's own value.
     if env.iter().any(|(key, value)| used.contains(key) && value.as_variable() != Some(key)) {
@@ -96,15 +105,15 @@ fn from_script(outer: &Stdio, mut env: Vec<(String, Template)>) -> Option<Stdio>
 /// `cmd /c` is how some clients find `npx.cmd` on Windows, and no part of what the server is.
 fn drop_cmd(stdio: &mut Stdio) {
     let program = stdio.args.get(1).and_then(Template::as_literal).unwrap_or("");
-    let file = program.rsplit(['/', '\\']).next().unwrap_or(program).to_ascii_lowercase();
+    let file = file_name(program).to_ascii_lowercase();
     let name = file.trim_end_matches(".cmd").trim_end_matches(".exe");
-    let uses_cmd = stdio
+    let uses_shell_operator = stdio
         .args
         .iter()
         .filter_map(Template::as_literal)
         .any(|arg| ["&", "&&", "|", "||", ">", "<"].contains(&arg));
     if ["npx", "npm", "pnpm", "pnpx", "yarn", "bunx", "node", "uv", "uvx"].contains(&name)
-        && !uses_cmd
+        && !uses_shell_operator
     {
         stdio.command = Template::literal(name);
         stdio.args.drain(..2);

@@ -36,7 +36,7 @@ pub(crate) fn import(profile: &Profile, name: &str, entry: &Value) -> Imported {
     if let Some(endpoint) = reader.endpoint() {
         let mut server = Server::new(name, endpoint);
         reader.options(&mut server);
-        launcher::unwrap(&mut server);
+        launcher::restore_server(&mut server);
         let (extra, unread_keys) = Passthrough::new(reader.entry);
         if !extra.as_map().is_empty() {
             server.extra.push((profile.id.to_owned(), extra));

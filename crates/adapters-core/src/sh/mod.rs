@@ -42,6 +42,7 @@ const NOT_INSTALLED: &str =
     "{ echo 'the pinned runtime is not installed: run mcpsync pin' >&2; exit 1; }";
 /// As `npx` and `uvx` do, so that the server finds the other programs of its runtime.
 const EXTEND_PATH: &str = r#"export PATH="${_bin-}:${PATH-}""#;
+/// Stands before a command that the pinned runtime provides.
 const IN_RUNTIME: &str = r#""${_bin-}"/"#;
 
 fn can_export(key: &str) -> bool {
@@ -71,7 +72,7 @@ pub(crate) fn templates_mut(stdio: &mut Stdio) -> impl Iterator<Item = &mut Temp
         .chain(&mut stdio.cwd)
 }
 
-/// Sorted, and each once.
+/// The variables that a script for `stdio` refers to, sorted and each once.
 pub(crate) fn variables(stdio: &Stdio) -> Vec<String> {
     let mut names: Vec<_> =
         templates(stdio).flat_map(Template::variables).map(str::to_owned).collect();
@@ -111,6 +112,7 @@ pub(crate) fn anchor(cwd: &Template) -> Anchor {
     }
 }
 
+/// The path `relative`, written from the placeholder for the project root.
 pub(crate) fn under_root(relative: &Template) -> Template {
     let mut path = Template::from(Part::WorkspaceFolder);
     if relative.as_literal() != Some(".") {

@@ -14,6 +14,8 @@ const MAX_DEPTH: usize = 128;
 /// What the script starts, and with which variables and folder.
 pub(crate) fn read(script: &str) -> Option<Stdio> {
     let mut reader = Reader { rest: script, texts: HashMap::new() };
+    // The statements come in the order in which `write` makes them. Those that find the root and
+    // resolve aliases say nothing about the server, and are skipped.
     if reader.eat("_root=$(") {
         reader.skip_past("pwd -P); ")?;
     }
@@ -24,7 +26,9 @@ pub(crate) fn read(script: &str) -> Option<Stdio> {
     while reader.rest.starts_with('_') && !reader.rest.starts_with(FIND_RUNTIME) {
         let name = reader.skip_past("=")?;
         let value = reader.word()?;
-        reader.texts.extend(value.as_literal().map(|text| (name, text.to_owned())));
+        if let Some(text) = value.as_literal() {
+            reader.texts.insert(name, text.to_owned());
+        }
         reader.expect("; ")?;
     }
     let mut stdio = Stdio::default();
@@ -38,7 +42,9 @@ pub(crate) fn read(script: &str) -> Option<Stdio> {
         let cwd = reader.word()?;
         let starts_at_root = cwd.parts().next() == Some(&Part::WorkspaceFolder);
         stdio.cwd = Some(match anchor(&cwd) {
-            Anchor::Root(relative) => starts_at_root.then_some(relative)?,
+            Anchor::Root(relative) if starts_at_root => relative,
+            // The writer never leaves a path relative to wherever the client happens to start.
+            Anchor::Root(_) => return None,
             _ => cwd,
         });
         reader.eat(" >&2");
@@ -51,18 +57,24 @@ pub(crate) fn read(script: &str) -> Option<Stdio> {
     reader.eat(&format!("{EXTEND_PATH}; "));
     reader.expect("exec ")?;
     let through_env = reader.eat("env -- ");
-    reader.rest = reader
-        .rest
-        .strip_suffix("\"$@\"")
-        .filter(|_| !words.is_empty())
-        .map_or(reader.rest, str::trim_end);
-    words.splice(..0, reader.words()?);
-    let mut words = words.into_iter().peekable();
-    while let Some(pair) = words.peek().filter(|_| through_env).and_then(split_assignment) {
-        stdio.env.push(pair);
-        words.next();
+    // `"$@"` stands for the words that `set --` saved.
+    if !words.is_empty()
+        && let Some(before) = reader.rest.strip_suffix("\"$@\"")
+    {
+        reader.rest = before.trim_end();
     }
-    stdio.command = words.next().filter(|_| reader.rest.is_empty())?;
+    words.splice(..0, reader.words()?);
+    if !reader.rest.is_empty() {
+        return None;
+    }
+    let mut words = words.into_iter().peekable();
+    if through_env {
+        while let Some(pair) = words.peek().and_then(split_assignment) {
+            stdio.env.push(pair);
+            words.next();
+        }
+    }
+    stdio.command = words.next()?;
     stdio.args = words.collect();
     Some(stdio)
 }
@@ -84,14 +96,18 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// Skips `start` if the rest begins with it, and says whether it did.
     fn eat(&mut self, start: &str) -> bool {
-        self.rest.strip_prefix(start).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(start) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn expect(&mut self, start: &str) -> Option<()> {
         self.eat(start).then_some(())
     }
 
+    /// Returns the text before `end`, and goes on after it.
     fn skip_past(&mut self, end: &str) -> Option<&'a str> {
         let (before, after) = self.rest.split_once(end)?;
         self.rest = after;
@@ -137,33 +153,34 @@ impl<'a> Reader<'a> {
     fn quoted(&mut self, end: &str, depth: usize) -> Option<Vec<Part>> {
         let mut parts = Vec::new();
         while !self.eat(end) {
-            parts.push(if self.eat("${") {
-                self.reference(depth)?
-            } else {
-                Part::Literal(
-                    Some(self.take_while(|c| !"$\"\\`}".contains(c)))
-                        .filter(|text| !text.is_empty())?
-                        .to_owned(),
-                )
-            });
+            if self.eat("${") {
+                parts.push(self.reference(depth)?);
+                continue;
+            }
+            let text = self.take_while(|c| !"$\"\\`}".contains(c));
+            if text.is_empty() {
+                return None;
+            }
+            parts.push(Part::Literal(text.to_owned()));
         }
         Some(parts)
     }
 
+    /// What follows a `${`, up to and including its `}`.
     fn reference(&mut self, depth: usize) -> Option<Part> {
         let written = self.take_while(|c| c.is_ascii_alphanumeric() || c == '_');
-        let copied = written.strip_prefix('_').and_then(|rest| rest.split_once('_'));
-        let name = copied
-            .filter(|(number, _)| number.parse::<u32>().is_ok())
-            .map_or(written, |(_, name)| name)
-            .to_owned();
+        // The writer names a copy of `NAME` like `_1_NAME`.
+        let name = match written.strip_prefix('_').and_then(|rest| rest.split_once('_')) {
+            Some((number, original)) if number.parse::<u32>().is_ok() => original.to_owned(),
+            _ => written.to_owned(),
+        };
         if !mcp_env_translate::is_variable_name(&name) {
             None
         } else if self.eat("-}") {
-            Some(self.texts.get(written).map_or_else(
-                || Part::VariableOr(name, Box::default()),
-                |text| Part::Literal(text.clone()),
-            ))
+            match self.texts.get(written) {
+                Some(text) => Some(Part::Literal(text.clone())),
+                None => Some(Part::VariableOr(name, Box::default())),
+            }
         } else if self.eat(":=") && depth < MAX_DEPTH {
             Some(Part::VariableOr(
                 name,

@@ -19,6 +19,7 @@ pub(crate) enum Root<'a> {
     Repository,
 }
 
+/// The parts of a script that depend on the client.
 pub(crate) struct Style<'a> {
     pub(crate) root: Root<'a>,
     /// The client turns an unset variable into an empty one on the way.
@@ -38,17 +39,12 @@ pub(crate) fn write(stdio: &Stdio, style: &Style<'_>) -> Option<Script> {
     for name in templates(stdio).flat_map(Template::variables) {
         *uses.entry(name).or_default() += 1;
     }
-    let is_ours = |name: &str| {
-        name.strip_prefix('_').is_some_and(|rest| {
-            ["root", "data", "bin"].contains(&rest)
-                || rest.starts_with(|c: char| c.is_ascii_digit())
-        })
-    };
-    let looks_like_a_flag =
-        matches!(stdio.command.parts().next(), Some(Part::Literal(text)) if text.starts_with('-'));
-    if looks_like_a_flag
-        || uses.keys().copied().chain(stdio.env.iter().map(|(key, _)| key.as_str())).any(is_ours)
-    {
+    // `exec` would take such a command for a flag.
+    if matches!(stdio.command.parts().next(), Some(Part::Literal(text)) if text.starts_with('-')) {
+        return None;
+    }
+    let env_keys = stdio.env.iter().map(|(key, _)| key.as_str());
+    if uses.keys().copied().chain(env_keys).any(is_script_variable) {
         return None;
     }
     let mut writer = Writer {
@@ -59,14 +55,22 @@ pub(crate) fn write(stdio: &Stdio, style: &Style<'_>) -> Option<Script> {
         uses_root: false,
     };
     let body = writer.body(stdio)?;
-    let mut statements: Vec<_> =
-        writer.uses_root.then(|| find_root(style.root)).into_iter().collect();
+    let mut statements = Vec::new();
+    if writer.uses_root {
+        statements.push(find_root(style.root));
+    }
     for (name, unfilled) in style.aliases {
         let alias = format!("\"${{{}{name}-}}\"", Invocation::ALIAS_PREFIX);
         statements.push(format!("[ {alias} = {} ] || {name}={alias}", quote(unfilled)));
     }
     statements.extend(writer.prelude.into_iter().chain(body));
     Some(Script { text: statements.join("; "), uses_root: writer.uses_root })
+}
+
+/// Whether the script may use this name itself, so that it cannot be one of the server's.
+fn is_script_variable(name: &str) -> bool {
+    let Some(rest) = name.strip_prefix('_') else { return false };
+    ["root", "data", "bin"].contains(&rest) || rest.starts_with(|c: char| c.is_ascii_digit())
 }
 
 fn find_root(root: Root<'_>) -> String {
@@ -85,11 +89,13 @@ struct Writer<'a> {
     /// How often each variable is referred to.
     uses: HashMap<&'a str, usize>,
     changes_folder: bool,
+    /// The assignments to the script's own variables, which come before the body.
     prelude: Vec<String>,
     uses_root: bool,
 }
 
 impl Writer<'_> {
+    /// The statements that find the runtime, change folder, set variables and start the server.
     fn body(&mut self, stdio: &Stdio) -> Option<Vec<String>> {
         let mut body = Vec::new();
         if let Some(runtime) = &stdio.runtime {
@@ -115,11 +121,14 @@ impl Writer<'_> {
                 }
             }
         }
-        let launch = || std::iter::once(&stdio.command).chain(&stdio.args);
-        let mut words = launch().map(|word| self.word(word)).collect::<Option<Vec<_>>>()?.join(" ");
+        let command_line = || std::iter::once(&stdio.command).chain(&stdio.args);
+        let mut words =
+            command_line().map(|word| self.word(word)).collect::<Option<Vec<_>>>()?.join(" ");
+        if stdio.runtime.is_some() {
+            words.insert_str(0, IN_RUNTIME);
+        }
 
-        words.insert_str(0, stdio.runtime.as_ref().map_or("", |_| IN_RUNTIME));
-        let (exported, awkward): (Vec<_>, Vec<_>) =
+        let (exported, unexportable): (Vec<_>, Vec<_>) =
             stdio.env.iter().partition(|(key, _)| can_export(key));
         let reassigned: HashSet<_> = exported
             .iter()
@@ -128,8 +137,9 @@ impl Writer<'_> {
             .collect();
         let is_reassigned = |name: &str| reassigned.contains(name);
         let sets_home = is_reassigned("HOME")
-            && launch().any(|word| word.contains(|part| *part == Part::UserHome));
-        if sets_home || launch().flat_map(Template::variables).any(is_reassigned) {
+            && command_line().any(|word| word.contains(|part| *part == Part::UserHome));
+        if sets_home || command_line().flat_map(Template::variables).any(is_reassigned) {
+            // The command line must see the values from before `export`, so it is expanded first.
             body.push(format!("set -- {words}"));
             words = "\"$@\"".into();
         }
@@ -139,12 +149,16 @@ impl Writer<'_> {
                 exported.iter().map(|(key, value)| Some(format!("{key}={}", self.word(value)?)));
             body.push(format!("export {}", pairs.collect::<Option<Vec<_>>>()?.join(" ")));
         }
-        body.extend(stdio.runtime.as_ref().map(|_| EXTEND_PATH.to_owned()));
-        if !awkward.is_empty() {
+        if stdio.runtime.is_some() {
+            body.push(EXTEND_PATH.to_owned());
+        }
+        if !unexportable.is_empty() {
             // `env` shows its arguments to every user, so only literal values may go there. It
             // would take a command that holds `=` for one more assignment.
-            stdio.command.as_literal().filter(|command| !command.contains('='))?;
-            let pairs = awkward
+            if stdio.command.as_literal()?.contains('=') {
+                return None;
+            }
+            let pairs = unexportable
                 .iter()
                 .map(|(key, value)| Some(quote(&format!("{key}={}", value.as_literal()?))));
             words = format!("env -- {} {words}", pairs.collect::<Option<Vec<_>>>()?.join(" "));
@@ -153,43 +167,44 @@ impl Writer<'_> {
         Some(body)
     }
 
+    /// One shell word. References stand in double quotes, and text that is unsafe there stands in
+    /// single quotes between them.
     fn word(&mut self, template: &Template) -> Option<String> {
         if let Some(text) = template.as_literal() {
             return Some(quote(text));
         }
         let mut word = String::new();
-        let mut in_quotes = false;
+        let mut in_double_quotes = false;
         for part in template.parts() {
-            let awkward = if let Part::Literal(text) = part {
-                Some(text).filter(|text| !is_plain_in_quotes(text))
-            } else {
-                None
+            let (text, needs_double_quotes) = match part {
+                Part::Literal(text) if !is_plain_in_quotes(text) => (quote(text), false),
+                _ => (self.in_quotes(part)?, true),
             };
-            if in_quotes == awkward.is_some() {
+            if in_double_quotes != needs_double_quotes {
                 word.push('"');
-                in_quotes = !in_quotes;
+                in_double_quotes = needs_double_quotes;
             }
-            word.push_str(&match awkward {
-                Some(text) => quote(text),
-                None => self.in_quotes(part)?,
-            });
+            word.push_str(&text);
         }
-        word.extend(in_quotes.then_some('"'));
+        if in_double_quotes {
+            word.push('"');
+        }
         Some(word)
     }
 
+    /// How `part` is written between double quotes.
     fn in_quotes(&mut self, part: &Part) -> Option<String> {
         let required = if self.style.empty_is_unset { ":?is not set" } else { "?is not set" };
         Some(match part {
             Part::Literal(text) if is_plain_in_quotes(text) => text.clone(),
             // Shells disagree on quotes inside a default.
             Part::Literal(text) => format!("${{{}-}}", self.define("", &quote(text))),
-            Part::Variable(name) => format!("${{{}{required}}}", self.source(name, false)),
+            Part::Variable(name) => format!("${{{}{required}}}", self.name_to_read(name)),
             Part::VariableOr(name, default) if default.as_literal() == Some("") => {
-                format!("${{{}-}}", self.source(name, false))
+                format!("${{{}-}}", self.name_to_read(name))
             }
             Part::VariableOr(name, default) => {
-                let name = self.source(name, true);
+                let name = self.name_to_assign(name);
                 format!(
                     "${{{name}:={}}}",
                     default.parts().map(|part| self.in_quotes(part)).collect::<Option<String>>()?
@@ -204,18 +219,26 @@ impl Writer<'_> {
         })
     }
 
-    /// The variable itself, or a copy where `:=` or `cd` would change it under another use.
-    fn source(&mut self, name: &str, assigns: bool) -> String {
-        let shared = assigns
-            && (["HOME", "PATH"].contains(&name)
-                || self.uses.get(name).is_some_and(|count| *count > 1));
-        if shared || (self.changes_folder && ["PWD", "OLDPWD"].contains(&name)) {
-            self.define(&format!("_{name}"), &format!("\"${{{name}-}}\""))
-        } else {
-            name.to_owned()
+    /// The variable itself, or a copy if `cd` would change it before it is read.
+    fn name_to_read(&mut self, name: &str) -> String {
+        if self.changes_folder && ["PWD", "OLDPWD"].contains(&name) {
+            return self.copy(name);
         }
+        name.to_owned()
     }
 
+    /// `${V:=…}` assigns its default to `V`. If anything else reads `V`, a copy takes that instead.
+    fn name_to_assign(&mut self, name: &str) -> String {
+        let is_read_elsewhere =
+            ["HOME", "PATH"].contains(&name) || self.uses.get(name).is_some_and(|count| *count > 1);
+        if is_read_elsewhere { self.copy(name) } else { self.name_to_read(name) }
+    }
+
+    fn copy(&mut self, name: &str) -> String {
+        self.define(&format!("_{name}"), &format!("\"${{{name}-}}\""))
+    }
+
+    /// Adds a numbered variable to the prelude, and returns its name.
     fn define(&mut self, suffix: &str, value: &str) -> String {
         let name = format!("_{}{suffix}", self.prelude.len() + 1);
         self.prelude.push(format!("{name}={value}"));
@@ -231,19 +254,21 @@ fn is_plain_in_quotes(text: &str) -> bool {
     text.chars().all(|c| is_plain(c) || " ?&#".contains(c)) && !text.contains(":-")
 }
 
+/// `text` as one shell word. An empty `''` splits whatever a client could take for a placeholder.
 fn quote(text: &str) -> String {
     if !text.is_empty() && text.chars().all(is_plain) && !text.contains(":-") {
         return text.to_owned();
     }
-    let broken = [
+    let replacements = [
         ("'", r"'\''"),
         ("$", "$''"),
         ("{env:", "{''env:"),
         ("{file:", "{''file:"),
         (":-", ":''-"),
     ];
-    format!(
-        "'{}'",
-        broken.iter().fold(text.to_owned(), |text, (whole, split)| text.replace(whole, split))
-    )
+    let mut quoted = text.to_owned();
+    for (from, to) in replacements {
+        quoted = quoted.replace(from, to);
+    }
+    format!("'{quoted}'")
 }
