@@ -1,41 +1,34 @@
 #![doc = include_str!("../README.md")]
 
-mod apply;
-mod boundary;
-mod client_file;
-mod diagnose;
-mod disk;
-mod displaced;
-mod edit;
-mod entries;
-mod error;
-#[cfg(test)]
-mod faults;
-mod fingerprint;
-mod import;
-mod journal;
-mod ledger;
-mod manifest_file;
-mod pins;
-mod plan;
-mod project;
-mod report;
-mod snippet;
-mod source;
-mod staging;
-mod survey;
-mod sync;
-mod targets;
-mod undo;
-mod version_control;
+// The steps of a sync. Data goes one way through them: read, resolve, render, compare, write.
+mod compare;
+mod read;
+mod render;
+mod resolve;
+mod write;
 
-pub use displaced::{DisplacedSecret, SecretKeeper};
+// The operations that are built from those steps.
+mod commands;
+mod import;
+
+// What the steps share.
+mod error;
+mod project;
+mod records;
+mod report;
+
+pub use commands::snippet::Snippet;
+pub use commands::survey::ClientStatus;
+pub use commands::sync::{Questions, Secrets, SyncOptions};
+pub use compare::displaced::{DisplacedSecret, SecretKeeper};
 pub use error::Error;
 pub use import::{Import, ImportOptions};
 pub use project::Project;
+pub use read::version_control::{Tracking, VersionControl};
 pub use report::{Action, EntryReport, FileReport, FileStatus, Report};
-pub use snippet::Snippet;
-pub use source::Source;
-pub use survey::ClientStatus;
-pub use sync::{Secrets, SyncOptions};
-pub use version_control::{Tracking, VersionControl};
+pub use resolve::Source;
+
+// The types that the signatures above need, so that a caller can depend on this crate alone.
+pub use camino::{Utf8Path, Utf8PathBuf};
+pub use mcp_model::{Diagnostic, Launcher, Manifest, Server, Transport, secret::Lifted};
+pub use mcpsync_adapters_core::{Host, Os, Rung, Scope, TargetAdapter};

@@ -4,13 +4,27 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::{Code, Diagnostic, did_you_mean};
 use mcpsync_adapters_core::{Host, Scope, TargetAdapter};
 
-use crate::{Error, VersionControl, disk, fingerprint};
+use crate::compare::fingerprint;
+use crate::read::Reader;
+use crate::{Error, VersionControl};
 
 pub(crate) const MANIFEST_NAMES: [&str; 2] = ["mcpsync.jsonc", "mcpsync.json"];
 /// The source when there is no manifest.
 pub(crate) const FALLBACK: &str = ".mcp.json";
 
-/// A project's clients, or the user's.
+/// A project's clients, or the user's. Every operation of this crate starts here.
+///
+/// ```
+/// use mcpsync_engine::{Host, Os, Project, TargetAdapter, Utf8Path};
+///
+/// let scratch = tempfile::tempdir()?;
+/// let folder = Utf8Path::from_path(scratch.path()).unwrap();
+/// let adapters: [&dyn TargetAdapter; 1] = [&mcpsync_adapters_toml::CODEX];
+/// let project = Project::discover(folder, Host::new(Os::CURRENT, folder.join("home")), &adapters)?;
+/// assert_eq!(project.manifest_path(), None);
+/// assert!(project.into_user_scope().root().ends_with(".config/mcpsync"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Project<'a> {
     pub(crate) root: Utf8PathBuf,
@@ -19,7 +33,7 @@ pub struct Project<'a> {
     pub(crate) adapters: &'a [&'a dyn TargetAdapter],
     /// In user scope, the project in which the user stands.
     pub(crate) nearby: Option<Utf8PathBuf>,
-    pub(crate) version_control: Option<&'a dyn VersionControl>,
+    pub(crate) reader: Reader<'a>,
 }
 
 impl<'a> Project<'a> {
@@ -36,43 +50,35 @@ impl<'a> Project<'a> {
         host: Host,
         adapters: &'a [&'a dyn TargetAdapter],
     ) -> Result<Self, Error> {
-        let start =
-            disk::real_path(start).ok().filter(|start| start.is_dir()).ok_or_else(|| {
-                Diagnostic::error(Code::USAGE, format!("{start} is not a folder"))
-                    .with_hint("check the path")
-            })?;
-        let (mut fallback, mut repository) = (None, None);
-        let mut root = None;
-        for folder in start.ancestors() {
-            // Above a folder that is in no repository, the home folder's files are not a project's.
-            if folder == host.home() && folder != start {
-                break;
-            }
-            if MANIFEST_NAMES.iter().any(|name| folder.join(name).exists()) {
-                root = Some(folder);
-                break;
-            }
-            fallback = fallback.or_else(|| folder.join(FALLBACK).exists().then_some(folder));
-            if folder.join(".git").exists() {
-                repository = Some(folder);
-                break;
-            }
-        }
-        let root = root.or(fallback).or(repository).unwrap_or(&start).to_owned();
-        Ok(Self {
-            root,
-            scope: Scope::Project,
-            host,
-            adapters,
-            nearby: None,
-            version_control: None,
-        })
+        Self::discover_with(Reader::of_real_disk(), start, host, adapters)
+    }
+
+    pub(crate) fn discover_with(
+        reader: Reader<'a>,
+        start: &Utf8Path,
+        host: Host,
+        adapters: &'a [&'a dyn TargetAdapter],
+    ) -> Result<Self, Error> {
+        let Some(start) = reader.real_path(start).ok().filter(|real| reader.is_folder(real)) else {
+            let error = Diagnostic::error(Code::USAGE, format!("{start} is not a folder"));
+            return Err(error.with_hint("check the path").into());
+        };
+        let root = find_root(&reader, &start, host.home()).to_owned();
+        Ok(Self { root, scope: Scope::Project, host, adapters, nearby: None, reader })
     }
 
     /// Gives the project a way to ask git. Without one, every file in the repository counts as tracked.
     #[must_use]
-    pub fn with_version_control(self, version_control: &'a dyn VersionControl) -> Self {
-        Self { version_control: Some(version_control), ..self }
+    pub fn with_version_control(mut self, version_control: &'a dyn VersionControl) -> Self {
+        self.reader.version_control = Some(version_control);
+        self
+    }
+
+    /// Calls `work`, and also returns the files that it read and the paths at which it found nothing.
+    /// If none of them changes, `work` gives the same again, so these are the paths to watch.
+    pub fn with_inputs<T>(&self, work: impl FnOnce(&Self) -> T) -> (T, Vec<Utf8PathBuf>) {
+        let project = Self { reader: self.reader.recording(), ..self.clone() };
+        (work(&project), project.reader.inputs())
     }
 
     /// The user's own manifest and the clients' user files, instead of this project's.
@@ -108,7 +114,7 @@ impl<'a> Project<'a> {
 
     /// The manifest, if there is one.
     pub fn manifest_path(&self) -> Option<Utf8PathBuf> {
-        MANIFEST_NAMES.iter().map(|name| self.root.join(name)).find(|path| path.exists())
+        MANIFEST_NAMES.iter().map(|name| self.root.join(name)).find(|path| self.reader.exists(path))
     }
 
     /// The client with this id.
@@ -116,32 +122,41 @@ impl<'a> Project<'a> {
     /// # Errors
     /// If there is none. The hint names the nearest id.
     pub fn adapter(&self, id: &str) -> Result<&'a dyn TargetAdapter, Diagnostic> {
-        let ids = || self.adapters.iter().map(|adapter| adapter.profile().id());
-        self.adapters.iter().copied().find(|adapter| adapter.profile().id() == id).ok_or_else(
-            || {
-                let hint = did_you_mean(id, ids()).unwrap_or_else(|| {
-                    format!("the clients are {}", ids().collect::<Vec<_>>().join(", "))
-                });
-                Diagnostic::error(
-                    Code::UNKNOWN_CLIENT,
-                    format!("there is no client `{}`", id.escape_debug()),
-                )
-                .with_hint(hint)
-            },
-        )
+        if let Some(adapter) = self.adapters.iter().find(|adapter| adapter.profile().id() == id) {
+            return Ok(*adapter);
+        }
+        let ids: Vec<_> = self.adapters.iter().map(|adapter| adapter.profile().id()).collect();
+        let hint = did_you_mean(id, ids.iter().copied())
+            .unwrap_or_else(|| format!("the clients are {}", ids.join(", ")));
+        let message = format!("there is no client `{}`", id.escape_debug());
+        Err(Diagnostic::error(Code::UNKNOWN_CLIENT, message).with_hint(hint))
+    }
+
+    pub(crate) fn refuse_unknown_clients(&self, ids: &[String]) -> Result<(), Diagnostic> {
+        for id in ids {
+            self.adapter(id)?;
+        }
+        Ok(())
     }
 
     /// The ids of the clients that seem to be installed for this user and have a file in this scope.
     pub fn installed(&self) -> Vec<&'static str> {
+        // A client makes its own folder when it first runs, often before it has any servers.
         let shows_use = |path: &Utf8Path| {
-            path.exists()
-                || path.parent().is_some_and(|folder| folder != self.host.home() && folder.is_dir())
+            let own_folder = path.parent().filter(|folder| *folder != self.host.home());
+            self.reader.exists(path)
+                || own_folder.is_some_and(|folder| self.reader.is_folder(folder))
         };
-        let installed = self.adapters.iter().filter(|adapter| {
-            adapter.locate(Scope::User, &self.host).iter().any(|location| shows_use(&location.path))
-                && !adapter.locate(self.scope, &self.host).is_empty()
-        });
-        installed.map(|adapter| adapter.profile().id()).collect()
+        let mut ids = Vec::new();
+        for adapter in self.adapters {
+            let user_files = adapter.locate(Scope::User, &self.host);
+            if user_files.iter().any(|location| shows_use(&location.path))
+                && !self.locations(*adapter).is_empty()
+            {
+                ids.push(adapter.profile().id());
+            }
+        }
+        ids
     }
 
     /// How a path is shown and recorded: from the root in a project, with `/` on every system.
@@ -172,4 +187,24 @@ impl<'a> Project<'a> {
             _ => self.all_state().join("user"),
         }
     }
+}
+
+fn find_root<'p>(reader: &Reader<'_>, start: &'p Utf8Path, home: &Utf8Path) -> &'p Utf8Path {
+    let mut nearest_fallback = None;
+    for folder in start.ancestors() {
+        // Above a folder that is in no repository, the home folder's files are not a project's.
+        if folder == home && folder != start {
+            break;
+        }
+        if MANIFEST_NAMES.iter().any(|name| reader.exists(&folder.join(name))) {
+            return folder;
+        }
+        if nearest_fallback.is_none() && reader.exists(&folder.join(FALLBACK)) {
+            nearest_fallback = Some(folder);
+        }
+        if reader.exists(&folder.join(".git")) {
+            return nearest_fallback.unwrap_or(folder);
+        }
+    }
+    nearest_fallback.unwrap_or(start)
 }

@@ -4,6 +4,19 @@ use mcp_model::{Diagnostic, Severity};
 use mcpsync_adapters_core::Rung;
 
 /// What happened to each file, and what the user should know.
+///
+/// ```
+/// fn print(report: &mcpsync_engine::Report) {
+///     for file in &report.files {
+///         for entry in file.entries.iter().filter(|entry| entry.action.is_change()) {
+///             println!("{}: {} {}", file.path, entry.action.as_str(), entry.name);
+///         }
+///     }
+///     for diagnostic in &report.diagnostics {
+///         eprintln!("{}: {diagnostic}", diagnostic.severity());
+///     }
+/// }
+/// ```
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Report {
@@ -98,6 +111,7 @@ pub struct EntryReport {
     pub(crate) stops_client: bool,
 }
 
+/// An entry's text before and after, with secrets masked, and why it is not native.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Shown {
     pub(crate) before: Option<String>,
@@ -106,19 +120,16 @@ pub(crate) struct Shown {
 }
 
 impl EntryReport {
-    pub(crate) fn new(
-        name: &str,
-        action: Action,
-        rung: Option<Rung>,
-        shown: Option<Shown>,
-    ) -> Self {
-        Self {
-            name: name.to_owned(),
-            action,
-            rung,
-            shown: shown.map(Box::new),
-            stops_client: false,
-        }
+    pub(crate) fn new(name: &str, action: Action) -> Self {
+        Self { name: name.to_owned(), action, rung: None, shown: None, stops_client: false }
+    }
+
+    pub(crate) fn with_rung(self, rung: Rung) -> Self {
+        Self { rung: Some(rung), ..self }
+    }
+
+    pub(crate) fn with_shown(self, shown: Option<Shown>) -> Self {
+        Self { shown: shown.map(Box::new), ..self }
     }
 
     /// The entry as it was, with secrets masked. Needs [`details`](crate::SyncOptions::details).

@@ -45,29 +45,25 @@ fn sync(project: &Project<'_>, args: &SyncArgs, output: &mut Output) -> Result<S
 fn watch(project: &Project<'_>, args: &SyncArgs, output: &mut Output) -> ! {
     output.stop_asking();
     loop {
-        // This is taken before the sync, so that a save during the sync is not missed.
-        let source = read(project, args);
-        let files: Vec<_> = source.iter().flat_map(Source::files).map(Into::into).collect();
-        let seen = stamps(project, &files);
-        let problem = source.err();
+        // The stamps are taken before the sync, so that a save during the sync is not missed.
+        let (_, files) = project.with_inputs(|project| read(project, args));
+        let seen = stamps(&files);
         if let Err(failure) = sync(project, args, output) {
             output.failure(&failure);
         }
         output.remark("watching for changes; press Ctrl-C to stop");
         output.flush();
-        // A source that cannot be read does not say which files it needs, so it is read again.
-        while stamps(project, &files) == seen
-            && (problem.is_none() || read(project, args).err() == problem)
-        {
+        while stamps(&files) == seen {
             std::thread::sleep(WATCH_INTERVAL);
         }
     }
 }
 
-fn stamps(project: &Project<'_>, files: &[Utf8PathBuf]) -> Vec<Option<(SystemTime, u64)>> {
+/// The time of each file's last change and its size; `None` for a file that is absent.
+fn stamps(files: &[Utf8PathBuf]) -> Vec<Option<(SystemTime, u64)>> {
     let stamp = |path: &Utf8PathBuf| {
-        path.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok()
+        let file = path.metadata().ok()?;
+        Some((file.modified().ok()?, file.len()))
     };
-    let pins = project.root().join(mcp_model::pin::FOLDER);
-    files.iter().chain(&project.manifest_path()).chain([&pins]).map(stamp).collect()
+    files.iter().map(stamp).collect()
 }

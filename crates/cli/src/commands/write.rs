@@ -1,9 +1,14 @@
 //! What every command that syncs has in common.
 
+use std::cell::RefCell;
+use std::fmt;
+
 use camino::Utf8Path;
 use clap::ValueEnum;
-use mcp_model::{Code, Server};
-use mcpsync_engine::{Action, Error, Project, Report, Secrets, SyncOptions, VersionControl};
+use mcp_model::Server;
+use mcpsync_engine::{
+    Action, Error, Project, Questions, Report, Secrets, SyncOptions, VersionControl,
+};
 
 use crate::args::{SecretsMode, ViewArgs, WriteArgs};
 use crate::failure::{Failure, Status};
@@ -53,22 +58,18 @@ pub(super) fn run(
     output: &mut Output,
     work: impl Fn(&SyncOptions<'_>) -> Result<Report, Error>,
 ) -> Result<Status, Failure> {
-    let report = with_options(project, &args.view, |mut options| {
-        (options.dry_run, options.details) = (args.dry_run || check, args.dry_run);
-        (options.strict, options.force) = (args.strict, args.force);
-        if output.is_interactive() && !options.dry_run {
-            let mut trial = options.clone();
-            trial.dry_run = true;
-            match work(&trial).map_err(Failure::from) {
-                Ok(planned) => options.replace_held = offer_to_replace(&planned, output),
-                Err(failure) if failure.is(Code::NO_TARGETS) => {
-                    options.targets = offer_installed(project, output)
-                }
-                Err(_) => {}
-            }
-        }
-        Ok(work(&options)?)
-    })?;
+    let report = {
+        let questions = Terminal { project, output: RefCell::new(output) };
+        with_options(project, &args.view, |options| {
+            let mut options: SyncOptions<'_> = options;
+            options.dry_run = args.dry_run || check;
+            options.details = args.dry_run;
+            options.strict = args.strict;
+            options.force = args.force;
+            options.questions = Some(&questions);
+            Ok(work(&options)?)
+        })?
+    };
     let is_stopped = args.strict && report.has_warnings();
     let status =
         Status::incomplete_if(report.has_errors() || is_stopped || (check && report.has_drift()));
@@ -86,24 +87,41 @@ pub(super) fn run(
     Ok(status)
 }
 
+/// Asks the user, if there is a terminal.
+struct Terminal<'a> {
+    project: &'a Project<'a>,
+    output: RefCell<&'a mut Output>,
+}
+
+impl Questions for Terminal<'_> {
+    fn choose_clients(&self) -> Option<Vec<String>> {
+        offer_installed(self.project, &mut self.output.borrow_mut())
+    }
+
+    fn may_replace_held(&self, planned: &Report) -> bool {
+        let mut held = Vec::new();
+        for file in &planned.files {
+            for entry in file.entries.iter().filter(|entry| entry.action == Action::Held) {
+                held.push(format!("`{}` in {}", entry.name, file.path));
+            }
+        }
+        let held = crate::output::printable(&held.join(", "));
+        self.output.borrow_mut().confirm(&format!(
+            "A pasted secret still stands in {held}. May it go? A copy is kept in your store."
+        ))
+    }
+}
+
+impl fmt::Debug for Terminal<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Terminal")
+    }
+}
+
 pub(super) fn offer_installed(project: &Project<'_>, output: &mut Output) -> Option<Vec<String>> {
     let installed: Vec<_> = project.installed().into_iter().map(str::to_owned).collect();
     let question = format!("No client is chosen. Write the files of {}?", installed.join(", "));
     (!installed.is_empty() && output.confirm(&question)).then_some(installed)
-}
-
-fn offer_to_replace(planned: &Report, output: &mut Output) -> bool {
-    let held = planned.files.iter().flat_map(|file| {
-        file.entries
-            .iter()
-            .filter(|entry| entry.action == Action::Held)
-            .map(|entry| format!("`{}` in {}", entry.name, file.path))
-    });
-    let held = crate::output::printable(&held.collect::<Vec<_>>().join(", "));
-    !held.is_empty()
-        && output.confirm(&format!(
-            "A pasted secret still stands in {held}. Have you kept it elsewhere, so that it can go?"
-        ))
 }
 
 fn secrets_mode(args: &ViewArgs) -> Result<SecretsMode, Failure> {

@@ -6,8 +6,8 @@ use mcpsync_config_edit::{Document, Layout, Syntax};
 use serde_json::Value;
 
 use super::Reading;
-use crate::client_file::invalid;
-use crate::entries::Found;
+use crate::read::client_file::invalid;
+use crate::read::entries::Found;
 
 pub(super) const FILE: &str = "apm.yml";
 

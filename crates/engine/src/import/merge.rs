@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::Reading;
 use super::version::{Group, Version};
-use crate::fingerprint;
+use crate::compare::fingerprint;
 
 /// Keys that one client may set where another merely has no place for them.
 const OPTIONS: [&str; 6] =
@@ -90,7 +90,7 @@ pub(super) fn merge(
     group: &Group<'_>,
     switches: &Switches<'_>,
     chosen: &[String],
-    found: &mut Vec<Diagnostic>,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Server> {
     let ranked = ranked(&group.versions);
     let (best, others) = ranked.split_first()?;
@@ -103,7 +103,7 @@ pub(super) fn merge(
                 entry[key] = value.clone();
             }
         }
-        found.extend(disagreement(group.name, (best, &entry), (other, &theirs)));
+        diagnostics.extend(disagreement(group.name, (best, &entry), (other, &theirs)));
     }
     let mut server = Server::from_json(group.name, &entry).ok()?.0?;
     server.extra = group.versions.iter().flat_map(|version| version.server.extra.clone()).collect();
@@ -125,7 +125,7 @@ pub(super) fn merge(
                     version.reading.key
                 ),
             );
-            found.push(about(note).with_client(version.client()));
+            diagnostics.push(about(note).with_client(version.client()));
         }
     }
 
@@ -134,7 +134,7 @@ pub(super) fn merge(
     if !off.is_empty() {
         server.targets =
             Some(chosen.iter().filter(|id| !off.contains(&id.as_str())).cloned().collect());
-        found.push(about(Diagnostic::note(
+        diagnostics.push(about(Diagnostic::note(
             Code::DISAGREEMENT,
             format!(
                 "it is off or not understood in {}, which its `targets` therefore leave out",
@@ -184,7 +184,7 @@ pub(super) fn disagreement(
 }
 
 /// Names are part of tools' names, and so of people's permission rules: twins are not merged.
-pub(super) fn note_twins(known: &Manifest, new: &[Server], found: &mut Vec<Diagnostic>) {
+pub(super) fn note_twins(known: &Manifest, new: &[Server], diagnostics: &mut Vec<Diagnostic>) {
     let print = |server: &Server| fingerprint::of_value(&launch(server));
     let mut first: HashMap<_, _> =
         known.servers.iter().map(|server| (print(server), &server.name)).collect();
@@ -195,7 +195,7 @@ pub(super) fn note_twins(known: &Manifest, new: &[Server], found: &mut Vec<Diagn
                 Code::DUPLICATE_SERVER,
                 format!("it is the same server as `{twin}`, so each client would get it twice"),
             );
-            found.push(
+            diagnostics.push(
                 warning.with_server(&server.name).with_hint("`mcpsync remove` one of the two"),
             );
         }

@@ -19,9 +19,11 @@ pub(crate) use reading::{
 use version::Version;
 pub(crate) use version::drop_secret_extras;
 
-use crate::ledger::Ledgers;
-use crate::manifest_file::ManifestFile;
-use crate::plan::{self, Plan};
+use crate::commands::manifest_file::ManifestFile;
+use crate::compare::adopt;
+use crate::records::Records;
+use crate::render::Job;
+use crate::write::Plan;
 use crate::{Error, Project, Report, SyncOptions};
 
 /// What to import, and how.
@@ -62,12 +64,16 @@ impl Project<'_> {
     /// # Errors
     /// If the manifest is invalid, a client's id is unknown, or a file that was named cannot be read.
     pub fn import(&self, options: &ImportOptions) -> Result<Import, Error> {
-        let _turn = self.take_turn();
+        let _lock = self.lock();
         let mut secrets = Vec::new();
-        let run = SyncOptions { dry_run: options.dry_run, ..SyncOptions::default() };
-        let report = self.carry_out(&run, |ledgers| {
-            let (file, mut plan) = self.plan_import(options, ledgers, &mut secrets)?;
-            file.join(self, &mut plan, options.dry_run)?;
+        let run = SyncOptions {
+            dry_run: options.dry_run,
+            details: options.dry_run,
+            ..SyncOptions::default()
+        };
+        let report = self.plan_and_apply(&run, |run, records| {
+            let (file, mut plan) = self.plan_import(options, records, &mut secrets)?;
+            file.add_to_plan(self, &mut plan, run)?;
             Ok(plan)
         })?;
         Ok(Import { report, secrets })
@@ -77,30 +83,31 @@ impl Project<'_> {
     pub(crate) fn plan_import(
         &self,
         options: &ImportOptions,
-        ledgers: &Ledgers,
+        records: &Records,
         secrets: &mut Vec<Lifted>,
     ) -> Result<(ManifestFile, Plan), Error> {
-        let mut plan = Plan::new(ledgers);
+        let mut plan = Plan::new(records);
         let found = &mut plan.report.diagnostics;
         let readings = self.readings(options, found)?;
         let mut chosen = options.targets.clone().unwrap_or_else(|| {
-            let mut ids = self.in_use(ledgers);
+            let mut ids = self.clients_in_use(records);
             ids.extend(readings.iter().flat_map(|reading| &reading.targets).cloned());
             let known = self.adapters.iter().map(|adapter| adapter.profile().id().to_owned());
             known.filter(|id| ids.contains(id)).collect()
         });
-        chosen.iter().try_for_each(|id| self.adapter(id).map(drop))?;
+        self.refuse_unknown_clients(&chosen)?;
         let mut file = ManifestFile::open(self, &chosen)?;
-        let before = file.source(self)?.with_pins()?;
+        let before = file.source(self)?.with_pins(self)?;
         if file.exists() {
-            chosen = before.manifest.targets.clone().unwrap_or_else(|| self.in_use(ledgers));
+            chosen =
+                before.manifest.targets.clone().unwrap_or_else(|| self.clients_in_use(records));
         }
 
         let stand_in = if file.exists() { None } else { self.source().ok() };
         let versions = version::collect(
             &readings,
             stand_in.as_ref().unwrap_or(&before),
-            ledgers,
+            records,
             options,
             secrets,
             found,
@@ -147,17 +154,12 @@ impl Project<'_> {
         );
         file.add_inputs(&inputs)?;
 
-        let source = file.source(self)?.with_pins()?;
+        let source = file.source(self)?.with_pins(self)?;
         found.extend(source.diagnostics.iter().cloned());
         found.extend(untargeted(&versions, &chosen));
-        plan::adopt(
-            self,
-            &source,
-            ledgers,
-            &adopted,
-            options.force || options.session.is_some(),
-            &mut plan,
-        )?;
+        let replace_held = options.force || options.session.is_some();
+        let options = &SyncOptions { replace_held, ..SyncOptions::default() };
+        adopt(Job { project: self, source: &source, options, records }, &adopted, &mut plan)?;
         source.manifest.drop_allowed(&mut plan.report.diagnostics);
         Ok((file, plan))
     }

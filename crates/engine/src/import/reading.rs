@@ -9,10 +9,10 @@ use mcpsync_adapters_core::{Scope, TargetAdapter};
 use mcpsync_config_edit::{Document, Layout, Syntax};
 
 use super::{ImportOptions, apm};
-use crate::client_file::ClientFile;
-use crate::disk::{self, Content};
-use crate::entries::Found;
 use crate::project::FALLBACK;
+use crate::read::client_file::ClientFile;
+use crate::read::entries::Found;
+use crate::read::{Content, io_failure};
 use crate::{Error, Project};
 
 /// The servers of one file.
@@ -33,7 +33,7 @@ impl<'a> Project<'a> {
     pub(super) fn readings(
         &self,
         options: &ImportOptions,
-        found: &mut Vec<Diagnostic>,
+        diagnostics: &mut Vec<Diagnostic>,
     ) -> Result<Vec<Reading<'a>>, Error> {
         if !options.files.is_empty() {
             return options
@@ -48,11 +48,11 @@ impl<'a> Project<'a> {
             for path in
                 self.locations(adapter).into_iter().map(|location| self.root.join(location.path))
             {
-                if !seen.contains(&path) && path.exists() {
+                if !seen.contains(&path) && self.reader.exists(&path) {
                     let file = ClientFile::open(self, &self.key_of(&path), adapter);
                     readings.extend(
                         file.and_then(|file| self.read_client(&file))
-                            .map_err(|error| found.push(error)),
+                            .map_err(|error| diagnostics.push(error)),
                     );
                     seen.push(path);
                 }
@@ -61,9 +61,9 @@ impl<'a> Project<'a> {
         // Of versions that are otherwise as good, the first is taken, and this file was the source until now.
         readings.sort_by_key(|reading| reading.key != FALLBACK);
         let apm = self.root.join(apm::FILE);
-        if self.scope == Scope::Project && apm.exists() {
+        if self.scope == Scope::Project && self.reader.exists(&apm) {
             let reading = self.destination(apm::FILE).and_then(|_| self.read_any(&apm, None));
-            readings.extend(reading.map_err(|error| found.push(error)));
+            readings.extend(reading.map_err(|error| diagnostics.push(error)));
         }
         Ok(readings)
     }
@@ -88,13 +88,15 @@ impl<'a> Project<'a> {
         path: &Utf8Path,
         client: Option<&str>,
     ) -> Result<Reading<'a>, Diagnostic> {
-        let failure =
-            |error| disk::failure("read", path.as_str(), &error).with_hint("check the path");
-        let folder =
-            disk::real_path(path.parent().filter(|folder| *folder != "").unwrap_or(".".into()))
-                .map_err(failure)?;
+        let failure = |error| io_failure("read", path.as_str(), &error).with_hint("check the path");
+        let folder = self
+            .reader
+            .real_path(path.parent().filter(|folder| *folder != "").unwrap_or(".".into()))
+            .map_err(failure)?;
         let path = folder.join(path.file_name().unwrap_or_default());
-        let content = disk::read(&path)
+        let content = self
+            .reader
+            .read(&path)
             .and_then(|content| content.ok_or(std::io::ErrorKind::NotFound.into()))
             .map_err(failure)?;
         let key = self.key_of(&path);
@@ -104,9 +106,13 @@ impl<'a> Project<'a> {
             None => self.owner_of(&key).or_else(|| self.client_by_path(&path)),
         };
         match named {
-            Some(adapter) => {
-                self.read_client(&ClientFile { key, path, content: Some(content), adapter })
-            }
+            Some(adapter) => self.read_client(&ClientFile {
+                key,
+                path,
+                content: Some(content),
+                metadata: None,
+                adapter,
+            }),
             None => self.read_by_content(&key, &content),
         }
     }
@@ -161,12 +167,7 @@ impl<'a> Project<'a> {
                 != content.text.trim_start().starts_with('{')
         });
         let outcomes = candidates.into_iter().map(|adapter| {
-            self.read_client(&ClientFile {
-                key: key.to_owned(),
-                path: key.into(),
-                content: Some(content.clone()),
-                adapter,
-            })
+            self.read_client(&ClientFile::of_content(key, content.clone(), adapter))
         });
         let misfit = |reading: &Reading<'_>| {
             let count = |measure: &dyn Fn(&Found) -> usize| {
@@ -193,7 +194,7 @@ impl<'a> Project<'a> {
 
     fn read_client(&self, file: &ClientFile<'a>) -> Result<Reading<'a>, Diagnostic> {
         let mut reading = self.read_entries(file)?;
-        let off = self.switched_off(file);
+        let off: HashSet<_> = self.switched_off(file).into_iter().collect();
         for server in reading.servers.iter_mut().filter_map(|found| found.imported.server.as_mut())
         {
             server.enabled &= !off.contains(&server.name);
@@ -224,7 +225,7 @@ impl<'a> Project<'a> {
             let other = if other.is_empty() {
                 None
             } else {
-                disk::read(&file.path.with_file_name(other)).ok()?.map(Some)?
+                self.reader.read(&file.path.with_file_name(other)).ok()?.map(Some)?
             };
             let (list, path) = keys.split_last()?;
             let text = other.as_ref().map_or(file.text(), |content| &content.text);
@@ -241,7 +242,7 @@ impl<'a> Project<'a> {
 pub(crate) fn give_variables<'i>(
     inputs: impl IntoIterator<Item = &'i Input>,
     manifest: &Manifest,
-    found: &mut Vec<Diagnostic>,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<Input> {
     let mut new: Vec<Input> = Vec::new();
     let mut lacking: HashSet<&str> = manifest.servers.iter().flat_map(Server::inputs).collect();
@@ -272,7 +273,7 @@ pub(crate) fn give_variables<'i>(
                 input.id,
                 input.env.as_deref().unwrap_or_default()
             );
-            found.push(Diagnostic::note(Code::INPUT_UNFILLED, message));
+            diagnostics.push(Diagnostic::note(Code::INPUT_UNFILLED, message));
         }
         taken.extend(input.env.clone());
         new.push(input);

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::merge::{disagreement, ranked};
 use super::version::{Group, Version};
-use crate::{Project, Source, plan};
+use crate::{Project, Source, render};
 
 /// The server's new entry, if any version changes it. `written` is its entry in the manifest's own file.
 pub(super) fn update(
@@ -17,12 +17,14 @@ pub(super) fn update(
     server: &Server,
     written: Option<Value>,
     group: &Group<'_>,
-    found: &mut Vec<Diagnostic>,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Value> {
     let written = written.unwrap_or_else(|| server.to_json());
     let edited = |version: &Version<'_>| {
         let read_back = version.reading.adapter.and_then(|adapter| {
-            adapter.import(&server.name, &plan::entry_for(project, source, server, adapter)?).server
+            adapter
+                .import(&server.name, &render::entry_for(project, source, server, adapter)?)
+                .server
         });
         let [mut base, mut theirs] =
             [read_back.as_ref().unwrap_or(server), &version.server].map(Server::to_json);
@@ -43,7 +45,7 @@ pub(super) fn update(
     let mut changed =
         ranked(&group.versions).into_iter().filter_map(|version| Some((version, edited(version)?)));
     let (best, entry) = changed.next()?;
-    found.extend(
+    diagnostics.extend(
         changed.filter_map(|(other, theirs)| {
             disagreement(group.name, (best, &entry), (other, &theirs))
         }),

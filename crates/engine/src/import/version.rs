@@ -9,10 +9,10 @@ use serde_json::Value;
 use super::resolved::{Restored, restore_placeholders};
 use super::{ImportOptions, Reading};
 use crate::Source;
-use crate::entries::Found;
-use crate::fingerprint::KeyRules;
-use crate::ledger::{Kind, Ledgers};
-use crate::plan::Adoption;
+use crate::compare::Adoption;
+use crate::compare::fingerprint::KeyRules;
+use crate::read::entries::Found;
+use crate::records::{Both, Records};
 
 pub(super) struct Version<'a> {
     pub(super) reading: &'a Reading<'a>,
@@ -52,10 +52,10 @@ impl Version<'_> {
 pub(super) fn collect<'a>(
     readings: &'a [Reading<'a>],
     source: &Source,
-    ledgers: &Ledgers,
+    records: &Records,
     options: &ImportOptions,
     secrets: &mut Vec<Lifted>,
-    found: &mut Vec<Diagnostic>,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<Version<'a>> {
     let mut versions = Vec::new();
     let mut lifter = secret::Lifter::new(secrets);
@@ -72,23 +72,21 @@ pub(super) fn collect<'a>(
             .filter_map(|server| Some((profile?.entry_name(&server.name), server)))
             .collect();
         let is_generated = |entry: &Found| {
-            let mut records = ledgers
-                .records_of(&reading.key)
-                .into_iter()
-                .flatten()
-                .flat_map(|file| file.find(Kind::Server, &entry.name));
+            let Both { machine, lock } = records.of_server(&reading.key, &entry.name);
             sourced.contains_key(entry.name.as_str())
-                && records.any(|record| {
+                && machine.iter().chain(lock).any(|record| {
                     record.fingerprint == Some(rules.fingerprint(&entry.entry, record.keys()))
                 })
         };
         // A copy of the project's folder has no record on this machine, and may hold values too.
-        let file_may_hold_values = match ledgers.records_of(&reading.key) {
-            [Some(own), _] if own.entries.iter().any(|record| record.is_resolved()) => true,
-            [own, locked] => own.is_none() && locked.is_some(),
+        let file_may_hold_values = match records.of_file(&reading.key) {
+            Both { machine: Some(own), .. } => {
+                own.entries.iter().any(|record| record.is_resolved())
+            }
+            Both { machine: None, lock } => lock.is_some(),
         };
         for entry in reading.servers.iter().filter(|entry| !is_generated(entry)) {
-            found.extend(
+            diagnostics.extend(
                 entry
                     .imported
                     .diagnostics
@@ -97,14 +95,14 @@ pub(super) fn collect<'a>(
             );
             let Some(mut server) = entry.imported.server.clone() else { continue };
             let own = sourced.get(entry.name.as_str()).copied();
-            let may_hold_values = match ledgers.holds_values(&reading.key, &entry.name) {
+            let may_hold_values = match records.holds_values(&reading.key, &entry.name) {
                 Some(true) if own.is_none() => {
-                    found.push(left_over_with_values(&entry.name, &reading.key));
+                    diagnostics.push(left_over_with_values(&entry.name, &reading.key));
                     continue;
                 }
                 Some(holds_values) => holds_values,
                 None => {
-                    file_may_hold_values || ledgers.is_locked_with_hash(&reading.key, &entry.name)
+                    file_may_hold_values || records.is_locked_with_hash(&reading.key, &entry.name)
                 }
             };
             let mut restored = Restored::default();
@@ -112,7 +110,11 @@ pub(super) fn collect<'a>(
                 restored = restore_placeholders(&mut server, own, &all_variables);
             }
             if !restored.not_taken.is_empty() {
-                found.push(edit_beside_values(&entry.name, &reading.key, &restored.not_taken));
+                diagnostics.push(edit_beside_values(
+                    &entry.name,
+                    &reading.key,
+                    &restored.not_taken,
+                ));
             }
             let known = lifter.lifted().len();
             let variables = lifter.lift(&mut server);
@@ -138,7 +140,7 @@ pub(super) fn collect<'a>(
             if let Err(invalid) = Server::from_json(&entry.name, &version.server.to_json()) {
                 let warning =
                     Diagnostic::warning(Code::NOT_IMPORTED, format!("skipped, since {invalid}"));
-                found.push(about(warning).with_hint(format!("it stays in {}", reading.key)));
+                diagnostics.push(about(warning).with_hint(format!("it stays in {}", reading.key)));
                 continue;
             }
             if !ignored.is_empty() {
@@ -149,14 +151,14 @@ pub(super) fn collect<'a>(
                         ignored.join(", ")
                     ),
                 );
-                found.push(
+                diagnostics.push(
                     about(warning).with_hint(
                         "a sync takes it out; if it should count, put it in the manifest",
                     ),
                 );
             }
             if !staying.is_empty() {
-                found.push(about(Diagnostic::note(
+                diagnostics.push(about(Diagnostic::note(
                     Code::NOT_IMPORTED,
                     format!(
                         "left in {}, since a manifest cannot hold it: {}",
@@ -169,12 +171,12 @@ pub(super) fn collect<'a>(
             if let Some(doubt) = secret::doubts(&version.server)
                 && reported_doubts.insert((&entry.name, doubt.message().to_owned()))
             {
-                found.push(about(doubt));
+                diagnostics.push(about(doubt));
             }
             let differs = lifter.lifted()[known..]
                 .iter()
                 .any(|new| lifter.has_several_values(new.variable()));
-            found.extend(
+            diagnostics.extend(
                 (!variables.is_empty())
                     .then(|| about(pasted(&variables, reading, differs, options))),
             );

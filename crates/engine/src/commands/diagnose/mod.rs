@@ -1,0 +1,192 @@
+//! Why a server may not work in a client, as far as files and values show it. Nothing is started.
+
+mod trust;
+mod values;
+
+use std::collections::{HashMap, HashSet};
+
+use mcp_env_translate::Template;
+use mcp_model::pin::Request;
+use mcp_model::{Code, Diagnostic, Endpoint, Server, Severity};
+use mcpsync_adapters_core::{Profile, Scope, Trap};
+
+use crate::{Action, Error, Project, Source, SyncOptions};
+
+impl Project<'_> {
+    /// Warnings about `servers`, which are some of the source's: those of a sync, and drift, trust,
+    /// floating versions, relative paths, and values that a client would damage or not get.
+    ///
+    /// `environment` gives the variables that clients would be started with. `is_stored` says
+    /// whether a session has a variable. No warning shows a value. An entry that would keep its
+    /// client from starting is an error.
+    ///
+    /// # Errors
+    /// As [`sync`](Self::sync), but that no client need be chosen.
+    pub fn diagnose(
+        &self,
+        source: &Source,
+        options: &SyncOptions<'_>,
+        servers: &[&Server],
+        environment: &dyn Fn(&str) -> Option<String>,
+        is_stored: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<Diagnostic>, Error> {
+        let report = match self.sync(source, &SyncOptions { dry_run: true, ..options.clone() }) {
+            Err(error) if error.is(Code::NO_TARGETS) => {
+                crate::Report { diagnostics: source.diagnostics.clone(), ..Default::default() }
+            }
+            other => other?,
+        };
+        let index = source.manifest.index();
+        let known: HashSet<_> =
+            source.manifest.servers.iter().map(|server| server.name.as_str()).collect();
+        let asked: HashMap<_, _> = servers
+            .iter()
+            .map(|server| (server.name.as_str(), index.without_prompts(server)))
+            .collect();
+        let is_relevant = |found: &Diagnostic| {
+            found.severity() > Severity::Note
+                && found
+                    .server()
+                    .is_none_or(|name| asked.contains_key(name) || !known.contains(name))
+        };
+        let mut stopped = HashSet::new();
+        for file in &report.files {
+            for entry in file.entries.iter().filter(|entry| entry.stops_client) {
+                stopped.extend(file.clients.iter().map(|id| (id.as_str(), entry.name.as_str())));
+            }
+        }
+        // What a sync could not do is a warning here, unless it keeps a client from starting.
+        let soften = |found: Diagnostic| {
+            let stops_client =
+                found.client().zip(found.server()).is_some_and(|pair| stopped.contains(&pair));
+            if stops_client { found } else { found.with_severity(Severity::Warning) }
+        };
+        let mut found: Vec<_> =
+            report.diagnostics.into_iter().filter(is_relevant).map(soften).collect();
+        found.extend(servers.iter().filter_map(|server| floating(server)));
+
+        let mut wanderers: HashMap<&str, Vec<&str>> = HashMap::new();
+        for file in &report.files {
+            let entries: Vec<_> = file
+                .entries
+                .iter()
+                .filter(|entry| entry.action != Action::LeftOut)
+                .filter_map(|entry| {
+                    Some((asked.get(entry.name.as_str())?, entry.rung?, entry.action))
+                })
+                .collect();
+            let drifted: Vec<_> = entries
+                .iter()
+                .filter(|(.., action)| action.is_change())
+                .map(|(server, ..)| format!("`{}`", server.name))
+                .collect();
+            if !drifted.is_empty() {
+                found.push(
+                    Diagnostic::warning(
+                        Code::DRIFT,
+                        format!("{} is out of step in {}", file.path, drifted.join(", ")),
+                    )
+                    .with_file(&file.path)
+                    .with_hint("run `mcpsync sync`"),
+                );
+            }
+            for adapter in file
+                .clients
+                .iter()
+                .filter_map(|id| self.adapter(id).ok())
+                .filter(|_| !entries.is_empty())
+            {
+                let client = adapter.profile();
+                found.extend(self.distrust(adapter));
+                for (server, rung, _) in
+                    entries.iter().filter(|(server, ..)| server.is_for(client.id()))
+                {
+                    let about = |found: Diagnostic| {
+                        found.with_server(&server.name).with_client(client.id())
+                    };
+                    let has_values = options.secrets.is_some();
+                    found.extend(
+                        values::faults(client, server, *rung, environment, &|name| {
+                            !has_values && is_stored(name)
+                        })
+                        .into_iter()
+                        .chain(bare_path(client, server))
+                        .map(about),
+                    );
+                    if self.scope == Scope::User || client.may_start_elsewhere() {
+                        wanderers.entry(&server.name).or_default().push(client.id());
+                    }
+                }
+            }
+        }
+        found.extend(
+            servers.iter().filter_map(|server| {
+                self.relative_path(server, wanderers.get(server.name.as_str())?)
+            }),
+        );
+        index.drop_allowed(&mut found);
+        Ok(found)
+    }
+
+    fn relative_path(&self, server: &Server, clients: &[&str]) -> Option<Diagnostic> {
+        let Endpoint::Stdio(stdio) = &server.endpoint else { return None };
+        let is_relative = |word: &&str| {
+            let path = camino::Utf8Path::new(word);
+            *word == "."
+                || word.starts_with("./")
+                || word.starts_with("../")
+                || (path.is_relative()
+                    && word.contains(['/', '.'])
+                    && self.reader.exists(&self.workspace().join(path)))
+        };
+        let args = stdio
+            .args
+            .iter()
+            .filter_map(Template::as_literal)
+            .map(|arg| arg.rsplit_once('=').map_or(arg, |(_, value)| value));
+        let command = stdio.command.as_literal().filter(|command| command.contains('/'));
+        let path =
+            command.into_iter().chain(args).find(is_relative).filter(|_| stdio.cwd.is_none())?;
+        let message = format!(
+            "`{path}` is relative, and is not found if {} is started in a subfolder",
+            clients.join(" or ")
+        );
+        Some(
+            Diagnostic::warning(Code::RELATIVE_PATH, message)
+                .with_server(&server.name)
+                .with_hint(r#"set `"cwd": "."`, or start the path with `${workspaceFolder}/`"#),
+        )
+    }
+}
+
+fn floating(server: &Server) -> Option<Diagnostic> {
+    let (request, _) = Request::of(server)?.ok().filter(|(request, _)| !request.is_exact())?;
+    let warning = Diagnostic::warning(
+        Code::FLOATING_VERSION,
+        format!(
+            "{} has no exact version, so a start may download other code, and outlast a client's time limit",
+            request.package()
+        ),
+    );
+    Some(
+        warning
+            .with_server(&server.name)
+            .with_hint("run `mcpsync pin`; or name a version, and set `startupTimeoutSec`"),
+    )
+}
+
+fn bare_path(client: &Profile, server: &Server) -> Option<Diagnostic> {
+    let Endpoint::Stdio(stdio) = &server.endpoint else { return None };
+    let command = stdio.command.as_literal().filter(|command| {
+        client.has(Trap::Desktop)
+            && !command.contains(['/', '\\'])
+            && stdio.env.iter().all(|(key, _)| key != "PATH")
+    })?;
+    Some(
+        Diagnostic::warning(
+            Code::NOT_FOUND,
+            format!("it is started with a bare PATH, on which `{command}` may be missing"),
+        )
+        .with_hint("give the command's full path, or set PATH in the server's `env`"),
+    )
+}

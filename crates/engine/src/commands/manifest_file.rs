@@ -1,0 +1,198 @@
+//! Edits the manifest, and keeps its comments and layout.
+
+use std::collections::HashSet;
+
+use camino::Utf8PathBuf;
+use mcp_model::{Diagnostic, Input};
+use mcpsync_adapters_core::Os;
+use mcpsync_config_edit::{Document, Edit, Layout, Scaffold, Syntax};
+use serde_json::{Value, json};
+
+use crate::compare::displaced::Overwritten;
+use crate::compare::{fingerprint, mask};
+use crate::project::MANIFEST_NAMES;
+use crate::read::client_file::{invalid, looks_like_a_server};
+use crate::read::{Content, io_failure};
+use crate::records::Kind;
+use crate::report::Shown;
+use crate::write::Plan;
+use crate::write::change::{FileChange, Role};
+use crate::write::journal::Replaced;
+use crate::{EntryReport, Error, FileReport, FileStatus, Project, Source, SyncOptions};
+
+const TOP: Layout<'static> = Layout::map(Syntax::Json, &[]);
+pub(crate) const INPUTS: Layout<'static> = Layout::list(Syntax::Json, &["inputs"], "id");
+
+/// Where a manifest with this text has its servers.
+pub(crate) fn servers_layout(text: &str) -> Layout<'static> {
+    let usual = Layout::map(Syntax::Json, &["mcpServers"]);
+    match Document::parse(text, TOP) {
+        Ok(top) if top.contains("mcpServers") => usual,
+        Ok(top) if top.contains("servers") => Layout::map(Syntax::Json, &["servers"]),
+        Ok(top)
+            if top
+                .names()
+                .filter_map(|name| top.get(name))
+                .any(|entry| looks_like_a_server(&entry)) =>
+        {
+            TOP
+        }
+        _ => usual,
+    }
+}
+
+/// The manifest as edits are applied to it. Nothing is written until its plan is.
+pub(crate) struct ManifestFile {
+    path: Utf8PathBuf,
+    key: String,
+    old: Option<Content>,
+    text: String,
+    replaced: Vec<Replaced>,
+    /// The names of the servers among `replaced`.
+    edited_servers: HashSet<String>,
+}
+
+impl ManifestFile {
+    /// `targets` are for a manifest that does not exist yet.
+    pub(crate) fn open(project: &Project<'_>, targets: &[String]) -> Result<Self, Diagnostic> {
+        let path = project.manifest_path().unwrap_or_else(|| project.root.join(MANIFEST_NAMES[0]));
+        let key = project.key_of(&path);
+        let old = project.reader.read(&path).map_err(|error| io_failure("read", &key, &error))?;
+        let text = old
+            .as_ref()
+            .map_or_else(|| template(targets, project.host.os()), |old| old.text.clone());
+        Ok(Self { path, key, old, text, replaced: Vec::new(), edited_servers: HashSet::new() })
+    }
+
+    pub(crate) fn key(&self) -> &str {
+        &self.key
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        self.old.is_some()
+    }
+
+    pub(crate) fn has_edited(&self, server: &str) -> bool {
+        self.edited_servers.contains(server)
+    }
+
+    /// The servers that stand in this file itself.
+    pub(crate) fn servers(&self) -> Result<Document<'_>, Diagnostic> {
+        Document::parse(&self.text, servers_layout(&self.text))
+            .map_err(|error| invalid(&self.key, &self.text, &error))
+    }
+
+    /// A value of `None` removes the server.
+    pub(crate) fn set_servers(
+        &mut self,
+        entries: Vec<(String, Option<Value>)>,
+    ) -> Result<(), Diagnostic> {
+        self.set(Kind::Server, servers_layout(&self.text), entries)
+    }
+
+    pub(crate) fn add_inputs(&mut self, inputs: &[Input]) -> Result<(), Diagnostic> {
+        self.set(
+            Kind::Input,
+            INPUTS,
+            inputs.iter().map(|input| (input.id.clone(), Some(input.to_json()))).collect(),
+        )
+    }
+
+    fn set(
+        &mut self,
+        kind: Kind,
+        layout: Layout<'static>,
+        entries: Vec<(String, Option<Value>)>,
+    ) -> Result<(), Diagnostic> {
+        let refuse = |error| invalid(&self.key, &self.text, &error);
+        let document = Document::parse(&self.text, layout).map_err(refuse)?;
+        let mut edits = Vec::new();
+        for (name, value) in
+            entries.into_iter().filter(|(name, value)| document.get(name) != *value)
+        {
+            self.replaced.push(Replaced {
+                kind,
+                name: name.as_str().into(),
+                old_text: document.fragment(&name).map(Into::into),
+                new_hash: value.as_ref().map(fingerprint::of_value),
+            });
+            if kind == Kind::Server {
+                self.edited_servers.insert(name.clone());
+            }
+            edits.push(match value {
+                Some(value) => Edit::Put(name, value),
+                None => Edit::Remove(name),
+            });
+        }
+        if let Some(edited) =
+            document.apply(&edits, &|_| true, &mut Scaffold::default()).map_err(refuse)?
+        {
+            self.text = edited.into_text();
+        }
+        Ok(())
+    }
+
+    /// What the manifest says as it is now, before its pins count.
+    pub(crate) fn source(&self, project: &Project<'_>) -> Result<Source, Error> {
+        project.source_of_text(&self.path, &self.text)
+    }
+
+    /// Puts the manifest in front of the plan's other files, in its report and in its changes.
+    pub(crate) fn add_to_plan(
+        self,
+        project: &Project<'_>,
+        plan: &mut Plan,
+        options: &SyncOptions<'_>,
+    ) -> Result<(), Diagnostic> {
+        let old_text = self.old.as_ref().map_or("", |old| &old.text);
+        let mut entries = Vec::new();
+        {
+            let before = Document::parse(old_text, servers_layout(old_text)).ok();
+            let after = self.servers()?;
+            for replaced in self.replaced.iter().filter(|entry| entry.kind == Kind::Server) {
+                let name = &*replaced.name;
+                let old = before.as_ref().and_then(|document| document.get(name));
+                let print = |entry: &Value| {
+                    mcpsync_config_edit::print(TOP, name, &mask::entry(entry, entry))
+                };
+                let shown = options.details.then(|| Shown {
+                    before: old.as_ref().map(print),
+                    after: after.get(name).as_ref().map(print),
+                    reason: None,
+                });
+                entries.push(EntryReport::new(name, replaced.action()).with_shown(shown));
+                if let Some(old) = old {
+                    let new = after.get(name).unwrap_or_default();
+                    let entry = Overwritten { name: name.to_owned(), old, new };
+                    plan.displaced.extend(entry.secrets(&self.key, None));
+                }
+            }
+        }
+        let mut status = FileStatus::Unchanged;
+        if self.old.is_none() || old_text != self.text {
+            let path = project.destination(&self.key)?;
+            let mut change =
+                FileChange::new(Role::Manifest, &self.key, path, self.old, Some(self.text));
+            change.entries = self.replaced;
+            plan.report.diagnostics.extend(change.check(project.reader.metadata(&change.path))?);
+            status = change.status();
+            plan.changes.insert(0, change);
+        }
+        let report = FileReport { path: self.key, clients: Vec::new(), status, entries };
+        plan.report.files.insert(0, report);
+        Ok(())
+    }
+}
+
+fn template(targets: &[String], os: Os) -> String {
+    let ids: Vec<_> = targets.iter().map(|id| json!(id).to_string()).collect();
+    let targets = if ids.is_empty() {
+        String::new()
+    } else {
+        format!("  \"targets\": [{}],\n", ids.join(", "))
+    };
+    let launcher = if os == Os::Windows { "  \"launcher\": \"mcpsync\",\n" } else { "" };
+    format!(
+        "// Edit the servers here, then run `mcpsync sync`.\n{{\n{targets}{launcher}  \"mcpServers\": {{}}\n}}\n"
+    )
+}

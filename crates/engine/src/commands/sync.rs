@@ -1,0 +1,214 @@
+//! Plans, then writes; and plans again if a client wrote in between.
+
+use std::fmt;
+use std::fs::File;
+
+use camino::Utf8Path;
+use mcp_model::{Code, Diagnostic, Launcher};
+use mcpsync_adapters_core::Scope;
+
+use crate::compare::plan;
+use crate::records::{LOCK, Records};
+use crate::render::Job;
+use crate::write::journal::Journal;
+use crate::write::{OnRace, Outcome, Plan, apply, lock_folder};
+use crate::{Action, Error, FileReport, Project, Report, SecretKeeper, Source};
+
+/// How often a command plans, at most, while clients keep changing their files.
+const ATTEMPTS: usize = 8;
+
+/// How one sync differs from the default.
+///
+/// ```
+/// let mut options = mcpsync_engine::SyncOptions::default();
+/// options.dry_run = true;
+/// options.targets = Some(vec!["codex".into()]);
+/// ```
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct SyncOptions<'a> {
+    /// Only these clients, whatever the manifest names.
+    pub targets: Option<Vec<String>>,
+    /// Write nothing.
+    pub dry_run: bool,
+    /// Write nothing if there is a warning.
+    pub strict: bool,
+    /// Replace entries that are in conflict.
+    pub force: bool,
+    /// Replace imported entries that still hold a pasted secret. `force` does that too.
+    pub replace_held: bool,
+    /// Report each entry's text and the reason for its rung.
+    pub details: bool,
+    /// Overrides the manifest's launcher.
+    pub launcher: Option<Launcher>,
+    /// Write variables' values, for the clients that cannot take a reference.
+    pub secrets: Option<Secrets<'a>>,
+    /// Gets each pasted secret before it is overwritten. Without it, only `undo` brings one back.
+    pub keeper: Option<&'a dyn SecretKeeper>,
+    /// Asks the user what only they can decide. Without it, the answer is no.
+    pub questions: Option<&'a dyn Questions>,
+}
+
+/// What a sync may ask the user before it writes. Only a yes makes it plan a second time.
+pub trait Questions: fmt::Debug {
+    /// No client is named, and none has a file. Returns the ids of those to write, if any.
+    fn choose_clients(&self) -> Option<Vec<String>>;
+
+    /// Whether the entries that `planned` reports as [held](Action::Held) may be replaced.
+    fn may_replace_held(&self, planned: &Report) -> bool;
+}
+
+type Lookup<'a> = dyn Fn(&mcp_model::Server, &str) -> Result<Option<String>, Diagnostic> + 'a;
+
+/// What it takes to write variables' values.
+#[derive(Clone, Copy)]
+pub struct Secrets<'a> {
+    pub(crate) lookup: &'a Lookup<'a>,
+    pub(crate) is_shared: &'a dyn Fn(&Utf8Path) -> bool,
+}
+
+impl<'a> Secrets<'a> {
+    /// `lookup` gives a variable's value for a server; if it fails, the file is not written.
+    /// `is_shared` says whether version control
+    /// tracks a file or would track it; such a file gets no value, and is not written.
+    pub fn new(lookup: &'a Lookup<'a>, is_shared: &'a dyn Fn(&Utf8Path) -> bool) -> Self {
+        Self { lookup, is_shared }
+    }
+}
+
+impl fmt::Debug for Secrets<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Secrets").finish_non_exhaustive()
+    }
+}
+
+impl Project<'_> {
+    /// Brings the clients' files in step with the source that `read` gives, such as [`Project::source`].
+    ///
+    /// Other runs are kept out before `read` is called, so a change that one of them makes to the
+    /// manifest is never taken back.
+    ///
+    /// # Errors
+    /// Those of `read`, and those of [`sync`](Self::sync).
+    pub fn read_and_sync(
+        &self,
+        read: impl FnOnce(&Self) -> Result<Source, Error>,
+        options: &SyncOptions<'_>,
+    ) -> Result<Report, Error> {
+        let _lock = self.lock();
+        let source = read(self)?;
+        self.sync_while_locked(&source, options)
+    }
+
+    /// Brings the clients' files in step with `source`. Where another mcpsync may be changing the
+    /// manifest, use [`read_and_sync`](Self::read_and_sync).
+    ///
+    /// A conflict, or a client's file that cannot be read or written, is an error in the report;
+    /// the other files are synced all the same.
+    ///
+    /// # Errors
+    /// If no client is chosen, an id is unknown, two names collide, or a record is too new.
+    pub fn sync(&self, source: &Source, options: &SyncOptions<'_>) -> Result<Report, Error> {
+        let _lock = self.lock();
+        self.sync_while_locked(source, options)
+    }
+
+    fn sync_while_locked(
+        &self,
+        source: &Source,
+        options: &SyncOptions<'_>,
+    ) -> Result<Report, Error> {
+        self.plan_and_apply(options, |options, records| {
+            plan(Job { project: self, source, options, records })
+        })
+    }
+
+    /// Keeps every other mcpsync out of this project until the result is dropped.
+    pub(crate) fn lock(&self) -> Option<File> {
+        lock_folder(&self.root, &self.state_dir().join("turn"))
+    }
+
+    /// Makes a plan and carries it out, and starts again if a client wrote one of the files in
+    /// between. The caller holds the [`lock`](Self::lock).
+    pub(crate) fn plan_and_apply(
+        &self,
+        options: &SyncOptions<'_>,
+        mut make_plan: impl FnMut(&SyncOptions<'_>, &Records) -> Result<Plan, Error>,
+    ) -> Result<Report, Error> {
+        let mut options = options.clone();
+        let mut journal = Journal::default();
+        let mut written_earlier = Vec::new();
+        let mut attempt = 0;
+        loop {
+            attempt += 1;
+            let mut warnings = Vec::new();
+            let records = Records::load(self, &mut warnings)?;
+            let mut planned = make_plan(&options, &records);
+            if ask_user(&mut options, &planned) {
+                planned = make_plan(&options, &records);
+            }
+            let mut plan = planned?;
+            plan.report.diagnostics.splice(..0, warnings);
+            if options.dry_run || (options.strict && plan.report.has_warnings()) {
+                let writes_lock =
+                    self.scope == Scope::Project && records.lock.differs_from(&plan.ledgers.lock);
+                if writes_lock && !plan.report.has_drift() {
+                    plan.report.diagnostics.push(stale_lock(&records));
+                }
+                return Ok(plan.report);
+            }
+            if let Some(keeper) = options.keeper {
+                plan.report.diagnostics.extend(keeper.keep(&plan.displaced)?);
+            }
+            let on_race =
+                if attempt < ATTEMPTS { OnRace::PlanAgain } else { OnRace::ReportFailure };
+            if apply(self, &mut plan, &records, &mut journal, on_race) == Outcome::Finished {
+                restore_earlier_changes(&mut plan.report, written_earlier);
+                return Ok(plan.report);
+            }
+            for file in plan.report.files {
+                if file.status.is_change() && journal.has_written(&file.path) {
+                    written_earlier.push(file);
+                }
+            }
+        }
+    }
+}
+
+/// Asks at most once for a whole command. Returns whether an answer changed `options`.
+fn ask_user(options: &mut SyncOptions<'_>, planned: &Result<Plan, Error>) -> bool {
+    let Some(questions) = options.questions.take() else { return false };
+    match planned {
+        _ if options.dry_run => false,
+        Ok(plan) => {
+            let mut entries = plan.report.files.iter().flat_map(|file| &file.entries);
+            let may_replace = entries.any(|entry| entry.action == Action::Held)
+                && questions.may_replace_held(&plan.report);
+            options.replace_held |= may_replace;
+            may_replace
+        }
+        Err(error) if error.is(Code::NO_TARGETS) => {
+            options.targets = questions.choose_clients();
+            options.targets.is_some()
+        }
+        Err(_) => false,
+    }
+}
+
+/// The last attempt finds a file that an earlier one wrote to be unchanged, but the user must hear of the change.
+fn restore_earlier_changes(report: &mut Report, written_earlier: Vec<FileReport>) {
+    for earlier in written_earlier {
+        if let Some(file) = report.files.iter_mut().find(|file| file.path == earlier.path)
+            && !file.status.is_change()
+        {
+            *file = earlier;
+        }
+    }
+}
+
+fn stale_lock(records: &Records) -> Diagnostic {
+    let state = if records.lock.content.is_none() { "missing" } else { "out of step" };
+    Diagnostic::note(Code::DRIFT, format!("{LOCK} is {state}, and a sync would write it"))
+        .with_file(LOCK)
+        .with_hint("run `mcpsync sync`, and commit the lock")
+}

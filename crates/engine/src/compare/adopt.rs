@@ -1,0 +1,104 @@
+//! Records imported entries as ours, as they stand, so that the next sync may bring them in step.
+
+use std::collections::HashSet;
+
+use mcp_model::Code;
+use serde_json::Value;
+
+use super::fingerprint::KeyRules;
+use crate::read::client_file::ClientFile;
+use crate::records::{Both, Kind, Ledger, Record};
+use crate::render::Job;
+use crate::render::targets::Target;
+use crate::write::Plan;
+use crate::{Action, EntryReport, Error, FileReport, FileStatus};
+
+/// The entry `name` of the file `key`, which the manifest's `server` now stands for.
+pub(crate) struct Adoption<'a> {
+    pub(crate) key: &'a str,
+    pub(crate) server: &'a str,
+    pub(crate) name: &'a str,
+    pub(crate) entry: &'a Value,
+    pub(crate) holds_secret: bool,
+    /// Whether `--secrets resolve` wrote values into it.
+    pub(crate) holds_values: bool,
+}
+
+/// With the job's `replace_held`, the next sync may replace the entries that hold a pasted secret.
+pub(crate) fn adopt(
+    job: Job<'_>,
+    adoptions: &[Adoption<'_>],
+    plan: &mut Plan,
+) -> Result<(), Error> {
+    let targets = match job.targets(&mut Vec::new()) {
+        Err(error) if error.is(Code::NO_TARGETS) => return Ok(()),
+        other => other?,
+    };
+    for target in targets.iter().filter(|target| target.is_wanted) {
+        adopt_in_file(job, target, adoptions, plan);
+    }
+    Ok(())
+}
+
+fn adopt_in_file(job: Job<'_>, target: &Target<'_>, adoptions: &[Adoption<'_>], plan: &mut Plan) {
+    let Ok(file) = ClientFile::open(job.project, &target.key, target.adapters[0]) else { return };
+    let Ok((_, adapter)) = file.parse() else { return };
+    let mut readers = target.adapters.clone();
+    readers[0] = adapter;
+    let rules = KeyRules::of(adapter.profile());
+    let mut records = Both::<Vec<Record>>::default();
+    let mut entries = Vec::new();
+    for adoption in adoptions.iter().filter(|adoption| adoption.key == target.key) {
+        let Ok(server) = job.source.server(adoption.server) else { continue };
+        let Some(wanted) = job.render(server, &target.key, &readers, &mut Vec::new()) else {
+            continue;
+        };
+        // An entry that a sync would remove, such as one that is switched off, stays the user's own.
+        if let Some(entry) = &wanted.rendered.entry
+            && wanted.name == adoption.name
+        {
+            let Both { machine, lock } = records_for(job, adoption, entry, &rules);
+            records.machine.push(machine);
+            records.lock.push(lock);
+            entries.push(EntryReport::new(adoption.server, Action::Adopted));
+        }
+    }
+    if entries.is_empty() {
+        return;
+    }
+    replace_records(&mut plan.ledgers.machine, target, records.machine);
+    replace_records(&mut plan.ledgers.lock, target, records.lock);
+    let (path, clients) = (target.key.clone(), target.ids());
+    plan.report.files.push(FileReport { path, clients, status: FileStatus::Unchanged, entries });
+}
+
+/// The lock is committed, so it gets no hash of anything that holds a secret or a value.
+fn records_for(
+    job: Job<'_>,
+    adoption: &Adoption<'_>,
+    wanted: &Value,
+    rules: &KeyRules,
+) -> Both<Record> {
+    let keys = rules.option_keys(wanted);
+    let record = |hash| Record::new(Kind::Server, adoption.name, hash, keys.clone(), None);
+    let as_it_stands = record(Some(rules.fingerprint(adoption.entry, &keys)));
+    if adoption.holds_secret && job.options.replace_held {
+        Both { machine: as_it_stands.resolved(), lock: record(None) }
+    } else if adoption.holds_secret {
+        Both { machine: record(None), lock: record(None) }
+    } else if adoption.holds_values {
+        let lock = record(Some(rules.fingerprint(wanted, &keys)));
+        Both { machine: as_it_stands.resolved(), lock }
+    } else {
+        Both { machine: as_it_stands.clone(), lock: as_it_stands }
+    }
+}
+
+fn replace_records(ledger: &mut Ledger, target: &Target<'_>, records: Vec<Record>) {
+    let file = ledger.files.entry(target.key.clone()).or_default();
+    let names: HashSet<_> = records.iter().map(|record| record.name.clone()).collect();
+    file.entries.retain(|old| old.kind != Kind::Server || !names.contains(&old.name));
+    file.entries.extend(records);
+    file.facts.clients = target.ids();
+    file.sort();
+}

@@ -1,0 +1,300 @@
+//! Plans one file: its servers, then the prompts that they use, then the new text and records.
+
+use std::cell::LazyCell;
+
+use foldhash::HashSet;
+use mcp_model::{Code, Diagnostic};
+use mcpsync_adapters_core::{Profile, TargetAdapter};
+use mcpsync_config_edit::{Document, Edit, Layout, Patch, Scaffold};
+use serde_json::Value;
+
+use super::classify::Force;
+use super::fingerprint::KeyRules;
+use super::scopes::file_of_other_scope;
+use super::section::{Changes, Section, WantedEntry};
+use super::servers::{ComparedServers, ServerComparison};
+use crate::read::client_file::{ClientFile, invalid};
+use crate::records::{Both, FileFacts, FileRecord, Kind, Record};
+use crate::render::Job;
+use crate::render::targets::Target;
+use crate::write::Access;
+use crate::write::change::{FileChange, Role};
+use crate::{DisplacedSecret, EntryReport, Tracking};
+
+/// Everything that a sync would do to one client's file.
+pub(super) struct FilePlan {
+    pub(super) entries: Vec<EntryReport>,
+    /// `None` if the file stays as it is.
+    pub(super) change: Option<FileChange>,
+    pub(super) records: Both<FileRecord>,
+    pub(super) diagnostics: Vec<Diagnostic>,
+    pub(super) displaced: Vec<DisplacedSecret>,
+    pub(super) overwrites_edits: bool,
+}
+
+/// The error says why the file is left untouched.
+pub(super) fn plan_file(
+    job: Job<'_>,
+    target: &Target<'_>,
+    file: ClientFile<'_>,
+) -> Result<FilePlan, Diagnostic> {
+    let no_record = FileRecord::default();
+    let known = job.records.of_file(&target.key);
+    let old_records = known.map(|record| record.unwrap_or(&no_record));
+    let (document, adapter) = file.parse()?;
+    let (mut servers, mut changes) =
+        compare_servers(job, target, &file, &document, adapter, old_records)?;
+
+    let mut facts = file_facts(job, target, &file, &document);
+    let mut text =
+        EditedText { key: &target.key, original: file.text(), new: None, patches: Vec::new() };
+    let edits = std::mem::take(&mut changes.edits);
+    // Only TOML's marked block needs this set, so it is built on first use.
+    let our_names = LazyCell::new(|| {
+        let records = changes.records.machine.iter().chain(&changes.records.lock);
+        records.map(|record| &*record.name).collect::<HashSet<_>>()
+    });
+    text.apply(&document, &edits, &|name| our_names.contains(name), &mut facts.scaffold)?;
+    // With thousands of servers these are large, and the steps below need memory of their own.
+    drop((document, edits));
+    let prompts = std::mem::take(&mut servers.inputs);
+    let inputs = text.update_inputs(job, adapter.profile(), old_records, prompts, &mut facts)?;
+    changes.replaced.extend(inputs.replaced);
+    changes.records.machine.extend(inputs.records.machine);
+    changes.records.lock.extend(inputs.records.lock);
+
+    let EditedText { new: mut new_text, patches, .. } = text;
+    // A lost marker is put back with the next write, but is no drift.
+    if job.options.dry_run && changes.replaced.is_empty() {
+        new_text = None;
+    }
+    if servers.has_values {
+        refuse_values_in_git(job, &file)?;
+        // The same text is written again if that is what it takes to make the file private.
+        if !file.metadata.is_some_and(|metadata| metadata.is_owner_only) {
+            new_text.get_or_insert_with(|| file.text().to_owned());
+        }
+    }
+    let mut plan = FilePlan {
+        entries: servers.entries,
+        change: None,
+        records: new_records(&facts, known.lock, changes.records),
+        diagnostics: servers.diagnostics,
+        displaced: Vec::new(),
+        overwrites_edits: changes.overwrites_edits,
+    };
+    let Some(new_text) = new_text.filter(|text| file.content.is_some() || !text.is_empty()) else {
+        return Ok(plan);
+    };
+    let is_deleted = facts.created > 0 && new_text.trim().is_empty();
+    let new_text = if is_deleted { None } else { Some(new_text) };
+    let role = Role::Clients(target.ids());
+    let change = FileChange {
+        // The lock comes from whoever committed it, so it may name no folder outside the file's own path.
+        created: facts.created.min(camino::Utf8Path::new(&target.key).components().count()),
+        access: if servers.has_values { Access::OwnerOnly } else { Access::AsBefore },
+        patches,
+        entries: changes.replaced,
+        ..FileChange::new(role, &target.key, file.path, file.content, new_text)
+    };
+    plan.diagnostics.extend(change.check(file.metadata)?);
+    plan.change = Some(change);
+    for entry in &changes.overwritten {
+        plan.displaced.extend(entry.secrets(&target.key, Some(adapter)));
+    }
+    Ok(plan)
+}
+
+/// `adapter` is that of the layout which the file uses.
+fn compare_servers(
+    job: Job<'_>,
+    target: &Target<'_>,
+    file: &ClientFile<'_>,
+    document: &Document<'_>,
+    adapter: &dyn TargetAdapter,
+    old_records: Both<&FileRecord>,
+) -> Result<(ComparedServers, Changes), Diagnostic> {
+    let mut readers: Vec<&dyn TargetAdapter> = target.adapters.clone();
+    readers[0] = adapter;
+    let tracking = LazyCell::new(|| job.project.reader.tracking(&file.path));
+    let mut section = Section {
+        kind: Kind::Server,
+        document,
+        rules: KeyRules::of(adapter.profile()),
+        old_records,
+        source: job.source,
+        force: match (job.options.force, job.options.replace_held) {
+            (true, _) => Force::All,
+            (false, true) => Force::HeldSecrets,
+            (false, false) => Force::No,
+        },
+        is_tracked: &|| tracking.is_none_or(|tracking| tracking == Tracking::Tracked),
+        changes: Changes::default(),
+    };
+    let other_file = file_of_other_scope(job.project, adapter, &target.key);
+    let other_scope = other_file.as_ref().and_then(|file| Some((file.parse().ok()?.0, &*file.key)));
+    let comparison = ServerComparison {
+        job,
+        key: &target.key,
+        readers: &readers,
+        other_scope: other_scope.as_ref().map(|(document, key)| (document, *key)),
+        section: &mut section,
+        result: ComparedServers::default(),
+    };
+    let mut servers =
+        comparison.run(if target.is_wanted { &job.source.manifest.servers } else { &[] });
+    // A value that could not be fetched must not replace the one that is there.
+    let is_failure = |found: &&Diagnostic| found.is_error() && found.code() != Code::CONFLICT;
+    if let Some(failure) = servers.diagnostics.iter().find(is_failure) {
+        return Err(failure.clone());
+    }
+    if target.is_wanted {
+        let rejections = file.rejections(document, &target.profiles(), job.project.scope);
+        servers.diagnostics.extend(rejections);
+    }
+    Ok((servers, section.changes))
+}
+
+/// What the records are to say of the file itself: who reads it, and which parts of it we created.
+fn file_facts(
+    job: Job<'_>,
+    target: &Target<'_>,
+    file: &ClientFile<'_>,
+    document: &Document<'_>,
+) -> FileFacts {
+    let known = job.records.of_file(&target.key);
+    // The lock describes the file of whoever wrote it, which is this one only if it has our entries.
+    let describes_this_file =
+        |lock: &&FileRecord| lock.entries.iter().any(|record| document.contains(&record.name));
+    let record = known.machine.or_else(|| known.lock.filter(describes_this_file));
+    let mut facts = record.map(|record| record.facts.clone()).unwrap_or_default();
+    if file.content.is_none() {
+        let created = job.project.reader.missing_components(&file.path).max(facts.created);
+        facts = FileFacts { created, ..FileFacts::default() };
+    }
+    facts.clients = if target.is_wanted {
+        target.ids()
+    } else {
+        job.records.clients_of(&target.key).unwrap_or_default().to_vec()
+    };
+    facts
+}
+
+fn refuse_values_in_git(job: Job<'_>, file: &ClientFile<'_>) -> Result<(), Diagnostic> {
+    if !job.options.secrets.is_some_and(|secrets| (secrets.is_shared)(&file.path)) {
+        return Ok(());
+    }
+    let message = format!("{} would hold secrets, and git tracks it or would", file.key);
+    Err(Diagnostic::error(Code::SECRET_IN_GIT, message)
+        .with_file(&file.key)
+        .with_hint("list it in .gitignore, and run `git rm --cached` on it if it is tracked"))
+}
+
+fn new_records(
+    facts: &FileFacts,
+    old_lock: Option<&FileRecord>,
+    entries: Both<Vec<Record>>,
+) -> Both<FileRecord> {
+    // What one machine created must not make the lock differ from machine to machine.
+    let lock_facts = match old_lock {
+        Some(old) => FileFacts { clients: facts.clients.clone(), ..old.facts.clone() },
+        None => facts.clone(),
+    };
+    let are_alike = entries.machine == entries.lock;
+    let machine = FileRecord::new(facts.clone(), entries.machine);
+    // Sorting is most of the work here, and the two nearly always agree.
+    let lock_entries = if are_alike { machine.entries.clone() } else { entries.lock };
+    Both { machine, lock: FileRecord::new(lock_facts, lock_entries) }
+}
+
+/// A file's text as edits are applied to it.
+struct EditedText<'a> {
+    key: &'a str,
+    original: &'a str,
+    /// `None` until an edit changes something.
+    new: Option<String>,
+    /// From the newest text back to the original.
+    patches: Vec<Patch>,
+}
+
+impl EditedText<'_> {
+    /// `scaffold` is the record of the containers that we created, which is brought up to date.
+    fn apply(
+        &mut self,
+        document: &Document<'_>,
+        edits: &[Edit],
+        is_ours: &dyn Fn(&str) -> bool,
+        scaffold: &mut String,
+    ) -> Result<(), Diagnostic> {
+        let mut parsed: Scaffold = scaffold.parse().unwrap_or_default();
+        let edited = document.apply(edits, is_ours, &mut parsed);
+        if let Some(edited) = edited.map_err(|error| invalid(self.key, document.text(), &error))? {
+            self.patches.insert(0, edited.reverse().clone());
+            self.new = Some(edited.into_text());
+        }
+        *scaffold = parsed.to_string();
+        Ok(())
+    }
+
+    fn parse<'t>(
+        &self,
+        text: &'t str,
+        layout: Layout<'static>,
+    ) -> Result<Document<'t>, Diagnostic> {
+        Document::parse(text, layout).map_err(|error| invalid(self.key, text, &error))
+    }
+
+    /// Brings the client's prompts in step with `wanted`. A prompt that the user wrote or edited
+    /// stays as it is, and one that any entry still uses is not removed.
+    fn update_inputs(
+        &mut self,
+        job: Job<'_>,
+        client: &Profile,
+        old_records: Both<&FileRecord>,
+        wanted: Vec<(String, Value)>,
+        facts: &mut FileFacts,
+    ) -> Result<Changes, Diagnostic> {
+        let Some(layout) = client.inputs_layout() else { return Ok(Changes::default()) };
+        let text = self.new.clone().unwrap_or_else(|| self.original.to_owned());
+        let prompts = self.parse(&text, layout)?;
+        let mut section = Section {
+            kind: Kind::Input,
+            document: &prompts,
+            rules: KeyRules::default(),
+            old_records,
+            source: job.source,
+            force: Force::No,
+            is_tracked: &|| false,
+            changes: Changes::default(),
+        };
+        let mut wanted_ids = HashSet::default();
+        for (id, value) in wanted {
+            if wanted_ids.insert(id.clone()) {
+                let means_the_same = &|_: &Value, _: &Value| false;
+                section.put(WantedEntry { name: &id, value, without_values: None, means_the_same });
+            }
+        }
+        let references = text.split("${input:").skip(1);
+        let used_ids: HashSet<_> =
+            references.filter_map(|rest| Some(rest.split_once('}')?.0)).collect();
+        for id in section.recorded_names() {
+            if wanted_ids.contains(id) {
+                continue;
+            }
+            if used_ids.contains(id) {
+                section.keep_records(id);
+            } else {
+                section.remove(id);
+            }
+        }
+        let changes = section.changes;
+        self.apply(&prompts, &changes.edits, &|_| true, &mut facts.inputs_scaffold)?;
+        // The object that was made for the servers may have become empty only now.
+        if !changes.edits.is_empty()
+            && let Some(text) = self.new.clone()
+        {
+            self.apply(&self.parse(&text, client.layout())?, &[], &|_| true, &mut facts.scaffold)?;
+        }
+        Ok(changes)
+    }
+}

@@ -1,0 +1,259 @@
+//! The entries of one kind in one file: gathers the facts about each, and turns its verdict into
+//! an edit and new records.
+
+use std::sync::Arc;
+
+use mcpsync_config_edit::{Document, Edit};
+use serde_json::Value;
+
+use super::classify::{Force, History, Likeness, Verdict, classify, classify_dropped};
+use super::displaced::Overwritten;
+use super::fingerprint::{self, KeyRules};
+use crate::Source;
+use crate::records::{Both, FileRecord, Kind, Record};
+use crate::write::journal::Replaced;
+
+pub(super) struct Section<'a> {
+    pub(super) kind: Kind,
+    pub(super) document: &'a Document<'a>,
+    pub(super) rules: KeyRules,
+    pub(super) old_records: Both<&'a FileRecord>,
+    pub(super) source: &'a Source,
+    pub(super) force: Force,
+    /// Whether git tracks the file. It is asked only when the answer decides something.
+    pub(super) is_tracked: &'a dyn Fn() -> bool,
+    pub(super) changes: Changes,
+}
+
+/// What is to happen to a section.
+#[derive(Default)]
+pub(super) struct Changes {
+    pub(super) edits: Vec<Edit>,
+    /// What `undo` needs for each edit.
+    pub(super) replaced: Vec<Replaced>,
+    pub(super) records: Both<Vec<Record>>,
+    pub(super) overwrites_edits: bool,
+    /// The entries that may hold the only copy of a secret.
+    pub(super) overwritten: Vec<Overwritten>,
+}
+
+/// An entry that the source asks for.
+pub(super) struct WantedEntry<'e> {
+    pub(super) name: &'e str,
+    pub(super) value: Value,
+    /// If `value` holds variables' values, the entry without them. It is all that the lock may know.
+    pub(super) without_values: Option<&'e Value>,
+    /// Whether the server would get the same from the first entry as from the second.
+    pub(super) means_the_same: &'e dyn Fn(&Value, &Value) -> bool,
+}
+
+impl<'a> Section<'a> {
+    /// Makes the file hold `wanted`, unless that is a conflict.
+    pub(super) fn put(&mut self, wanted: WantedEntry<'_>) -> Verdict {
+        let name = Arc::<str>::from(wanted.name);
+        let keys = self.rules.option_keys(&wanted.value);
+        let wanted_hash = self.rules.fingerprint(&wanted.value, &keys);
+        let public_hash = wanted.without_values.map(|entry| self.rules.fingerprint(entry, &keys));
+        let Some(present) = self.document.get(&name) else {
+            self.write(&name, wanted.value);
+            self.record(name, keys, wanted_hash, public_hash);
+            return Verdict::Add;
+        };
+        let present_hash = self.rules.fingerprint(&present, &keys);
+        // Nearly always a record has the keys that are wanted now, which spares a second hash.
+        let matching = self
+            .records(&name)
+            .find(|record| record.fingerprint == Some(present_hash) && record.keys() == keys)
+            .or_else(|| self.matching_record(&name, &present));
+        let history = match matching {
+            Some(record) if record.keys().iter().all(|key| keys.contains(key)) => {
+                History::AsWritten
+            }
+            Some(_) => History::AsWrittenWithOldOption,
+            // Telling one kind of edit from another may take git, and makes no difference here.
+            None if present_hash == wanted_hash && self.records(&name).next().is_some() => {
+                History::Edited
+            }
+            None => self.history_without_match(&name),
+        };
+        let likeness = if present_hash == wanted_hash {
+            Likeness::Same
+        } else if history == History::Unrecorded && (wanted.means_the_same)(&present, &wanted.value)
+        {
+            Likeness::SameMeaning
+        } else {
+            Likeness::Different
+        };
+
+        let mut verdict = classify(likeness, history, self.force);
+        let mut hash = wanted_hash;
+        if let Verdict::Conflict(_) = verdict {
+            self.keep_records(&name);
+            return verdict;
+        }
+        if likeness != Likeness::Same || verdict == Verdict::Update {
+            let merged = self.merge(&name, &present, wanted.value, matching, verdict);
+            hash = self.rules.fingerprint(&merged, &keys);
+            let has_same_options =
+                self.rules.option_keys(&merged) == self.rules.option_keys(&present);
+            if hash != present_hash || !has_same_options {
+                if matching.is_none() || self.holds_secret(&name) {
+                    self.note_overwritten(&name, &present, &merged);
+                }
+                self.write(&name, merged);
+            } else if verdict != Verdict::Adopt {
+                verdict = Verdict::Unchanged;
+            }
+        }
+        self.record(name, keys, hash, public_hash);
+        verdict
+    }
+
+    /// Removes `name`, which has a record, if it is still ours to remove.
+    pub(super) fn remove(&mut self, name: &str) -> Verdict {
+        let label = self.source.label.as_deref();
+        let is_from_this_source = |record: &Record| record.source() == label;
+        if !self.records(name).any(is_from_this_source) {
+            self.keep_records(name);
+            return Verdict::NotOurs;
+        }
+        let Some(present) = self.document.get(name) else { return Verdict::NotOurs };
+        let matching = self.matching_record(name, &present);
+        let lock = self.old_records.lock;
+        let history = match matching {
+            Some(record) if is_from_this_source(record) => History::AsWritten,
+            Some(_) => {
+                self.keep_records(name);
+                return Verdict::NotOurs;
+            }
+            // After a switch of branch, this machine may remember a name that is the user's own here.
+            None if lock.find(self.kind, name).is_empty() && !lock.facts.clients.is_empty() => {
+                History::Unrecorded
+            }
+            None => self.history_without_match(name),
+        };
+        let verdict = classify_dropped(history, self.force);
+        match verdict {
+            Verdict::Remove => {
+                self.changes.overwrites_edits |= matching.is_none();
+                if matching.is_none() || self.holds_secret(name) {
+                    self.note_overwritten(name, &present, &Value::Null);
+                }
+                self.note_replaced(name.into(), None);
+                self.changes.edits.push(Edit::Remove(name.to_owned()));
+            }
+            Verdict::Conflict(_) => self.keep_records(name),
+            _ => {}
+        }
+        verdict
+    }
+
+    /// Leaves the entry, and what the records say of it, as they are.
+    pub(super) fn keep_records(&mut self, name: &str) {
+        let (new, old) = (&mut self.changes.records, self.old_records);
+        new.machine.extend_from_slice(old.machine.find(self.kind, name));
+        new.lock.extend_from_slice(old.lock.find(self.kind, name));
+    }
+
+    /// The names that have a record, each once.
+    pub(super) fn recorded_names(&self) -> Vec<&'a str> {
+        let records = self.old_records.machine.entries.iter().chain(&self.old_records.lock.entries);
+        let of_this_kind = records.filter(|record| record.kind == self.kind);
+        let mut names: Vec<_> = of_this_kind.map(|record| &*record.name).collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    /// Whether `present` is as a manifest made it, and so holds nothing that the manifest did not.
+    pub(super) fn is_from_manifest(&self, name: &str, present: &Value) -> bool {
+        self.matching_record(name, present).is_some_and(|record| !record.is_resolved())
+    }
+
+    /// This machine's records of the entry come before the lock's.
+    fn records(&self, name: &str) -> impl Iterator<Item = &'a Record> + use<'a> {
+        let Both { machine, lock } = self.old_records;
+        machine.find(self.kind, name).iter().chain(lock.find(self.kind, name))
+    }
+
+    fn matching_record(&self, name: &str, present: &Value) -> Option<&'a Record> {
+        self.records(name).find(|record| {
+            record.fingerprint == Some(self.rules.fingerprint(present, record.keys()))
+        })
+    }
+
+    fn holds_secret(&self, name: &str) -> bool {
+        self.records(name).any(|record| record.fingerprint.is_none())
+    }
+
+    /// The history of an entry that no record describes exactly.
+    fn history_without_match(&self, name: &str) -> History {
+        if self.records(name).next().is_none() {
+            return History::Unrecorded;
+        }
+        if self.holds_secret(name) {
+            return History::HoldsSecret;
+        }
+        // The lock comes with a pull, so it speaks for this copy of the file only if the file does too.
+        let machine = self.old_records.machine;
+        let was_written_here = !machine.find(self.kind, name).is_empty() || (self.is_tracked)();
+        if was_written_here && self.document.is_fenced(name) {
+            History::EditedInBlock
+        } else if was_written_here || machine.entries.is_empty() {
+            History::Edited
+        } else {
+            History::WrittenElsewhere
+        }
+    }
+
+    /// `wanted`, with whatever the client added to `present`.
+    fn merge(
+        &mut self,
+        name: &str,
+        present: &Value,
+        wanted: Value,
+        matching: Option<&Record>,
+        verdict: Verdict,
+    ) -> Value {
+        let record = matching.or_else(|| self.records(name).next());
+        let our_keys = record.map_or(&[][..], Record::keys);
+        let overwrites_edit = matches!(verdict, Verdict::Replace | Verdict::Restore);
+        self.changes.overwrites_edits |= overwrites_edit;
+        if overwrites_edit && !self.holds_secret(name) {
+            self.rules.merge(&KeyRules::without_launch_edits(present), our_keys, wanted)
+        } else {
+            self.rules.merge(present, our_keys, wanted)
+        }
+    }
+
+    fn write(&mut self, name: &Arc<str>, value: Value) {
+        self.note_replaced(name.clone(), Some(fingerprint::of_value(&value)));
+        self.changes.edits.push(self.document.prepare(name, value));
+    }
+
+    /// `public_hash` is that of the entry without variables' values, if it holds any.
+    fn record(&mut self, name: Arc<str>, keys: Vec<String>, hash: u64, public_hash: Option<u64>) {
+        let label = self.source.label.as_deref();
+        let records = &mut self.changes.records;
+        if self.source.is_shared {
+            let hash = Some(public_hash.unwrap_or(hash));
+            records.lock.push(Record::new(self.kind, name.clone(), hash, keys.clone(), label));
+        } else {
+            // What the lock says of the project's own server of this name still holds for others.
+            let locked = self.old_records.lock.find(self.kind, &name).iter();
+            records.lock.extend(locked.filter(|record| record.source().is_none()).cloned());
+        }
+        let record = Record::new(self.kind, name, Some(hash), keys, label);
+        records.machine.push(if public_hash.is_some() { record.resolved() } else { record });
+    }
+
+    fn note_replaced(&mut self, name: Arc<str>, new_hash: Option<u64>) {
+        let old_text = self.document.fragment(&name).map(Into::into);
+        self.changes.replaced.push(Replaced { kind: self.kind, name, old_text, new_hash });
+    }
+
+    fn note_overwritten(&mut self, name: &str, old: &Value, new: &Value) {
+        let (name, old, new) = (name.to_owned(), old.clone(), new.clone());
+        self.changes.overwritten.push(Overwritten { name, old, new });
+    }
+}

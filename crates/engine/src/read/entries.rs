@@ -1,0 +1,69 @@
+//! The servers in a client's file, read by that client's rules.
+
+use mcp_model::{Diagnostic, Input};
+use mcpsync_adapters_core::Imported;
+use mcpsync_config_edit::Document;
+use serde_json::Value;
+
+use crate::read::client_file::{ClientFile, invalid, looks_like_a_server};
+
+pub(crate) struct Entries {
+    pub(crate) servers: Vec<Found>,
+    pub(crate) inputs: Vec<Input>,
+    pub(crate) is_blank: bool,
+}
+
+pub(crate) struct Found {
+    pub(crate) name: String,
+    pub(crate) entry: Value,
+    pub(crate) imported: Imported,
+    /// Whether it stands where the client looks, and where a sync would put it.
+    pub(crate) is_in_place: bool,
+}
+
+impl ClientFile<'_> {
+    pub(crate) fn servers(&self) -> Result<Entries, Diagnostic> {
+        let (document, adapter) = self.parse()?;
+        let mut servers = Vec::new();
+        let mut read = |document: &Document<'_>,
+                        adapter: &dyn mcpsync_adapters_core::TargetAdapter,
+                        is_in_place| {
+            for (name, entry) in
+                document.names().filter_map(|name| Some((name, document.get(name)?)))
+            {
+                if entry.is_object() && (is_in_place || looks_like_a_server(&entry)) {
+                    servers.push(Found {
+                        name: name.to_owned(),
+                        imported: adapter.import(name, &entry),
+                        entry,
+                        is_in_place,
+                    });
+                }
+            }
+        };
+        read(&document, adapter, true);
+        if let Some((elsewhere, _)) = self.misplaced(&document) {
+            read(&elsewhere, adapter, false);
+        } else if adapter.profile().layout() != self.adapter.profile().layout()
+            && let Ok(older) = Document::parse(self.text(), self.adapter.profile().layout())
+        {
+            read(&older, self.adapter, false);
+        }
+        let mut inputs = Vec::new();
+        if let Some(layout) = adapter.profile().inputs_layout() {
+            let prompts = Document::parse(self.text(), layout)
+                .map_err(|error| invalid(&self.key, self.text(), &error))?;
+            for id in prompts.names() {
+                let mut input = Input::default();
+                input.id = id.to_owned();
+                input.prompt = prompts
+                    .get(id)
+                    .and_then(|prompt| prompt.as_object().cloned())
+                    .unwrap_or_default();
+                input.prompt.shift_remove("id");
+                inputs.push(input);
+            }
+        }
+        Ok(Entries { servers, inputs, is_blank: document.is_blank() })
+    }
+}

@@ -1,0 +1,242 @@
+//! Step 5: carries out a plan, in an order that a kill at any point cannot harm.
+//!
+//! 1. What `undo` needs, and this machine's record with both the old entries and the new.
+//! 2. The manifest and the clients' files, each only if it is still as it was read.
+//! 3. The lock.
+//! 4. This machine's record, with only the new entries.
+
+pub(crate) mod change;
+mod disk;
+#[cfg(test)]
+mod fault_tests;
+pub(crate) mod journal;
+mod staging;
+mod undo;
+
+use std::io;
+
+use camino::Utf8PathBuf;
+use mcp_model::{Code, Diagnostic, Severity};
+use mcpsync_adapters_core::Scope;
+
+use change::{FileChange, Role};
+use disk::Written;
+pub(crate) use disk::{Access, lock_folder};
+use journal::Journal;
+
+use crate::read::io_failure;
+use crate::records::{Both, LOCK, Ledger, Records, Stored};
+use crate::{DisplacedSecret, FileStatus, Project, Report};
+
+/// Everything that a command would change, and what it would report.
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub(crate) report: Report,
+    /// The changes to the manifest and to clients' files, in the order in which they are made.
+    pub(crate) changes: Vec<FileChange>,
+    /// What the lock and this machine's record say afterwards.
+    pub(crate) ledgers: Both<Ledger>,
+    /// It replaces text that nothing but `undo` can bring back.
+    pub(crate) overwrites_edits: bool,
+    pub(crate) displaced: Vec<DisplacedSecret>,
+    /// Where each client's file really is, whether or not it changes.
+    pub(crate) destinations: Vec<Utf8PathBuf>,
+}
+
+impl Plan {
+    /// A plan to change nothing.
+    pub(crate) fn new(records: &Records) -> Self {
+        Self { ledgers: records.ledgers(), ..Self::default() }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Finished,
+    /// A file changed since it was read, so the command must plan again.
+    Raced,
+}
+
+/// What to do about a file that changed since it was read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum OnRace {
+    PlanAgain,
+    ReportFailure,
+}
+
+/// `records` are those that the plan was made from. `journal` gains the steps that were taken.
+pub(crate) fn apply(
+    project: &Project<'_>,
+    plan: &mut Plan,
+    records: &Records,
+    journal: &mut Journal,
+    on_race: OnRace,
+) -> Outcome {
+    plan.report.applied = true;
+    for path in &plan.destinations {
+        // What a killed run left is ignored by git, so failing to clear it harms nothing.
+        let _ = staging::clear(path);
+    }
+    let lock = lock_change(project, records, plan);
+    let machine = records.machine.differs_from(&plan.ledgers.machine);
+    let machine = machine.then(|| record_change(records, &plan.ledgers.machine));
+    let mut writer = Writer { project, plan, records, journal, pending: Both { machine, lock } };
+    if !writer.plan.changes.is_empty() && writer.write_files(on_race) == Outcome::Raced {
+        return Outcome::Raced;
+    }
+    writer.write_records();
+    Outcome::Finished
+}
+
+struct Writer<'w> {
+    project: &'w Project<'w>,
+    plan: &'w mut Plan,
+    records: &'w Records,
+    journal: &'w mut Journal,
+    /// The changes to the two records that are still to be made.
+    pending: Both<Option<FileChange>>,
+}
+
+impl Writer<'_> {
+    fn write_files(&mut self, on_race: OnRace) -> Outcome {
+        let first_step = self.journal.steps.len();
+        let mut has_journal = true;
+        if let Err(error) = self.prepare() {
+            has_journal = false;
+            if !self.may_go_on_without_journal(&error) {
+                self.plan.report.applied = false;
+                self.pending = Both::default();
+                return Outcome::Finished;
+            }
+            self.pending.machine = None;
+        }
+        let mut failed = Vec::new();
+        for (index, change) in std::mem::take(&mut self.plan.changes).into_iter().enumerate() {
+            let failure = match change.perform() {
+                Ok(Written::Done) => continue,
+                Ok(Written::FileHasChanged) if on_race == OnRace::PlanAgain => {
+                    self.journal.steps.truncate(first_step + index);
+                    return Outcome::Raced;
+                }
+                Ok(Written::FileHasChanged) => {
+                    Diagnostic::error(Code::IO, format!("{} keeps changing", change.key))
+                        .with_hint("quit its client, and try again")
+                }
+                Err(error) => io_failure("write", &change.key, &error),
+            };
+            self.plan.report.diagnostics.push(failure);
+            failed.push(change.key);
+            // The clients' files must not get ahead of the manifest.
+            if change.role == Role::Manifest {
+                self.plan.report.applied = false;
+                break;
+            }
+        }
+        if !failed.is_empty() {
+            self.forget_failed_files(&failed);
+            if has_journal {
+                self.correct_journal();
+            }
+        }
+        Outcome::Finished
+    }
+
+    /// Saves the journal, and makes this machine's record know both the old entries and the new.
+    fn prepare(&mut self) -> io::Result<()> {
+        for change in &mut self.plan.changes {
+            self.journal.steps.push(change.undo_step(&self.project.reader));
+        }
+        self.add_records_to_journal();
+        self.journal.save(self.project)?;
+
+        let Some(last) = &self.pending.machine else { return Ok(()) };
+        let (old, new) = (&self.records.machine.ledger, &self.plan.ledgers.machine);
+        if new.has_every_entry_of(old) {
+            // The final record serves as the one with both, which saves a write.
+            last.perform()?;
+            self.pending.machine = None;
+        } else {
+            record_change(self.records, &old.joined_with(new)).perform()?;
+        }
+        Ok(())
+    }
+
+    fn add_records_to_journal(&mut self) {
+        for change in self.pending.lock.iter_mut().chain(&mut self.pending.machine) {
+            self.journal.steps.push(change.undo_step(&self.project.reader));
+        }
+    }
+
+    /// Reports that the state folder cannot be written. A project can do with its lock alone, as it
+    /// must in a sandbox, unless `undo` would be the only way back.
+    fn may_go_on_without_journal(&mut self, error: &io::Error) -> bool {
+        let failure = io_failure("write", self.project.state_dir().as_str(), error);
+        let may_go_on = self.project.scope == Scope::Project
+            && error.kind() != io::ErrorKind::StorageFull
+            && !self.plan.overwrites_edits;
+        self.plan.report.diagnostics.push(if may_go_on {
+            let hint = "`undo` is not available; set XDG_STATE_HOME";
+            failure.with_severity(Severity::Warning).with_hint(hint)
+        } else {
+            failure
+        });
+        may_go_on
+    }
+
+    /// Makes the report and the records say that the files in `failed` are as they were.
+    fn forget_failed_files(&mut self, failed: &[String]) {
+        let plan = &mut *self.plan;
+        if plan.report.applied {
+            for file in plan.report.files.iter_mut().filter(|file| failed.contains(&file.path)) {
+                file.status = FileStatus::Failed;
+                let old = self.records.of_file(&file.path);
+                plan.ledgers.machine.set(&file.path, old.machine.cloned().unwrap_or_default());
+                plan.ledgers.lock.set(&file.path, old.lock.cloned().unwrap_or_default());
+            }
+        } else {
+            plan.ledgers = self.records.ledgers();
+        }
+        self.pending.lock = lock_change(self.project, self.records, plan);
+    }
+
+    /// `undo` knows a record by its text, so it must be told what is really written.
+    fn correct_journal(&mut self) {
+        // The record on disk already claims the failed writes, so it is written in any case.
+        self.pending.machine = Some(record_change(self.records, &self.plan.ledgers.machine));
+        self.journal.steps.retain(|step| !step.role.is_lock_or_record());
+        self.add_records_to_journal();
+        if let Err(error) = self.journal.save(self.project) {
+            let path = Journal::path(self.project);
+            self.plan.report.diagnostics.push(io_failure("write", path.as_str(), &error));
+            self.pending = Both::default();
+        }
+    }
+
+    fn write_records(&mut self) {
+        for change in self.pending.lock.iter().chain(&self.pending.machine) {
+            let Err(error) = change.perform() else { continue };
+            let mut failure = io_failure("write", &change.key, &error);
+            if change.role == Role::Record && self.project.scope == Scope::Project {
+                failure = failure.with_severity(Severity::Note);
+            }
+            self.plan.report.diagnostics.push(failure);
+        }
+    }
+}
+
+fn lock_change(project: &Project<'_>, records: &Records, plan: &Plan) -> Option<FileChange> {
+    if project.scope != Scope::Project || !records.lock.differs_from(&plan.ledgers.lock) {
+        return None;
+    }
+    Some(ledger_change(Role::Lock, LOCK, &records.lock, &plan.ledgers.lock))
+}
+
+fn record_change(records: &Records, ledger: &Ledger) -> FileChange {
+    let stored = &records.machine;
+    let change = ledger_change(Role::Record, stored.path.as_str(), stored, ledger);
+    FileChange { access: Access::OwnerOnly, ..change }
+}
+
+fn ledger_change(role: Role, key: &str, stored: &Stored, ledger: &Ledger) -> FileChange {
+    FileChange::new(role, key, stored.path.clone(), stored.content.clone(), stored.text_for(ledger))
+}

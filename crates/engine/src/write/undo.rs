@@ -1,0 +1,205 @@
+//! Takes back the last change.
+
+use mcp_model::{Code, Diagnostic};
+use mcpsync_config_edit::{Document, Edit, Layout, Patch, Scaffold};
+
+use super::change::{FileChange, Role};
+use super::disk::{self, Access, Expect, Written};
+use super::journal::{Journal, Replaced, Step};
+use crate::commands::manifest_file;
+use crate::compare::fingerprint;
+use crate::read::client_file::{self, invalid};
+use crate::read::io_failure;
+use crate::records::{Kind, Records};
+use crate::{Action, EntryReport, Error, FileReport, FileStatus, Project, Report};
+
+/// What there is to say of one file that is taken back.
+#[derive(Default)]
+struct Undone {
+    entries: Vec<EntryReport>,
+    conflicts: Vec<Diagnostic>,
+}
+
+impl Project<'_> {
+    /// Takes back the last command that changed a file. A file that is as that command left it gets
+    /// its old bytes; in any other, the entries that were changed are put back, unless they were
+    /// edited since.
+    ///
+    /// # Errors
+    /// If there is nothing to take back.
+    pub fn undo(&self) -> Result<Report, Error> {
+        let _lock = self.lock();
+        let journal = Journal::load(self)?.ok_or_else(|| {
+            Diagnostic::error(Code::NOTHING_TO_UNDO, "there is nothing to undo")
+                .with_hint("only the last change on this machine is kept")
+        })?;
+        let records = Records::load(self, &mut Vec::new())?;
+        let mut report = Report { applied: true, ..Report::default() };
+        let (record_steps, file_steps): (Vec<_>, Vec<_>) =
+            journal.steps.iter().rev().partition(|step| step.role.is_lock_or_record());
+        for step in file_steps {
+            let mut undone = Undone::default();
+            let outcome = self.take_back(step, &records, &mut undone);
+            report.diagnostics.extend(undone.conflicts);
+            let status = outcome.unwrap_or_else(|error| {
+                report.diagnostics.push(error);
+                FileStatus::Failed
+            });
+            let clients = match &step.role {
+                Role::Clients(ids) => ids.clone(),
+                _ => Vec::new(),
+            };
+            let path = step.key.clone();
+            report.files.insert(0, FileReport { path, clients, status, entries: undone.entries });
+        }
+        // After a failure the journal stays, so that the rest can be taken back once that is mended.
+        if report.files.iter().any(|file| file.status == FileStatus::Failed) {
+            return Ok(report);
+        }
+        for step in record_steps {
+            if let Err(error) = self.take_back(step, &records, &mut Undone::default()) {
+                report.diagnostics.push(error);
+            }
+        }
+        let path = Journal::path(self);
+        if let Err(error) = disk::remove(&path, Expect::Anything, 1) {
+            report.diagnostics.push(io_failure("remove", path.as_str(), &error));
+        }
+        Ok(report)
+    }
+
+    fn take_back(
+        &self,
+        step: &Step,
+        records: &Records,
+        undone: &mut Undone,
+    ) -> Result<FileStatus, Diagnostic> {
+        let path = match step.role {
+            Role::Record => Records::machine_path(self),
+            _ => self.destination(&step.key)?,
+        };
+        let now = self.reader.read(&path).map_err(|error| io_failure("read", &step.key, &error))?;
+        let hash = now.as_ref().map(|content| fingerprint::of_text(&content.text));
+        if hash == step.before {
+            return Ok(FileStatus::Unchanged);
+        }
+        let text = now.as_ref().map_or("", |content| &content.text);
+        let existed = step.before.is_some();
+        let restored = if hash == step.after
+            && let Some(old_text) = patch_back(step, text)
+        {
+            for entry in step.entries.iter().filter(|entry| entry.kind == Kind::Server) {
+                undone.entries.push(EntryReport::new(&entry.name, opposite_action(entry)));
+            }
+            existed.then_some(old_text)
+        } else {
+            let restored = self.restore_entries(step, text, records, undone)?;
+            if restored == text {
+                return Ok(FileStatus::Unchanged);
+            }
+            (existed || !restored.trim().is_empty()).then_some(restored)
+        };
+        let mut change = FileChange::new(step.role.clone(), &step.key, path, now, restored);
+        change.created = step.created;
+        change.access = if step.private { Access::OwnerOnly } else { Access::AsBefore };
+        change.check(self.reader.metadata(&change.path))?;
+        match change.perform() {
+            Ok(Written::Done) => Ok(change.status()),
+            Ok(Written::FileHasChanged) => {
+                Err(Diagnostic::error(Code::IO, format!("{} changed just now", step.key))
+                    .with_hint("run `mcpsync undo` again"))
+            }
+            Err(error) => Err(io_failure("write", &step.key, &error)),
+        }
+    }
+
+    /// For a file that has changed since: puts back each entry that is still as it was left.
+    fn restore_entries(
+        &self,
+        step: &Step,
+        text: &str,
+        records: &Records,
+        undone: &mut Undone,
+    ) -> Result<String, Diagnostic> {
+        let known = records.of_file(&step.key);
+        let record = known.machine.or(known.lock).cloned().unwrap_or_default();
+        let changed: foldhash::HashSet<_> = step.entries.iter().map(|entry| &*entry.name).collect();
+        let mut text = text.to_owned();
+        for (kind, layout) in self.layouts(step, &text)? {
+            let refuse = |error| invalid(&step.key, &text, &error);
+            let document = Document::parse(&text, layout).map_err(refuse)?;
+            let mut edits = Vec::new();
+            for entry in step.entries.iter().filter(|entry| entry.kind == kind) {
+                let name = entry.name.to_string();
+                let hash = document.get(&name).map(|value| fingerprint::of_value(&value));
+                let action = if hash == entry.new_hash {
+                    edits.push(match &entry.old_text {
+                        Some(old_text) => Edit::Restore(name, old_text.to_string()),
+                        None => Edit::Remove(name),
+                    });
+                    opposite_action(entry)
+                } else if document.fragment(&name).as_deref() == entry.old_text.as_deref() {
+                    continue;
+                } else {
+                    let message =
+                        format!("it was edited in {} since, and stays as it is", step.key);
+                    let error = Diagnostic::error(Code::CONFLICT, message).with_server(name);
+                    undone.conflicts.push(error.with_hint("change it by hand"));
+                    Action::Conflict
+                };
+                if kind == Kind::Server {
+                    undone.entries.push(EntryReport::new(&entry.name, action));
+                }
+            }
+            let mut scaffold: Scaffold = match kind {
+                Kind::Server => record.facts.scaffold.parse().unwrap_or_default(),
+                Kind::Input => record.facts.inputs_scaffold.parse().unwrap_or_default(),
+            };
+            let is_ours =
+                |name: &str| !record.find(kind, name).is_empty() || changed.contains(name);
+            if let Some(edited) = document.apply(&edits, &is_ours, &mut scaffold).map_err(refuse)? {
+                text = edited.into_text();
+            }
+        }
+        Ok(text)
+    }
+
+    /// Where the step's file has its entries, of each kind.
+    fn layouts(&self, step: &Step, text: &str) -> Result<Vec<(Kind, Layout<'static>)>, Diagnostic> {
+        let mut layouts = Vec::new();
+        match &step.role {
+            Role::Clients(ids) => {
+                let adapter = self.adapter(ids.first().map_or("", String::as_str))?;
+                let (_, adapter) = client_file::parse(text, adapter)
+                    .map_err(|error| invalid(&step.key, text, &error))?;
+                if let Some(layout) = adapter.profile().inputs_layout() {
+                    layouts.push((Kind::Input, layout));
+                }
+                layouts.push((Kind::Server, adapter.profile().layout()));
+            }
+            Role::Manifest => {
+                layouts.push((Kind::Input, manifest_file::INPUTS));
+                layouts.push((Kind::Server, manifest_file::servers_layout(text)));
+            }
+            Role::Lock | Role::Record => {}
+        }
+        Ok(layouts)
+    }
+}
+
+/// The text before the step; `None` if a patch does not fit.
+fn patch_back(step: &Step, text: &str) -> Option<String> {
+    let mut text = text.to_owned();
+    for patch in &step.patches {
+        text = Patch::from_json(patch)?.apply(&text)?;
+    }
+    Some(text)
+}
+
+fn opposite_action(entry: &Replaced) -> Action {
+    match entry.action() {
+        Action::Added => Action::Removed,
+        Action::Removed => Action::Added,
+        other => other,
+    }
+}
