@@ -88,7 +88,7 @@ fn records_for(
         Both { machine: record(None), lock: record(None) }
     } else if adoption.holds_values {
         let lock = record(Some(rules.fingerprint(wanted, &keys)));
-        Both { machine: as_it_stands.resolved(), lock }
+        Both { machine: as_it_stands.seemingly_resolved(), lock }
     } else {
         Both { machine: as_it_stands.clone(), lock: as_it_stands }
     }

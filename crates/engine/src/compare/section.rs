@@ -97,7 +97,7 @@ impl<'a> Section<'a> {
             let has_same_options =
                 self.rules.option_keys(&merged) == self.rules.option_keys(&present);
             if hash != present_hash || !has_same_options {
-                if matching.is_none() || self.holds_secret(&name) {
+                if matching.is_none() || self.records(&name).any(Record::may_hold_pasted_secret) {
                     self.note_overwritten(&name, &present, &merged);
                 }
                 self.write(&name, merged);
@@ -136,7 +136,7 @@ impl<'a> Section<'a> {
         match verdict {
             Verdict::Remove => {
                 self.changes.overwrites_edits |= matching.is_none();
-                if matching.is_none() || self.holds_secret(name) {
+                if matching.is_none() || self.records(name).any(Record::may_hold_pasted_secret) {
                     self.note_overwritten(name, &present, &Value::Null);
                 }
                 self.note_replaced(name.into(), None);

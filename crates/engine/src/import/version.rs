@@ -101,9 +101,11 @@ pub(super) fn collect<'a>(
                     continue;
                 }
                 Some(holds_values) => holds_values,
-                None => {
-                    file_may_hold_values || records.is_locked_with_hash(&reading.key, &entry.name)
-                }
+                None => match records.of_server(&reading.key, &entry.name).lock {
+                    [] => file_may_hold_values,
+                    // A record with no hash says that the secret there was pasted.
+                    locked => locked.iter().all(|record| record.fingerprint.is_some()),
+                },
             };
             let mut restored = Restored::default();
             if may_hold_values {

@@ -82,6 +82,9 @@ pub(crate) struct Details {
     /// The entry holds variables' values. Only this machine's record says so.
     #[serde(skip_serializing_if = "is_default")]
     resolved: bool,
+    /// `import` took those values for variables' by their place, so one may be a pasted secret.
+    #[serde(skip_serializing_if = "is_default")]
+    unconfirmed: bool,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -96,7 +99,7 @@ impl Record {
         keys: Vec<String>,
         from: Option<&str>,
     ) -> Self {
-        let details = Some(Details { from: from.map(str::to_owned), keys, resolved: false })
+        let details = Some(Details { from: from.map(str::to_owned), keys, ..Details::default() })
             .filter(|details| !is_default(details));
         Self { kind, name: name.into(), fingerprint, details: details.map(Box::new) }
     }
@@ -105,6 +108,17 @@ impl Record {
     pub(crate) fn resolved(mut self) -> Self {
         self.details.get_or_insert_default().resolved = true;
         self
+    }
+
+    /// Marks the entry as one that seems to hold variables' values.
+    pub(crate) fn seemingly_resolved(mut self) -> Self {
+        self.details.get_or_insert_default().unconfirmed = true;
+        self.resolved()
+    }
+
+    pub(crate) fn may_hold_pasted_secret(&self) -> bool {
+        self.fingerprint.is_none()
+            || self.details.as_ref().is_some_and(|details| details.unconfirmed)
     }
 
     pub(crate) fn is_resolved(&self) -> bool {

@@ -157,11 +157,6 @@ impl Records {
         Some(!is_pasted && machine.iter().any(Record::is_resolved))
     }
 
-    /// Whether the lock says that some machine wrote a server's entry.
-    pub(crate) fn is_locked_with_hash(&self, key: &str, name: &str) -> bool {
-        self.of_server(key, name).lock.iter().any(|record| record.fingerprint.is_some())
-    }
-
     /// The clients that a file was written for; `None` if it has no record.
     pub(crate) fn clients_of(&self, key: &str) -> Option<&[String]> {
         let Both { machine, lock } = self.of_file(key);
