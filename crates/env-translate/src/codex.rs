@@ -1,6 +1,58 @@
-//! Codex expands nothing, but has three keys that between them can say most headers.
+//! Codex expands no placeholders. It has keys that take a variable's name instead.
 
-use crate::{Part, Template};
+use crate::{
+    Dialect, Field, Inexpressible, Part, Server, Target, Template, Translation, Transport,
+    VariableKey, translate,
+};
+
+/// Translates `server` into the fields of a Codex entry. No variable's value is read or written.
+///
+/// | In the server | In Codex's entry |
+/// |---|---|
+/// | Text with no placeholder | The same text |
+/// | The variable `NAME: ${NAME}` | `env_vars` |
+/// | The header `Authorization: Bearer ${TOKEN}` | `bearer_token_env_var` |
+/// | A header that is `${NAME}` | `env_http_headers` |
+/// | A header that is `${NAME:-text}` | `env_http_headers`, and `text` in `http_headers` |
+/// | Any other placeholder, or the SSE transport | An [`Omission`](crate::Omission) |
+///
+/// ```
+/// use mcp_env_translate::{Server, to_codex};
+///
+/// let env = [("TOKEN".to_owned(), "${TOKEN}".into()), ("LOG".to_owned(), "info".into())];
+/// let entry = to_codex(Server::Stdio { command: &"server".into(), args: &[], env: &env }).entry?;
+/// assert_eq!(entry.env_vars, ["TOKEN"]);
+/// assert_eq!(entry.env, [("LOG".to_owned(), "info".to_owned())]);
+/// # Ok::<(), mcp_env_translate::Omission>(())
+/// ```
+pub fn to_codex(server: Server<'_>) -> Translation {
+    translate(server, &Codex)
+}
+
+pub(crate) struct Codex;
+
+impl Target for Codex {
+    type Reason = Inexpressible;
+
+    fn write(&self, _: Field, value: &Template) -> Result<String, Inexpressible> {
+        Dialect::LITERAL.write(value)
+    }
+
+    fn has(&self, key: VariableKey) -> bool {
+        match key {
+            VariableKey::EnvVars | VariableKey::BearerTokenEnvVar | VariableKey::EnvHttpHeaders => {
+                true
+            }
+        }
+    }
+
+    fn check_transport(&self, transport: Transport) -> Result<(), Inexpressible> {
+        match transport {
+            Transport::Stdio | Transport::Http => Ok(()),
+            Transport::Sse => Err(Inexpressible::Transport),
+        }
+    }
+}
 
 /// Where a header goes in a Codex server table.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -10,14 +10,22 @@ mod lint;
 mod parse;
 mod print;
 mod resolve;
+mod server;
 mod template;
+mod transport;
 
 #[cfg(feature = "json")]
 pub use bind::{PathError, set_path};
-pub use codex::{HeaderRoute, route_header};
+pub use codex::{HeaderRoute, route_header, to_codex};
 pub use decode::{Decoder, Env, Malformed};
 pub use dialect::{Dialect, Inexpressible};
 pub use expand::{Values, Warning};
 pub use lint::{Lint, LintKind};
 pub use resolve::{Launch, resolve};
+#[cfg(feature = "json")]
+pub use server::json::{EntryError, to_codex_json};
+pub use server::{
+    Entry, Field, Omission, Place, Server, Target, Translation, VariableKey, translate,
+};
 pub use template::{Part, Segment, Template, is_variable_name};
+pub use transport::Transport;

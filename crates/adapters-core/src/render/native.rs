@@ -1,16 +1,61 @@
-//! The first rung: the client's own syntax.
+//! Writes a server in the client's own syntax, with no launcher.
+//!
+//! `mcp_env_translate::translate` decides where each value goes. This file tells it what the
+//! clients of one file can read, and adds `cwd`, `envFile` and the checks for clients' quirks.
 
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashSet};
 
-use mcp_env_translate::{HeaderRoute, Inexpressible, Part, Template};
+use mcp_env_translate::{
+    Inexpressible, Part, Place, Server, Target, Template, VariableKey, translate,
+};
 use mcp_model::{Field, Launcher, Remote, Stdio};
+use url::Url;
 
 use super::draft::{RemoteDraft, StdioDraft};
 use super::readers::{Obstacle, Readers};
 use crate::keypath::Entry;
 use crate::sh::{Anchor, anchor};
-use crate::{Address, Context, Environment, Scope, Trap};
+use crate::{Address, Context, Environment, Profile, Scope, Trap};
 
+/// A client as `translate` sees it: the keys in its profile, and a way to spell its values.
+struct Client<'a> {
+    profile: &'a Profile,
+    spell: &'a dyn Fn(Field, &Template) -> Result<String, Obstacle>,
+}
+
+impl Target for Client<'_> {
+    type Reason = Obstacle;
+
+    fn write(&self, field: mcp_env_translate::Field, value: &Template) -> Result<String, Obstacle> {
+        (self.spell)(manifest_field(field), value)
+    }
+
+    fn has(&self, key: VariableKey) -> bool {
+        match key {
+            VariableKey::EnvVars => matches!(self.profile.environment, Environment::Listed(_)),
+            VariableKey::BearerTokenEnvVar => self.profile.bearer_variable_key.is_some(),
+            VariableKey::EnvHttpHeaders => self.profile.header_variables_key.is_some(),
+            _ => false,
+        }
+    }
+}
+
+fn manifest_field(field: mcp_env_translate::Field) -> Field {
+    match field {
+        mcp_env_translate::Field::Command => Field::Command,
+        mcp_env_translate::Field::Arg => Field::Arg,
+        mcp_env_translate::Field::Env => Field::Env,
+        mcp_env_translate::Field::Url => Field::Url,
+        mcp_env_translate::Field::Header => Field::Header,
+    }
+}
+
+fn to_object(pairs: Vec<(String, String)>) -> Entry {
+    pairs.into_iter().map(|(name, text)| (name, text.into())).collect()
+}
+
+/// Fails with the first thing that the client cannot be given exactly.
 pub(super) fn stdio(
     stdio: &Stdio,
     readers: Readers<'_>,
@@ -21,18 +66,21 @@ pub(super) fn stdio(
     }
     avoid_traps(stdio, readers)?;
     let spell = |field, template: &Template| spell_with_home(field, template, readers, context);
-    let mut draft =
-        StdioDraft { command: spell(Field::Command, &stdio.command)?, ..StdioDraft::default() };
-    draft.args = stdio.args.iter().map(|arg| spell(Field::Arg, arg)).collect::<Result<_, _>>()?;
-    for (key, value) in &stdio.env {
-        if matches!(readers.primary.environment, Environment::Listed(_))
-            && value.as_variable() == Some(key)
-        {
-            draft.listed.push(key.clone());
-        } else {
-            draft.env.insert(key.clone(), spell(Field::Env, value)?.into());
-        }
+    let server = Server::Stdio { command: &stdio.command, args: &stdio.args, env: &stdio.env };
+    let translation = translate(server, &Client { profile: readers.primary, spell: &spell });
+    // A launcher can deliver what the client cannot, so an entry that lacks a variable is refused.
+    if let Some(omission) = translation.warnings.into_iter().next() {
+        return Err(omission.reason);
     }
+    let entry = translation.entry.map_err(|omission| omission.reason)?;
+    let mut draft = StdioDraft {
+        command: entry.command,
+        args: entry.args,
+        env: to_object(entry.env),
+        listed: entry.env_vars,
+        cwd: None,
+        env_file: None,
+    };
     if let Some(cwd) = &stdio.cwd {
         if let Some(reader) = readers.all().find(|reader| reader.cwd_key.is_none()) {
             return Err(Obstacle::Habit(reader.id, "has no `cwd`"));
@@ -113,8 +161,9 @@ pub(super) fn remote(
     address: Address,
     readers: Readers<'_>,
 ) -> Result<RemoteDraft, Obstacle> {
-    let mut listed = Vec::new();
-    let mut spell = |field, template: &Template| {
+    // Some clients fill a placeholder only if the entry also lists its variable.
+    let listed = RefCell::new(BTreeSet::new());
+    let spell = |field, template: &Template| {
         let text = readers.spell(field, template)?;
         if readers.primary.remote_variables_key.is_some() {
             let names = template.variables();
@@ -124,52 +173,88 @@ pub(super) fn remote(
                     "looks variables up in upper case",
                 ));
             }
-            listed.extend(names.into_iter().map(str::to_owned));
+            listed.borrow_mut().extend(names.into_iter().map(str::to_owned));
         }
         Ok(text)
     };
-    let url = spell(Field::Url, &remote.url)?;
+    let (url, headers) = (&remote.url, remote.headers.as_slice());
+    let server =
+        if remote.sse { Server::Sse { url, headers } } else { Server::Http { url, headers } };
+    let translation = translate(server, &Client { profile: readers.primary, spell: &spell });
+    let entry = translation.entry.map_err(|omission| omission.reason)?;
+
+    let url = entry.url;
     let has_placeholder = remote.url.as_literal().is_none();
     readers.avoid(Trap::ChecksUrlFirst, "checks `url` before it fills placeholders", || {
-        has_placeholder && host_of(&url).is_none()
+        has_placeholder && parse_http_url(&url).is_none()
     })?;
     readers.avoid(Trap::HttpsOnly, "allows plain HTTP only on this machine", || {
-        url.starts_with("http://")
-            && !host_of(&url)
-                .is_some_and(|host| ["localhost", "127.0.0.1", "[::1]"].contains(&host))
+        url.starts_with("http://") && !is_loopback(&url)
     })?;
 
-    let (mut headers, mut header_variables, mut bearer_variable, mut skipped) =
-        (Entry::new(), Entry::new(), None, Vec::new());
-    for (name, value) in &remote.headers {
-        match readers.primary.header_route(name, value) {
-            Some(HeaderRoute::BearerToken(variable)) => bearer_variable = Some(variable),
-            Some(HeaderRoute::Variable(variable)) => {
-                drop(header_variables.insert(name.clone(), variable.into()))
-            }
-            Some(HeaderRoute::VariableOr(variable, default)) => {
-                header_variables.insert(name.clone(), variable.into());
-                headers.insert(name.clone(), default.into());
-            }
-            _ => match spell(Field::Header, value) {
-                Ok(text) => drop(headers.insert(name.clone(), text.into())),
-                Err(obstacle) => skipped.push((name.clone(), obstacle)),
-            },
+    let mut skipped = Vec::new();
+    for omission in translation.warnings {
+        if let Place::Header(name) = omission.place {
+            skipped.push((name, omission.reason));
         }
     }
-    listed.sort_unstable();
-    listed.dedup();
-    Ok(RemoteDraft { address, url, headers, bearer_variable, header_variables, listed, skipped })
+    Ok(RemoteDraft {
+        address,
+        url,
+        headers: to_object(entry.http_headers),
+        bearer_variable: entry.bearer_token_env_var,
+        header_variables: to_object(entry.env_http_headers),
+        listed: listed.into_inner().into_iter().collect(),
+        skipped,
+    })
 }
 
-/// `None` if the text, placeholders and all, would not parse as a URL.
-fn host_of(url: &str) -> Option<&str> {
-    let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"))?;
-    let host_and_port = rest.split(['/', '?', '#']).next()?.rsplit('@').next()?;
-    let host_length = match host_and_port.find(']') {
-        Some(bracket) => bracket + 1,
-        None => host_and_port.find(':').unwrap_or(host_and_port.len()),
-    };
-    let (host, port) = host_and_port.split_at(host_length);
-    port.bytes().skip(1).all(|b| b.is_ascii_digit()).then_some(host)
+/// `None` if the text, with its placeholders still in it, is not an HTTP or HTTPS URL.
+fn parse_http_url(text: &str) -> Option<Url> {
+    if !text.starts_with("https://") && !text.starts_with("http://") {
+        return None;
+    }
+    Url::parse(text).ok()
+}
+
+fn is_loopback(text: &str) -> bool {
+    let Some(url) = parse_http_url(text) else { return false };
+    let Some(host) = url.host_str() else { return false };
+    // The parser turns `127.1` into `127.0.0.1`, which a client that compares text would not do.
+    ["localhost", "127.0.0.1", "[::1]"].contains(&host) && text.contains(host)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{is_loopback, parse_http_url};
+
+    #[test]
+    fn a_url_parses_unless_a_placeholder_hides_its_scheme_or_port() {
+        for text in
+            ["http://${HOST}/mcp", "https://${A}.test:80/${B:-c}?d=${E}", "https://u:${P}@h/"]
+        {
+            assert!(parse_http_url(text).is_some(), "{text}");
+        }
+        for text in [
+            "${URL}",
+            "${BASE:-http://h}/mcp",
+            "http://h:${PORT}/",
+            "http://${H:-h}/",
+            "http://${env:H}/",
+        ] {
+            assert!(parse_http_url(text).is_none(), "{text}");
+        }
+    }
+
+    #[test]
+    fn only_the_usual_spellings_of_this_machine_are_loopback() {
+        for text in ["http://localhost", "http://u@127.0.0.1:80/mcp", "http://[::1]:3000/"] {
+            assert!(is_loopback(text), "{text}");
+        }
+        for text in
+            ["http://localhost.test/", "http://localhost@h/", "http://127.1/", "http://${H}/"]
+        {
+            assert!(!is_loopback(text), "{text}");
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use super::{Dialect, NEVER_SET, Quirk, Spelling};
 use crate::{Part, Template};
 
-/// What a [`Dialect`] lacks to express a value.
+/// What a client, or its [`Dialect`], lacks to express something.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Inexpressible {
@@ -28,6 +28,12 @@ pub enum Inexpressible {
     /// The client would change some of the text, and has no escape for it.
     #[error("text that it would change")]
     Literal,
+    /// The client lacks the server's transport.
+    #[error("this transport")]
+    Transport,
+    /// Only the client that the entry was written for knows what this means.
+    #[error("another client's own syntax")]
+    ClientSpecific,
 }
 
 impl Dialect {
