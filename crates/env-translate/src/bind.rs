@@ -48,6 +48,7 @@ impl Env<'_> {
     pub fn json(&mut self, variable: &str, decoder: Decoder) -> Option<Value> {
         match decoder {
             Decoder::Number => self.number(variable).map(|number| {
+                // Beyond about 9e15, an `f64` cannot hold every whole number.
                 if number.fract() == 0.0 && number.abs() < 9e15 {
                     (number as i64).into()
                 } else {
@@ -78,11 +79,14 @@ impl Env<'_> {
         target: &mut Value,
         bindings: &[(&str, &str, Decoder)],
     ) -> Vec<PathError> {
-        bindings
-            .iter()
-            .filter_map(|(path, variable, decoder)| {
-                set_path(target, path, self.json(variable, *decoder)?).err()
-            })
-            .collect()
+        let mut errors = Vec::new();
+        for (path, variable, decoder) in bindings {
+            if let Some(value) = self.json(variable, *decoder)
+                && let Err(error) = set_path(target, path, value)
+            {
+                errors.push(error);
+            }
+        }
+        errors
     }
 }

@@ -150,9 +150,14 @@ impl<'a> Env<'a> {
         parse: impl FnOnce(&str) -> Option<T>,
     ) -> Option<T> {
         let text = self.string(variable)?;
-        let value = parse(Some(text.trim()).filter(|text| !text.is_empty())?);
-        self.warnings
-            .extend(value.is_none().then(|| Malformed { variable: variable.to_owned(), expected }));
+        let text = text.trim();
+        if text.is_empty() {
+            return None;
+        }
+        let value = parse(text);
+        if value.is_none() {
+            self.warnings.push(Malformed { variable: variable.to_owned(), expected });
+        }
         value
     }
 }

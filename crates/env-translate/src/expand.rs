@@ -5,6 +5,12 @@ use std::fmt;
 use crate::{Part, Template};
 
 /// What placeholders stand for.
+///
+/// ```
+/// use mcp_env_translate::{Template, Values};
+/// let values = Values::new(&|_| None).user_home("/home/me");
+/// assert_eq!(Template::parse("${userHome}/db").expand(&values).0, "/home/me/db");
+/// ```
 #[derive(Clone, Copy)]
 pub struct Values<'a> {
     pub(crate) lookup: &'a dyn Fn(&str) -> Option<String>,

@@ -1,4 +1,9 @@
-#![doc = include_str!("../README.md")]
+// The README's example compiles only with the feature `json`.
+#![cfg_attr(feature = "json", doc = include_str!("../README.md"))]
+#![cfg_attr(
+    not(feature = "json"),
+    doc = "Translates MCP servers between AI clients, with no I/O. Start at [`to_codex`]."
+)]
 
 #[cfg(feature = "json")]
 mod bind;

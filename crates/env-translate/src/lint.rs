@@ -4,6 +4,12 @@ use std::fmt;
 use std::ops::Range;
 
 /// A doubtful place in parsed text. It never holds the text, which may be a secret.
+///
+/// ```
+/// use mcp_env_translate::{LintKind, Template};
+/// let (_, lints) = Template::parse_with_lints("$TOKEN");
+/// assert_eq!(lints[0].kind(), LintKind::BareVariable);
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Lint {
     pub(crate) kind: LintKind,

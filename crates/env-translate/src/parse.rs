@@ -65,7 +65,8 @@ struct Parser<'a> {
     current: Template,
     open: Vec<OpenDefault<'a>>,
     lints: Vec<Lint>,
-    /// Openers to take as text, last first.
+    /// The openers that an earlier pass found unclosed or too deep. They are read as text, and
+    /// are sorted so that the next one is at the end.
     refused: Vec<Lint>,
 }
 

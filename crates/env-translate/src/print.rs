@@ -14,21 +14,29 @@ use crate::{Part, Template};
 impl fmt::Display for Template {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let brackets = if f.alternate() { ('<', '>') } else { ('{', '}') };
-        print(self, brackets, false, f)
+        print(self, brackets, Position::TopLevel, f)
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Position {
+    TopLevel,
+    InDefault,
 }
 
 fn print(
     template: &Template,
     (open, close): (char, char),
-    in_default: bool,
+    position: Position,
     out: &mut impl Write,
 ) -> fmt::Result {
+    let in_default = position == Position::InDefault;
     let count = template.segments().len();
     for (index, part) in template.parts().enumerate() {
         match part {
             Part::Literal(text) => {
-                literal(text, in_default.then_some(close), in_default || index + 1 < count, out)
+                let bracket_follows = in_default || index + 1 < count;
+                literal(text, in_default.then_some(close), bracket_follows, out)
             }
             Part::Variable(name) if name == "workspaceFolder" || name == "userHome" => {
                 write!(out, "${open}env:{name}{close}")
@@ -36,7 +44,7 @@ fn print(
             Part::Variable(name) => write!(out, "${open}{name}{close}"),
             Part::VariableOr(name, default) => {
                 write!(out, "${open}{name}:-")?;
-                print(default, (open, close), true, out)?;
+                print(default, (open, close), Position::InDefault, out)?;
                 out.write_char(close)
             }
             Part::WorkspaceFolder => write!(out, "${open}workspaceFolder{close}"),
@@ -49,6 +57,7 @@ fn print(
     Ok(())
 }
 
+/// Writes literal text, and doubles each `$` that stands directly before a bracket.
 /// `closer` ends the default that the text stands in, if any.
 fn literal(
     text: &str,

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use crate::{Dialect, Template, Values, Warning};
 
-/// How a server is started or reached. Headers are apart: see [`route_header`](crate::route_header).
+/// How a server is started or reached. It is the input of [`resolve`], which has an example.
+/// To translate a server without its secrets, use [`Server`](crate::Server).
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Launch {

@@ -49,6 +49,12 @@ pub struct Segment {
 }
 
 /// One piece of a [`Template`].
+///
+/// ```
+/// use mcp_env_translate::{Part, Template};
+/// let template = Template::from_iter([Part::UserHome, Part::Literal("/db".into())]);
+/// assert_eq!(template.to_string(), "${userHome}/db");
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Part {

@@ -1,22 +1,20 @@
 //! Uses `mcp-env-translate` alone. This is the example in that crate's README.
 
-use mcp_env_translate::{Dialect, HeaderRoute, Template, Values, route_header};
+use mcp_env_translate::{Dialect, to_codex_json};
+use serde_json::json;
 
-fn main() {
-    let header = Template::parse("Bearer ${TOKEN}");
-
-    // One meaning, in each client's spelling.
-    assert_eq!(Dialect::OPENCODE.write(&header).unwrap(), "Bearer {env:TOKEN}");
-    assert_eq!(Dialect::VSCODE.write(&header).unwrap(), "Bearer ${env:TOKEN}");
-    assert_eq!(route_header("Authorization", &header), HeaderRoute::BearerToken("TOKEN".into()));
-
-    // A dialect says when it cannot express a value. Qwen Code has no way to write a literal `$HOME`.
-    assert!(Dialect::QWEN.write(&Template::literal("cost$HOME")).is_err());
-
-    // Expansion takes a look-up function.
-    let lookup = |name: &str| (name == "TOKEN").then(|| "abc".to_owned());
-    let (text, warnings) = header.expand(&Values::new(&lookup));
-    assert_eq!(text, "Bearer abc");
-    assert!(warnings.is_empty());
-    println!("{header} is {text}");
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let claude = json!({
+        "command": "db-server",
+        "env": { "DB_TOKEN": "${DB_TOKEN}", "LOG": "info" }
+    });
+    let codex = to_codex_json(&claude, Dialect::CLAUDE)?;
+    assert!(codex.warnings.is_empty());
+    let entry = codex.entry?;
+    assert_eq!(
+        entry,
+        json!({ "command": "db-server", "env_vars": ["DB_TOKEN"], "env": { "LOG": "info" } })
+    );
+    println!("{entry}");
+    Ok(())
 }

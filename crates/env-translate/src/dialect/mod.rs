@@ -66,7 +66,7 @@ enum Quirk {
     ThenDotenv,
     /// Text over 1,000 characters is not expanded.
     LengthLimit,
-    /// The same, and text that is just a variable's name becomes its value.
+    /// Text over 1,000 characters is not expanded, and text that is just a variable's name becomes its value.
     LengthLimitAndWholeName,
     /// A variable is recognised, and refused.
     Refused,

@@ -21,7 +21,7 @@ impl Dialect {
         reader.run();
         let (template, exact) = match self.quirk {
             Quirk::Twice | Quirk::ThenDotenv => self.second_pass(&reader.template),
-            _ => (reader.template, !self.takes_for_a_name(text)),
+            _ => (reader.template, !self.mistakes_for_variable_name(text)),
         };
         if !exact {
             reader.lints.push(Lint { kind: LintKind::ClientSpecific, span: 0..text.len() });
@@ -29,13 +29,14 @@ impl Dialect {
         (template, reader.lints)
     }
 
-    pub(super) fn takes_for_a_name(self, text: &str) -> bool {
+    pub(super) fn mistakes_for_variable_name(self, text: &str) -> bool {
         self.quirk == Quirk::LengthLimitAndWholeName
             && is_variable_name(text)
             && (text.contains('_') || !text.contains(|c: char| c.is_ascii_lowercase()))
     }
 
-    /// Also returns whether the result says all that the client does.
+    /// Expands the result of the first pass again, as some clients do. The flag is false if the
+    /// client would do something that the template does not say.
     fn second_pass(self, first: &Template) -> (Template, bool) {
         let mut result = Template::default();
         let mut exact = true;
@@ -76,8 +77,8 @@ struct Lookahead {
 }
 
 impl Lookahead {
-    /// The text's length if there is none.
-    fn from(&mut self, text: &str, start: usize) -> usize {
+    /// The position of the next `needle` from `start` on, or the text's length if there is none.
+    fn find_from(&mut self, text: &str, start: usize) -> usize {
         let known = self.found.filter(|found| *found >= start);
         *self.found.insert(
             known.unwrap_or_else(|| {
@@ -127,14 +128,14 @@ impl<'a> Reader<'a> {
         while self.at < self.text.len() {
             let rest = &self.text[self.at..];
             match (rest.find(special).unwrap_or(rest.len()), rest.as_bytes()) {
-                (0, [b'$', b'{', ..]) => self.braces(),
-                (0, [b'$', ..]) => self.bare(),
-                (0, [b'{', ..]) => self.no_dollar(),
+                (0, [b'$', b'{', ..]) => self.read_dollar_braces(),
+                (0, [b'$', ..]) => self.read_bare_variable(),
+                (0, [b'{', ..]) => self.read_plain_braces(),
                 (0, [b'\\', b'$' | b'\\' | b'`', ..]) => {
                     self.at += 1;
                     self.take_text(1);
                 }
-                (0, [b'`', ..] | [b'\\', b'\n', ..]) => self.doubt(1),
+                (0, [b'`', ..] | [b'\\', b'\n', ..]) => self.take_text_with_lint(1),
                 (length, _) => self.take_text(length.max(1)),
             }
         }
@@ -149,7 +150,7 @@ impl<'a> Reader<'a> {
         self.lints.push(Lint { kind: LintKind::ClientSpecific, span });
     }
 
-    fn doubt(&mut self, length: usize) {
+    fn take_text_with_lint(&mut self, length: usize) {
         self.lint(self.at..self.at + length);
         self.take_text(length);
     }
@@ -162,19 +163,19 @@ impl<'a> Reader<'a> {
         self.at = end;
     }
 
-    fn bare(&mut self) {
+    fn read_bare_variable(&mut self) {
         let after = &self.text[self.at + 1..];
         let name = if self.dialect.bare { leading_name(after) } else { "" };
         if !name.is_empty() {
             self.take_part(Part::Variable(name.to_owned()), self.at + 1 + name.len());
         } else if self.dialect.quirk == Quirk::Shell {
-            self.doubt(1);
+            self.take_text_with_lint(1);
         } else {
             self.take_text(1);
         }
     }
 
-    fn no_dollar(&mut self) {
+    fn read_plain_braces(&mut self) {
         let rest = &self.text[self.at..];
         match rest.strip_prefix("{env:").map(|body| (body, leading_name(body))) {
             Some((body, name))
@@ -187,17 +188,17 @@ impl<'a> Reader<'a> {
                     self.at + "{env:}".len() + name.len(),
                 );
             }
-            Some(_) => self.doubt(1),
-            None if rest.starts_with("{file:") => self.doubt(1),
+            Some(_) => self.take_text_with_lint(1),
+            None if rest.starts_with("{file:") => self.take_text_with_lint(1),
             None => self.take_text(1),
         }
     }
 
-    fn braces(&mut self) {
+    fn read_dollar_braces(&mut self) {
         let start = self.at + 2;
-        let end = self.close.from(self.text, start);
+        let end = self.close.find_from(self.text, start);
         let closed = end < self.text.len();
-        let nested = self.opener.from(self.text, start) < end;
+        let nested = self.opener.find_from(self.text, start) < end;
         let body = &self.text[start..end];
         let word = leading_name(body);
         let after_word = &body[word.len()..];
@@ -218,7 +219,10 @@ impl<'a> Reader<'a> {
             };
             return self.take_part(part, end + 1);
         }
-        if let Some(part) = (closed && !nested).then(|| self.known(body)).flatten() {
+        if closed
+            && !nested
+            && let Some(part) = self.supported_placeholder(body)
+        {
             return self.take_part(part, end + 1);
         }
         let shell_form = after_word.starts_with(['-', '?', '%'])
@@ -231,7 +235,8 @@ impl<'a> Reader<'a> {
                     && after_word.is_empty();
                 closed
                     && (name
-                        || (self.dialect.defaults && self.default.from(self.text, start) < end))
+                        || (self.dialect.defaults
+                            && self.default.find_from(self.text, start) < end))
             }
             OtherBraces::MayExpandWords => {
                 closed
@@ -241,10 +246,10 @@ impl<'a> Reader<'a> {
             OtherBraces::MayExpandAll => true,
         };
         self.unknown_until = end;
-        if doubtful { self.doubt(2) } else { self.take_text(2) }
+        if doubtful { self.take_text_with_lint(2) } else { self.take_text(2) }
     }
 
-    fn known(&self, body: &str) -> Option<Part> {
+    fn supported_placeholder(&self, body: &str) -> Option<Part> {
         let dialect = self.dialect;
         match simple_placeholder(body)? {
             Part::WorkspaceFolder if dialect.workspace_folder => Some(Part::WorkspaceFolder),

@@ -36,6 +36,13 @@ pub enum Inexpressible {
     ClientSpecific,
 }
 
+/// How literal text is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Literals {
+    Plain,
+    Escaped,
+}
+
 impl Dialect {
     /// Text that the client reads as exactly `template`: the plain spelling where that is exact,
     /// else one with escapes.
@@ -45,12 +52,12 @@ impl Dialect {
     pub fn write(self, template: &Template) -> Result<String, Inexpressible> {
         if let Some(text) = template.as_literal()
             && !text.contains(['$', '{', '\\', '`'])
-            && !self.takes_for_a_name(text)
+            && !self.mistakes_for_variable_name(text)
         {
             return Ok(text.to_owned());
         }
-        for escape in [false, true] {
-            let text = self.spell(template, escape)?;
+        for literals in [Literals::Plain, Literals::Escaped] {
+            let text = self.spell(template, literals)?;
             if self.means(&text, template) {
                 return Ok(text);
             }
@@ -65,11 +72,11 @@ impl Dialect {
         lints.is_empty() && read == *template
     }
 
-    fn spell(self, template: &Template, escape: bool) -> Result<String, Inexpressible> {
+    fn spell(self, template: &Template, literals: Literals) -> Result<String, Inexpressible> {
         let mut out = String::new();
         for part in template.parts() {
             let pieces: &[&str] = match part {
-                Part::Literal(text) if escape => &[&self.escape(text)],
+                Part::Literal(text) if literals == Literals::Escaped => &[&self.escape(text)],
                 Part::Literal(text) => &[text],
                 Part::Variable(_) if self.quirk == Quirk::Refused => {
                     return Err(Inexpressible::Variable);
@@ -108,7 +115,7 @@ impl Dialect {
             Quirk::Shell => text.replace('\\', "\\\\").replace('$', "\\$").replace('`', "\\`"),
             Quirk::ThenDotenv => text.replace('$', &format!("${{{NEVER_SET}:-\\$}}")),
             Quirk::Twice => text.replace("${", &format!("${{{NEVER_SET}:-$}}{{{NEVER_SET}:-$}}{{")),
-            _ if self.takes_for_a_name(text) => format!("${{{NEVER_SET}:-}}{text}"),
+            _ if self.mistakes_for_variable_name(text) => format!("${{{NEVER_SET}:-}}{text}"),
             _ if self.defaults => text.replace('$', &format!("${{{NEVER_SET}:-$}}")),
             _ => text.to_owned(),
         }
