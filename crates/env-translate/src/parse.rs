@@ -180,6 +180,7 @@ pub(crate) fn simple_placeholder(body: &str) -> Option<Part> {
         "workspaceFolder" => Some(Part::WorkspaceFolder),
         "userHome" => Some(Part::UserHome),
         "project:file" => Some(Part::ProjectFile),
+        "manifest:dir" => Some(Part::ManifestDir),
         "project:dir" => Some(Part::ProjectDir),
         _ => match body.strip_prefix("input:") {
             Some(id) => {

@@ -51,6 +51,7 @@ fn print(
             Part::UserHome => write!(out, "${open}userHome{close}"),
             Part::Input(id) => write!(out, "${open}input:{id}{close}"),
             Part::ProjectFile => write!(out, "${open}project:file{close}"),
+            Part::ManifestDir => write!(out, "${open}manifest:dir{close}"),
             Part::ProjectDir => write!(out, "${open}project:dir{close}"),
         }?;
     }

@@ -11,6 +11,7 @@ use std::ops::Range;
 /// | `${workspaceFolder}`, `${userHome}` | The project root; the home folder |
 /// | `${input:id}` | A value that the client prompts for |
 /// | `${project:file}`, `${project:dir}` | A sub-project's file and folder |
+/// | `${manifest:dir}` | The folder of the manifest file that has the value |
 /// | `$<VAR>`, `$<VAR:-text>`… | The same, in a spelling that no client expands |
 /// | `$${`, `$$<` | A literal `${`, `$<` |
 /// | `$}`, `$>` in a default | A literal closing bracket |
@@ -74,6 +75,8 @@ pub enum Part {
     ProjectFile,
     /// A sub-project's folder, relative to the project root.
     ProjectDir,
+    /// The folder of the manifest file in which the value is written.
+    ManifestDir,
 }
 
 impl Segment {

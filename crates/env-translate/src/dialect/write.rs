@@ -103,7 +103,9 @@ impl Dialect {
                 Part::UserHome => return Err(Inexpressible::UserHome),
                 Part::Input(id) if self.inputs => &["${input:", id, "}"],
                 Part::Input(_) => return Err(Inexpressible::Input),
-                Part::ProjectFile | Part::ProjectDir => return Err(Inexpressible::Project),
+                Part::ProjectFile | Part::ProjectDir | Part::ManifestDir => {
+                    return Err(Inexpressible::Project);
+                }
             };
             out.extend(pieces.iter().copied());
         }
