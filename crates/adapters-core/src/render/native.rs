@@ -52,7 +52,11 @@ fn manifest_field(field: mcp_env_translate::Field) -> Field {
 }
 
 fn to_object(pairs: Vec<(String, String)>) -> Entry {
-    pairs.into_iter().map(|(name, text)| (name, text.into())).collect()
+    let mut object = Entry::new();
+    for (name, text) in pairs {
+        object.insert(name, text.into());
+    }
+    object
 }
 
 /// Fails with the first thing that the client cannot be given exactly.

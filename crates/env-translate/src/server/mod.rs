@@ -140,8 +140,9 @@ impl<T: Target> Translator<'_, T> {
     fn header(&mut self, name: &str, value: &Template) {
         let has_bearer_key = self.target.has(VariableKey::BearerTokenEnvVar);
         let has_headers_key = self.target.has(VariableKey::EnvHttpHeaders);
-        // Routing copies text, which most clients, having neither key, would not use.
-        let route = (has_bearer_key || has_headers_key).then(|| route_header(name, value));
+        // Routing copies text, so it is skipped where no variable could go under either key.
+        let may_route = (has_bearer_key || has_headers_key) && value.as_literal().is_none();
+        let route = may_route.then(|| route_header(name, value));
         match route {
             Some(HeaderRoute::BearerToken(variable)) if has_bearer_key => {
                 self.entry.bearer_token_env_var = Some(variable);
