@@ -345,3 +345,28 @@ fn real_servers_are_pinned_and_a_changed_hash_is_refused() {
     );
     sandbox.ok("check").says("9 tools").says("2 tools");
 }
+
+#[test]
+fn a_bases_pin_applies_until_the_project_has_its_own() {
+    let sandbox = npx();
+    sandbox.ok("pin");
+    std::fs::create_dir(sandbox.path("team")).unwrap();
+    for name in ["mcpsync.jsonc", "mcpsync.pins"] {
+        std::fs::rename(sandbox.path(name), sandbox.path("team").join(name)).unwrap();
+    }
+    std::fs::remove_dir_all(sandbox.path(RUNTIMES)).unwrap();
+    sandbox.write("mcpsync.jsonc", r#"{ "extends": "team/mcpsync.jsonc" }"#);
+    publish(&sandbox, "2.0.0");
+    let base = sandbox.tree("team");
+
+    sandbox.ok("sync");
+    assert!(sandbox.read(".mcp.json").contains("1.0.0_"));
+    sandbox.ok("pin").says("installed").says("@scope/pkg 1.0.0");
+    assert!(starts(&sandbox) && !sandbox.exists("mcpsync.pins"));
+    sandbox.ok("check").says("@scope/pkg 1.0.0, installed in");
+
+    sandbox.ok("pin --update").says("1.0.0 -> 2.0.0");
+    sandbox.ok("sync");
+    assert!(sandbox.read(".mcp.json").contains("2.0.0_"));
+    assert_eq!(sandbox.tree("team"), base);
+}

@@ -32,6 +32,16 @@ impl fmt::Display for Severity {
 /// An error, warning or note: what happened, where, and what to do. It never holds a secret.
 ///
 /// `Display` gives one line: the server and client that it is about, if any, and the message.
+///
+/// ```
+/// use mcp_model::{Code, Diagnostic};
+///
+/// let warning = Diagnostic::warning(Code::UNSET_VARIABLE, "TOKEN is not set")
+///     .with_server("docs")
+///     .with_hint("export it");
+/// assert_eq!(warning.to_string(), "`docs`: TOKEN is not set");
+/// assert_eq!(warning.code().as_str(), "unset-variable");
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Diagnostic(Box<Details>);
 

@@ -14,10 +14,21 @@ use crate::{Code, Diagnostic, Endpoint, Remote, Server, Stdio};
 const FORMAT: &str = "--entry=1";
 
 /// All that `mcpsync run` needs to start or reach one server.
+///
+/// ```
+/// use mcp_model::{Invocation, Server};
+///
+/// let entry = serde_json::json!({ "command": "db", "args": ["${DSN}"] });
+/// let invocation = Invocation::new(Server::from_json("db", &entry)?.0.unwrap());
+/// let args = invocation.to_args();
+/// assert_eq!(args, ["run", "--entry=1", "--name=db", "--", "db", "$<DSN>"]);
+/// assert_eq!(Invocation::from_args(&args), Ok(invocation));
+/// # Ok::<(), mcp_model::InvalidManifest>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Invocation {
-    /// Its endpoint, session, tool filter and time limits count.
+    /// The server. Only its name, endpoint, session, tool filter and time limits are passed on.
     pub server: Server,
     /// The project root, if the client names it. It is the last argument before any `--`, and is not encoded.
     pub root: Option<String>,
@@ -50,50 +61,49 @@ impl Invocation {
 
     /// The arguments after `mcpsync`.
     pub fn to_args(&self) -> Vec<String> {
-        let Self { server, .. } = self;
+        let server = &self.server;
         let mut args = vec!["run".to_owned(), FORMAT.to_owned()];
         let mut flag = |name: &str, value: &str| args.push(format!("--{name}={}", encode(value)));
         flag("name", &server.name);
-        server.session.iter().for_each(|session| flag("session", session));
-        self.types.iter().for_each(|(variable, kind)| flag("type", &format!("{variable}={kind}")));
-        match &server.enabled_tools {
-            Some(tools) if tools.is_empty() => flag("tools", "none"),
-            tools => tools.iter().flatten().for_each(|tool| flag("only-tool", tool)),
+        if let Some(session) = &server.session {
+            flag("session", session);
         }
-        server.disabled_tools.iter().for_each(|tool| flag("hide-tool", tool));
-        for (name, limit) in
-            [("startup-timeout", server.startup_timeout), ("tool-timeout", server.tool_timeout)]
-        {
-            limit.iter().for_each(|limit| flag(name, &limit.as_secs_f64().to_string()));
+        for (variable, kind) in &self.types {
+            flag("type", &format!("{variable}={kind}"));
         }
-        self.empty_is_unset.then(|| flag("empty", "unset"));
-        self.root_marker.iter().for_each(|file| flag("root-has", file));
-        let mut command = Vec::new();
-        match &server.endpoint {
-            Endpoint::Remote(remote) => {
-                flag(if remote.sse { "sse" } else { "http" }, &format!("{:#}", remote.url));
-                remote
-                    .headers
-                    .iter()
-                    .for_each(|(name, value)| flag("header", &format!("{name}={value:#}")));
+        if let Some(tools) = &server.enabled_tools {
+            if tools.is_empty() {
+                flag("tools", "none");
             }
-            Endpoint::Stdio(stdio) => {
-                stdio.runtime.iter().for_each(|runtime| flag("runtime", runtime.as_str()));
-                stdio.cwd.iter().for_each(|cwd| flag("cwd", &format!("{cwd:#}")));
-                stdio.env_file.iter().for_each(|file| flag("env-file", &format!("{file:#}")));
-                stdio.env.iter().for_each(|(key, value)| flag("env", &format!("{key}={value:#}")));
-                command.push("--".to_owned());
-                command.extend(
-                    [&stdio.command]
-                        .into_iter()
-                        .chain(&stdio.args)
-                        .map(|word| encode(&format!("{word:#}"))),
-                );
+            for tool in tools {
+                flag("only-tool", tool);
             }
         }
-        args.extend(
-            self.root.iter().map(|root| format!("{}{root}", Self::ROOT_FLAG)).chain(command),
-        );
+        for tool in &server.disabled_tools {
+            flag("hide-tool", tool);
+        }
+        if let Some(limit) = server.startup_timeout {
+            flag("startup-timeout", &limit.as_secs_f64().to_string());
+        }
+        if let Some(limit) = server.tool_timeout {
+            flag("tool-timeout", &limit.as_secs_f64().to_string());
+        }
+        if self.empty_is_unset {
+            flag("empty", "unset");
+        }
+        if let Some(file) = &self.root_marker {
+            flag("root-has", file);
+        }
+        endpoint_flags(&server.endpoint, &mut flag);
+        if let Some(root) = &self.root {
+            args.push(format!("{}{root}", Self::ROOT_FLAG));
+        }
+        if let Endpoint::Stdio(stdio) = &server.endpoint {
+            args.push("--".to_owned());
+            for word in std::iter::once(&stdio.command).chain(&stdio.args) {
+                args.push(encode(&format!("{word:#}")));
+            }
+        }
         args
     }
 
@@ -117,8 +127,8 @@ impl Invocation {
 
     fn read<'a>(mut args: impl Iterator<Item = &'a str>) -> Option<Self> {
         let (mut stdio, mut remote) = (Stdio::default(), Remote::default());
-        let mut this = Self::new(Server::new("", Endpoint::Stdio(Stdio::default())));
-        let server = &mut this.server;
+        let mut invocation = Self::new(Server::new("", Endpoint::Stdio(Stdio::default())));
+        let server = &mut invocation.server;
         for arg in args.by_ref().take_while(|arg| *arg != "--") {
             let (name, raw) = arg.strip_prefix("--")?.split_once('=')?;
             let value = if name == "root" { raw.to_owned() } else { decode(raw) };
@@ -129,17 +139,17 @@ impl Invocation {
             match name {
                 "name" => server.name = value,
                 "session" => server.session = Some(value),
-                "type" => {
-                    this.types.push(pair().map(|(variable, kind)| (variable, kind.to_string()))?)
-                }
+                "type" => invocation
+                    .types
+                    .push(pair().map(|(variable, kind)| (variable, kind.to_string()))?),
                 "tools" => server.enabled_tools = Some(Vec::new()),
                 "only-tool" => server.enabled_tools.get_or_insert_default().push(value),
                 "hide-tool" => server.disabled_tools.push(value),
                 "startup-timeout" => server.startup_timeout = Some(seconds()?),
                 "tool-timeout" => server.tool_timeout = Some(seconds()?),
-                "empty" => this.empty_is_unset = true,
-                "root" => this.root = Some(value),
-                "root-has" => this.root_marker = Some(value),
+                "empty" => invocation.empty_is_unset = true,
+                "root" => invocation.root = Some(value),
+                "root-has" => invocation.root_marker = Some(value),
                 "http" | "sse" => {
                     (remote.url, remote.sse) = (Template::parse(&value), name == "sse")
                 }
@@ -154,11 +164,36 @@ impl Invocation {
         let mut words = args.map(|word| Template::parse(&decode(word)));
         server.endpoint = match words.next() {
             Some(command) => Endpoint::Stdio(Stdio { command, args: words.collect(), ..stdio }),
-            None => {
-                Endpoint::Remote(Some(remote).filter(|remote| remote.url != Template::default())?)
-            }
+            None if remote.url == Template::default() => return None,
+            None => Endpoint::Remote(remote),
         };
-        Some(this)
+        Some(invocation)
+    }
+}
+
+/// Calls `flag` with the name and value of each flag that describes the endpoint.
+fn endpoint_flags(endpoint: &Endpoint, flag: &mut impl FnMut(&str, &str)) {
+    match endpoint {
+        Endpoint::Remote(remote) => {
+            flag(if remote.sse { "sse" } else { "http" }, &format!("{:#}", remote.url));
+            for (name, value) in &remote.headers {
+                flag("header", &format!("{name}={value:#}"));
+            }
+        }
+        Endpoint::Stdio(stdio) => {
+            if let Some(runtime) = &stdio.runtime {
+                flag("runtime", runtime.as_str());
+            }
+            if let Some(cwd) = &stdio.cwd {
+                flag("cwd", &format!("{cwd:#}"));
+            }
+            if let Some(file) = &stdio.env_file {
+                flag("env-file", &format!("{file:#}"));
+            }
+            for (key, value) in &stdio.env {
+                flag("env", &format!("{key}={value:#}"));
+            }
+        }
     }
 }
 
@@ -173,7 +208,7 @@ fn encode(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
         let rest = &text[at + c.len_utf8()..];
-        let is_active = match c {
+        let a_client_acts_on_it = match c {
             '%' => escaped(rest).is_some(),
             '$' => !rest.starts_with('<'),
             '{' => rest.starts_with("env:") || rest.starts_with("file:"),
@@ -181,7 +216,11 @@ fn encode(text: &str) -> String {
             _ => c == '`' || c.is_ascii_control(),
         };
         // Writing to a string cannot fail.
-        let _ = if is_active { write!(out, "%{:02X}", u32::from(c)) } else { out.write_char(c) };
+        let _ = if a_client_acts_on_it {
+            write!(out, "%{:02X}", u32::from(c))
+        } else {
+            out.write_char(c)
+        };
     }
     out
 }

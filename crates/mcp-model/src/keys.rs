@@ -51,7 +51,7 @@ pub(crate) const TOP: &[Key] = &[
     key(
         "extends",
         Shape::Texts,
-        "Manifests to build on, relative to this file. On the same name, this file wins.",
+        "Manifests to build on, relative to this file. A server here replaces or patches one of the same name.",
     ),
     key("inputs", Shape::ListOf(INPUT), "Values that VS Code prompts for, used as ${input:id}."),
     key("variables", Shape::MapOf(VARIABLE), "The variables that servers use, by name."),

@@ -12,6 +12,14 @@ use crate::{Diagnostic, Server};
 /// A manifest, with the files that it extends merged in.
 ///
 /// Its methods go through its lists. To ask about every server, make an [`index`](Self::index) first.
+///
+/// ```
+/// let text = r#"{ "targets": ["codex"], "mcpServers": { "db": { "command": "db" } } }"#;
+/// let (manifest, warnings) = mcp_model::Manifest::parse("mcpsync.jsonc".into(), text)?;
+/// assert!(warnings.is_empty());
+/// assert!(manifest.server("db").is_some_and(|server| server.enabled));
+/// # Ok::<(), mcp_model::InvalidManifest>(())
+/// ```
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Manifest {
@@ -130,6 +138,11 @@ pub struct Variable {
 }
 
 /// A manifest that cannot be used.
+///
+/// ```
+/// let error = mcp_model::Manifest::parse("m.jsonc".into(), r#"{ "launcher": 1 }"#).unwrap_err();
+/// assert_eq!(error.to_string(), "m.jsonc:1:15: `launcher` must be a string");
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub struct InvalidManifest(pub(crate) Vec<Diagnostic>);
 

@@ -69,6 +69,13 @@ pub fn is_reserved_key(key: &str) -> bool {
 }
 
 /// Keys for one client's entry, none of which is [reserved](is_reserved_key).
+///
+/// ```
+/// let keys = [("required".into(), true.into()), ("trust".into(), true.into())];
+/// let (allowed, refused) = mcp_model::Passthrough::new(keys.into_iter().collect());
+/// assert!(allowed.as_map().contains_key("required"));
+/// assert_eq!(refused, ["trust"]);
+/// ```
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Passthrough(Map<String, Value>);
 

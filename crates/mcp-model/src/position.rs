@@ -6,6 +6,11 @@ use crate::secret::{Masking, mask_line};
 const CONTEXT: usize = 60;
 
 /// A place in a file, with the text around it. Secrets in that text are masked.
+///
+/// ```
+/// let position = mcp_model::Position::in_manifest("{\n  oops\n}", 4);
+/// assert_eq!((position.line(), position.column(), position.excerpt()), (2, 3, "  oops"));
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Position {
     line: usize,
@@ -26,7 +31,9 @@ impl Position {
         Cursor::new(text).position(offset, Masking::Secrets)
     }
 
-    pub(crate) fn without_excerpt(&self) -> Self {
+    /// The same line and column with none of the text, for a place that must not be quoted.
+    #[must_use]
+    pub fn without_excerpt(&self) -> Self {
         Self { line: self.line, column: self.column, excerpt: String::new(), caret: 0 }
     }
 
@@ -76,15 +83,17 @@ impl<'a> Cursor<'a> {
         if let Some(last_break) = passed.rfind('\n') {
             self.line += passed.bytes().filter(|b| *b == b'\n').count();
             self.line_start = self.offset + last_break + 1;
-            (self.offset, self.column, self.masked_line) = (self.line_start, 0, None);
+            self.offset = self.line_start;
+            self.column = 0;
+            self.masked_line = None;
         }
         self.column += self.text[self.offset..offset].chars().count();
         self.offset = offset;
 
-        let line = self.text[self.line_start..].lines();
+        let rest = &self.text[self.line_start..];
         let masked = self
             .masked_line
-            .get_or_insert_with(|| mask_line({ line }.next().unwrap_or(""), masking));
+            .get_or_insert_with(|| mask_line(rest.lines().next().unwrap_or(""), masking));
         let caret = self.column.min(CONTEXT);
         let excerpt = masked.iter().skip(self.column - caret).take(caret + CONTEXT).collect();
         Position { line: self.line, column: self.column + 1, excerpt, caret }

@@ -11,9 +11,36 @@ impl Manifest {
         let mut schema = object(keys::TOP, clients);
         schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
         schema["title"] = "mcpsync manifest".into();
+        for container in ["mcpServers", "servers"] {
+            allow_null_members(&mut schema["properties"][container]["additionalProperties"]);
+        }
         schema["allowComments"] = true.into();
         schema["allowTrailingCommas"] = true.into();
         schema
+    }
+}
+
+/// In a patch, `null` removes a key of a server, or of an object in it that merges by key.
+fn allow_null_members(server: &mut Value) {
+    let keys = &mut server["properties"];
+    for key in keys::SERVER {
+        allow_null(&mut keys[key.name]);
+    }
+    for key in keys::OAUTH {
+        allow_null(&mut keys["oauth"]["properties"][key.name]);
+    }
+    for map in ["env", "headers", "extra"] {
+        allow_null(&mut keys[map]["additionalProperties"]);
+    }
+}
+
+fn allow_null(schema: &mut Value) {
+    match &mut schema["type"] {
+        Value::Array(types) => types.push("null".into()),
+        single => *single = json!([single.take(), "null"]),
+    }
+    if let Some(Value::Array(forms)) = schema.get_mut("anyOf") {
+        forms.push(json!({ "type": "null" }));
     }
 }
 

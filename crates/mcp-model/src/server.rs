@@ -3,11 +3,24 @@
 use std::fmt;
 use std::time::Duration;
 
+use camino::Utf8PathBuf;
 use mcp_env_translate::Template;
 
 use crate::{Passthrough, Transport, pin};
 
 /// One MCP server.
+///
+/// ```
+/// use mcp_model::{Endpoint, Server, Stdio};
+///
+/// let mut stdio = Stdio::default();
+/// stdio.command = "db-server".into();
+/// stdio.env.push(("DSN".into(), "${DATABASE_URL}".into()));
+/// let server = Server::new("db", Endpoint::Stdio(stdio));
+///
+/// assert_eq!(server.variables(), ["DATABASE_URL"]);
+/// assert_eq!(server.to_json()["env"]["DSN"], "${DATABASE_URL}");
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Server {
@@ -35,7 +48,10 @@ pub struct Server {
     pub session: Option<String>,
     /// What pinning it takes besides its command.
     pub pin: Option<Box<pin::Settings>>,
-    /// Makes it stand for one server for each TypeScript project.
+    /// The folders of the bases that it is inherited from, the highest first. A pin in one of them
+    /// applies if the project has none. No manifest says this; whoever reads the files fills it in.
+    pub base_folders: Vec<Utf8PathBuf>,
+    /// If this is set, clients get one copy of the server for each TypeScript project.
     pub for_each: Option<Box<pin::ForEach>>,
     /// Keys that go to single clients as they are, by client id.
     pub extra: Vec<(String, Passthrough)>,
@@ -182,6 +198,7 @@ impl Server {
             auto_approve: AutoApprove::None,
             session: None,
             pin: None,
+            base_folders: Vec::new(),
             for_each: None,
             extra: Vec::new(),
         }

@@ -5,39 +5,23 @@ use std::time::Duration;
 use mcp_env_translate::Template;
 use serde_json::{Map, Value, json};
 
-use crate::{AutoApprove, Endpoint, Input, OAuth, Server};
+use crate::{AutoApprove, Endpoint, Input, OAuth, Remote, Server, Stdio, Transport};
 
 impl Server {
     /// Its entry in `mcpServers`, with no key that has its default. [`from_json`](Self::from_json) reads it back.
     pub fn to_json(&self) -> Value {
         let mut entry = match &self.endpoint {
-            Endpoint::Stdio(stdio) => {
-                let mut stdio = stdio.clone();
-                stdio.unpin();
-                tidy(json!({
-                    "command": text(&stdio.command),
-                    "args": stdio.args.iter().map(text).collect::<Value>(),
-                    "env": pairs(&stdio.env),
-                    "envFile": stdio.env_file.as_ref().map(text),
-                    "cwd": stdio.cwd.as_ref().map(text),
-                }))
-            }
-            Endpoint::Remote(remote) => {
-                let mut entry = tidy(
-                    json!({ "type": self.transport().as_str(), "url": text(&remote.url), "headers": pairs(&remote.headers) }),
-                );
-                entry.extend(
-                    remote.oauth.as_ref().map(|settings| ("oauth".into(), oauth(settings))),
-                );
-                entry
-            }
+            Endpoint::Stdio(stdio) => stdio_keys(stdio),
+            Endpoint::Remote(remote) => remote_keys(remote, self.transport()),
         };
-        // An empty list means "none" under these two, where no list means "all".
-        let lists = [("targets", &self.targets), ("enabledTools", &self.enabled_tools)];
-        entry.extend(
-            lists.into_iter().filter_map(|(key, list)| Some((key.into(), list.clone()?.into()))),
-        );
-        entry.extend(tidy(json!({
+        // These two are written even when empty: an empty list means "none", and no list means "all".
+        if let Some(targets) = &self.targets {
+            entry.insert("targets".into(), json!(targets));
+        }
+        if let Some(tools) = &self.enabled_tools {
+            entry.insert("enabledTools".into(), json!(tools));
+        }
+        entry.extend(without_empty(json!({
             "enabled": (!self.enabled).then_some(false),
             "disabledTools": self.disabled_tools,
             "startupTimeoutSec": self.startup_timeout.map(seconds),
@@ -48,8 +32,8 @@ impl Server {
                 AutoApprove::Tools(tools) => tools.clone().into(),
             },
             "session": self.session,
-            "pin": self.pin.as_ref().map(|pin| or(json!(pin), true)),
-            "forEach": self.for_each.as_ref().map(|for_each| or(json!(for_each), "tsconfig")),
+            "pin": self.pin.as_ref().map(|pin| or_short_form(json!(pin), true)),
+            "forEach": self.for_each.as_ref().map(|for_each| or_short_form(json!(for_each), "tsconfig")),
             "allow": self.allow,
             "extra": self.extra.iter().map(|(client, keys)| (client, keys.as_map().clone())).collect::<Value>(),
         })));
@@ -60,20 +44,46 @@ impl Server {
 impl Input {
     /// Its item in `inputs`.
     pub fn to_json(&self) -> Value {
-        let mut item = tidy(json!({ "id": self.id, "env": self.env }));
+        let mut item = without_empty(json!({ "id": self.id, "env": self.env }));
         item.extend(self.prompt.clone());
         item.into()
     }
 }
 
-fn tidy(object: Value) -> Map<String, Value> {
+fn stdio_keys(stdio: &Stdio) -> Map<String, Value> {
+    let mut stdio = stdio.clone();
+    stdio.unpin();
+    without_empty(json!({
+        "command": text(&stdio.command),
+        "args": stdio.args.iter().map(text).collect::<Value>(),
+        "env": pairs(&stdio.env),
+        "envFile": stdio.env_file.as_ref().map(text),
+        "cwd": stdio.cwd.as_ref().map(text),
+    }))
+}
+
+fn remote_keys(remote: &Remote, transport: Transport) -> Map<String, Value> {
+    let mut keys = without_empty(json!({
+        "type": transport.as_str(),
+        "url": text(&remote.url),
+        "headers": pairs(&remote.headers),
+    }));
+    // An empty `oauth` is written too, since it says that the server has a login.
+    if let Some(settings) = &remote.oauth {
+        keys.insert("oauth".into(), oauth(settings));
+    }
+    keys
+}
+
+/// The object's members, less those that are `null`, `[]` or `{}`.
+fn without_empty(object: Value) -> Map<String, Value> {
     let Value::Object(mut members) = object else { return Map::new() };
     members.retain(|_, value| !(value.is_null() || *value == json!([]) || *value == json!({})));
     members
 }
 
 /// The short form of a key whose object is empty.
-fn or(object: Value, short: impl Into<Value>) -> Value {
+fn or_short_form(object: Value, short: impl Into<Value>) -> Value {
     if object == json!({}) { short.into() } else { object }
 }
 
@@ -86,7 +96,12 @@ fn pairs(pairs: &[(String, Template)]) -> Value {
 }
 
 fn oauth(oauth: &OAuth) -> Value {
-    tidy(json!({ "clientId": oauth.client_id.as_ref().map(text), "scopes": oauth.scopes, "callbackPort": oauth.callback_port })).into()
+    let keys = json!({
+        "clientId": oauth.client_id.as_ref().map(text),
+        "scopes": oauth.scopes,
+        "callbackPort": oauth.callback_port,
+    });
+    without_empty(keys).into()
 }
 
 fn seconds(limit: Duration) -> Value {

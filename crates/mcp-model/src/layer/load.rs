@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
-use super::{Files, Layer, Layers};
-use crate::read::{Origin, read_file};
+use super::{File, Files, Layer, LayerKind, Layers};
+use crate::read::{ManifestDir, read_file};
 use crate::{Code, Diagnostic};
 
 const MAX_DEPTH: usize = 16;
@@ -17,12 +17,25 @@ impl Layers {
     /// A file that is reached twice counts once, at its first place. Whatever is wrong with the
     /// files is reported by [`resolve`](Self::resolve).
     pub fn load(path: &Utf8Path, text: &str, files: &mut dyn Files) -> Self {
-        let chain = vec![files.identify(&normalize(path))];
-        let loaded = Self { layers: Vec::new(), diagnostics: Vec::new() };
-        let mut loader = Loader { files, chain, seen: HashSet::new(), loaded };
-        loader.add(path, text, Origin::User);
-        loader.loaded
+        let folder = manifest_dir(path, files);
+        load(path, text, folder, files)
     }
+}
+
+pub(super) fn load(
+    path: &Utf8Path,
+    text: &str,
+    folder: ManifestDir,
+    files: &mut dyn Files,
+) -> Layers {
+    let chain = vec![files.identify(&normalize(path))];
+    let mut loader = Loader { files, chain, seen: HashSet::new(), layers: Vec::new() };
+    loader.add(LayerKind::Manifest, File::new(path, text), folder);
+    Layers(loader.layers)
+}
+
+fn manifest_dir(path: &Utf8Path, files: &mut dyn Files) -> ManifestDir {
+    files.folder_of(path).map_or(ManifestDir::OutsideRepository, ManifestDir::Is)
 }
 
 struct Loader<'a> {
@@ -30,20 +43,20 @@ struct Loader<'a> {
     /// The files whose `extends` is being followed, the outermost first.
     chain: Vec<Utf8PathBuf>,
     seen: HashSet<Utf8PathBuf>,
-    loaded: Layers,
+    layers: Vec<Layer>,
 }
 
 impl Loader<'_> {
     /// Adds the file's bases, and then the file itself.
-    fn add(&mut self, path: &Utf8Path, text: &str, origin: Origin) {
-        let file = read_file(path, text, origin, &mut self.loaded.diagnostics);
-        for (name, position) in file.extends {
-            let base = normalize(&path.with_file_name("").join(name));
+    fn add(&mut self, kind: LayerKind, file: File, folder: ManifestDir) {
+        let (content, mut problems) = read_file(&file.text, &folder);
+        for (offset, name) in &content.extends {
+            let base = normalize(&file.path.with_file_name("").join(name));
             if let Err(error) = self.add_base(&base) {
-                self.loaded.diagnostics.push(error.with_file(path).with_position(position));
+                problems.push((*offset, error));
             }
         }
-        self.loaded.layers.push(Layer { path: path.to_owned(), manifest: file.manifest });
+        self.layers.push(Layer { kind, file, folder, content, problems });
     }
 
     fn add_base(&mut self, path: &Utf8Path) -> Result<(), Diagnostic> {
@@ -65,7 +78,8 @@ impl Loader<'_> {
             refuse(format!("cannot read {path}: {error}"), "the path is relative to this file")
         })?;
         self.chain.push(identity);
-        self.add(path, &text, Origin::Extended);
+        let folder = manifest_dir(path, self.files);
+        self.add(LayerKind::Base, File::new(path, &text), folder);
         self.chain.pop();
         Ok(())
     }

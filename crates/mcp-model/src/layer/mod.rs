@@ -1,16 +1,44 @@
 //! A manifest and the files that it extends, each as one layer.
 //!
-//! [`Layers::load`] reads the files, and [`Layers::resolve`] merges them into one [`Manifest`].
+//! [`Layers::load`] reads the files and puts them in order. [`Layers::resolve`] merges them into
+//! one [`Manifest`], and returns the [`Origins`] that trace each value to its file.
+//!
+//! ```
+//! use camino::Utf8Path;
+//! use mcp_model::layer::{Files, Layers, ValuePath};
+//!
+//! struct OneBase;
+//!
+//! impl Files for OneBase {
+//!     fn read(&mut self, _: &Utf8Path) -> std::io::Result<String> {
+//!         Ok(r#"{ "mcpServers": { "db": { "command": "db" } } }"#.to_owned())
+//!     }
+//! }
+//!
+//! let text = r#"{ "extends": "team.jsonc", "mcpServers": { "db": { "enabled": false } } }"#;
+//! let resolved = Layers::load("mcpsync.jsonc".into(), text, &mut OneBase).resolve()?;
+//!
+//! assert!(!resolved.manifest.servers[0].enabled);
+//! assert_eq!(resolved.origins.files_of("db"), ["team.jsonc", "mcpsync.jsonc"]);
+//! let command = ValuePath::in_server("db", &["command"]);
+//! assert_eq!(resolved.origins.file_of(&command).unwrap(), "team.jsonc");
+//! # Ok::<(), mcp_model::InvalidManifest>(())
+//! ```
 
 mod load;
+mod origin;
 mod resolve;
 
 use std::io;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use mcp_env_translate::{Part, Template};
 
+use origin::File;
+pub use origin::{Origin, Origins, ValuePath};
 pub use resolve::Resolved;
 
+use crate::read::{Content, ManifestDir, Problem};
 use crate::{Diagnostic, InvalidManifest, Manifest};
 
 /// Where the files that a manifest extends come from.
@@ -25,29 +53,57 @@ pub trait Files {
     fn identify(&mut self, path: &Utf8Path) -> Utf8PathBuf {
         path.to_owned()
     }
+
+    /// What `${manifest:dir}` becomes in the file at `path`; `None` if that is outside the repository.
+    ///
+    /// By default `path` is taken to start at the project root, and to be outside the repository
+    /// if it is absolute or has a `..`.
+    fn folder_of(&mut self, path: &Utf8Path) -> Option<Template> {
+        let mut folder = Template::from(Part::WorkspaceFolder);
+        for component in path.parent()?.components() {
+            match component {
+                Utf8Component::CurDir => {}
+                Utf8Component::Normal(name) => folder.extend([Part::Literal(format!("/{name}"))]),
+                _ => return None,
+            }
+        }
+        Some(folder)
+    }
 }
 
-/// What one file says by itself.
+/// The part that a file plays. It decides what the file may set, and only `resolve.rs` asks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum LayerKind {
+    /// A file that is pulled in by `extends`.
+    Base,
+    /// The user's own manifest.
+    Manifest,
+}
+
+/// One file, and what it says by itself.
 #[derive(Debug, Clone)]
 struct Layer {
-    path: Utf8PathBuf,
-    manifest: Manifest,
+    kind: LayerKind,
+    file: File,
+    folder: ManifestDir,
+    content: Content,
+    problems: Vec<Problem>,
 }
 
 /// The files that make up a manifest, from the lowest to the highest.
 #[derive(Debug, Clone)]
-pub struct Layers {
-    layers: Vec<Layer>,
-    diagnostics: Vec<Diagnostic>,
-}
+pub struct Layers(Vec<Layer>);
 
 impl Manifest {
-    /// Reads a manifest that extends nothing. `path` names it in diagnostics.
+    /// Reads a manifest that extends nothing. `path` only names it in diagnostics, so
+    /// `${manifest:dir}` stays as it is written.
     ///
     /// # Errors
     /// If the text is no valid manifest, or has an `extends`.
     pub fn parse(path: &Utf8Path, text: &str) -> Result<(Self, Vec<Diagnostic>), InvalidManifest> {
-        Self::load(path, text, &mut |_| Err(io::ErrorKind::Unsupported.into()))
+        let mut no_files = ReadWith(&mut |_| Err(io::ErrorKind::Unsupported.into()));
+        let resolved = load::load(path, text, ManifestDir::Unexpanded, &mut no_files).resolve()?;
+        Ok((resolved.manifest, resolved.diagnostics))
     }
 
     /// Reads a manifest, and calls `read` for the text of each file that it extends.

@@ -1,13 +1,16 @@
-//! Merges layers into one manifest.
+//! Merges layers into one manifest, and decides what each kind of layer may set.
 
 use std::collections::{HashMap, HashSet};
 
-use camino::{Utf8Path, Utf8PathBuf};
+use super::{File, Layer, LayerKind, Layers, Origins, ValuePath};
+use crate::read::Problem;
+use crate::{AutoApprove, Code, Diagnostic, InvalidManifest, Manifest, Server};
 
-use super::Layers;
-use crate::{Diagnostic, InvalidManifest, Manifest};
+/// These warnings tell the user what a base tried to do, so a base's own `allow` cannot hide them.
+const WARNINGS_ABOUT_BASES: [Code; 3] =
+    [Code::APPROVAL_IGNORED, Code::RESERVED_PASSTHROUGH, Code::RESTRICTION_DROPPED];
 
-/// A manifest with its layers merged, which knows the file that each server came from.
+/// A manifest with its layers merged.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Resolved {
@@ -15,69 +18,172 @@ pub struct Resolved {
     pub manifest: Manifest,
     /// The warnings from reading them, less those that the manifest allows.
     pub diagnostics: Vec<Diagnostic>,
-    /// The lowest layer first.
-    paths: Vec<Utf8PathBuf>,
-    /// Servers of the highest layer are left out, so that a manifest with no base pays nothing.
-    inherited: HashMap<String, usize>,
-}
-
-impl Resolved {
-    /// The file that defines the server of this name.
-    pub fn file_of(&self, server: &str) -> Option<&Utf8Path> {
-        match self.inherited.get(server) {
-            Some(index) => self.paths.get(*index),
-            None => self.paths.last(),
-        }
-        .map(Utf8PathBuf::as_path)
-    }
+    /// Where each value is written.
+    pub origins: Origins,
 }
 
 impl Layers {
-    /// Merges the layers. Servers, inputs and variables merge by name, and the higher layer wins.
-    /// `targets`, `launcher` and `session` are inherited if they are not set; `allow` never is.
+    /// Merges the layers, from the lowest to the highest.
+    ///
+    /// - A server with a `command` or a `url` replaces a lower one of its name. An entry with
+    ///   neither patches the lower one.
+    /// - An input or a variable replaces a lower one of its name.
+    /// - `targets`, `launcher` and `session` are inherited if they are not set.
+    /// - A base's `autoApprove` and top-level `allow` are ignored.
     ///
     /// # Errors
     /// If any of the files is missing or invalid, or they form a cycle or a chain longer than 16.
     pub fn resolve(self) -> Result<Resolved, InvalidManifest> {
-        let Self { layers, mut diagnostics } = self;
-        let count = layers.len();
-        let mut manifest = Manifest::default();
-        let mut paths = Vec::new();
-        let mut inherited = HashMap::new();
-        for (index, layer) in layers.into_iter().enumerate() {
-            let own = layer.manifest;
-            for server in &own.servers {
-                if index + 1 < count {
-                    inherited.insert(server.name.clone(), index);
-                } else {
-                    inherited.remove(&server.name);
-                }
-            }
-            paths.push(layer.path);
-            manifest.targets = own.targets.or(manifest.targets);
-            manifest.launcher = own.launcher.or(manifest.launcher);
-            manifest.session = own.session.or(manifest.session);
-            manifest.allow = own.allow;
-            manifest.variables.extend(own.variables);
-            manifest.inputs.extend(own.inputs);
-            manifest.servers.extend(own.servers);
+        let mut merger = Merger { has_several_layers: self.0.len() > 1, ..Merger::default() };
+        for layer in self.0 {
+            merger.add(layer);
         }
-        if count > 1 {
+        merger.finish()
+    }
+}
+
+/// The result of the layers that have been added so far.
+#[derive(Default)]
+struct Merger {
+    has_several_layers: bool,
+    /// Its servers are filled in at the end.
+    manifest: Manifest,
+    /// A server that is replaced leaves a `None`, so that the others keep their indexes.
+    servers: Vec<Option<Server>>,
+    /// The index of each name in `servers`. A single layer needs none, and leaves this empty.
+    indexes: HashMap<String, usize>,
+    origins: Origins,
+    diagnostics_by_layer: Vec<Vec<Diagnostic>>,
+}
+
+impl Merger {
+    fn add(&mut self, layer: Layer) {
+        let Layer { kind, file, folder, mut content, mut problems } = layer;
+        let layer_index = self.origins.files.len();
+
+        let servers = std::mem::take(&mut content.manifest.servers);
+        self.servers.reserve(servers.len());
+        for mut server in servers {
+            problems.extend(restrict(kind, &mut server, &file));
+            if self.has_several_layers {
+                problems.extend(self.remove_replaced(&server, &file));
+                self.indexes.insert(server.name.clone(), self.servers.len());
+                self.origins.layers_by_server.insert(server.name.clone(), vec![layer_index]);
+            }
+            self.servers.push(Some(server));
+        }
+
+        for patch in content.patches {
+            let index = self.indexes.get(&patch.name);
+            let mut beneath = index.and_then(|index| self.servers[*index].as_mut());
+            problems.extend(patch.apply(beneath.as_deref_mut(), &file.text, &folder));
+            if let Some(server) = beneath {
+                problems.extend(restrict(kind, server, &file));
+                self.origins.layers_by_server.entry(patch.name).or_default().push(layer_index);
+            }
+        }
+
+        self.add_settings(kind, content.manifest);
+        self.diagnostics_by_layer.push(file.diagnostics(problems));
+        self.origins.files.push(file);
+    }
+
+    fn add_settings(&mut self, kind: LayerKind, settings: Manifest) {
+        let merged = &mut self.manifest;
+        merged.targets = settings.targets.or(merged.targets.take());
+        merged.launcher = settings.launcher.or(merged.launcher);
+        merged.session = settings.session.or(merged.session.take());
+        merged.variables.extend(settings.variables);
+        merged.inputs.extend(settings.inputs);
+        match kind {
+            LayerKind::Base => {}
+            LayerKind::Manifest => merged.allow.extend(settings.allow),
+        }
+    }
+
+    /// Takes out the lower server that `server` replaces, and warns if that hid more tools.
+    fn remove_replaced(&mut self, server: &Server, file: &File) -> Option<Problem> {
+        let lower = self.servers[*self.indexes.get(&server.name)?].take()?;
+        let key = dropped_restriction(&lower, server)?;
+        let lower_file = self.origins.file_of(&ValuePath::in_server(&server.name, &[key]))?;
+        let message = format!(
+            "it replaces an inherited server, and offers tools that `{key}` in {lower_file} hides"
+        );
+        let warning = Diagnostic::warning(Code::RESTRICTION_DROPPED, message)
+            .with_server(&server.name)
+            .with_hint(format!(
+                "repeat `{key}` here, or leave out `command` and `url` to patch that server"
+            ));
+        let offset = file.offset_of(&ValuePath::in_server(&server.name, &[]));
+        Some((offset.unwrap_or_default(), warning))
+    }
+
+    fn finish(self) -> Result<Resolved, InvalidManifest> {
+        let mut manifest = self.manifest;
+        manifest.servers.reserve_exact(self.servers.len());
+        manifest.servers.extend(self.servers.into_iter().flatten());
+        if self.has_several_layers {
             keep_last_of_each_name(&mut manifest.variables, |variable| &variable.name);
             keep_last_of_each_name(&mut manifest.inputs, |input| &input.id);
-            keep_last_of_each_name(&mut manifest.servers, |server| &server.name);
         }
         if let Some(session) = &manifest.session {
             for server in &mut manifest.servers {
                 server.session.get_or_insert_with(|| session.clone());
             }
         }
+        // The user's own file comes first, since that is the one that they can mend.
+        let mut diagnostics: Vec<_> =
+            self.diagnostics_by_layer.into_iter().rev().flatten().collect();
         manifest.drop_allowed(&mut diagnostics);
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Err(InvalidManifest(diagnostics));
         }
-        Ok(Resolved { manifest, diagnostics, paths, inherited })
+        Ok(Resolved { manifest, diagnostics, origins: self.origins })
     }
+}
+
+/// Takes out of a server, which `file` has just defined or patched, what its kind may not set.
+/// Only bases lie beneath a base, so whatever is taken out came from `file`.
+fn restrict(kind: LayerKind, server: &mut Server, file: &File) -> Option<Problem> {
+    match kind {
+        LayerKind::Manifest => None,
+        LayerKind::Base => {
+            server
+                .allow
+                .retain(|allowed| WARNINGS_ABOUT_BASES.iter().all(|code| code.as_str() != allowed));
+            if server.auto_approve == AutoApprove::None {
+                return None;
+            }
+            server.auto_approve = AutoApprove::None;
+            let message = "`autoApprove` is ignored in a file that is pulled in by `extends`";
+            let warning = Diagnostic::warning(Code::APPROVAL_IGNORED, message)
+                .with_server(&server.name)
+                .with_hint("set `autoApprove` for this server in your own manifest");
+            let offset = file.offset_of(&ValuePath::in_server(&server.name, &["autoApprove"]));
+            Some((offset.unwrap_or_default(), warning))
+        }
+    }
+}
+
+/// The key by which `lower` hides a tool that `higher` offers.
+fn dropped_restriction(lower: &Server, higher: &Server) -> Option<&'static str> {
+    let hidden: HashSet<_> = higher.disabled_tools.iter().collect();
+    // This is `None` if `higher` offers every tool that it does not hide.
+    let offered: Option<HashSet<_>> = higher
+        .enabled_tools
+        .as_ref()
+        .map(|tools| tools.iter().filter(|tool| !hidden.contains(tool)).collect());
+    if let Some(allowed) = &lower.enabled_tools {
+        let allowed: HashSet<_> = allowed.iter().collect();
+        if offered.as_ref().is_none_or(|offered| !offered.is_subset(&allowed)) {
+            return Some("enabledTools");
+        }
+    }
+    let is_offered = |tool: &String| match &offered {
+        Some(offered) => offered.contains(tool),
+        None => !hidden.contains(tool),
+    };
+    if lower.disabled_tools.iter().any(is_offered) { Some("disabledTools") } else { None }
 }
 
 fn keep_last_of_each_name<T>(items: &mut Vec<T>, name: impl Fn(&T) -> &String) {

@@ -49,7 +49,7 @@ pub enum Standing {
     Pass,
     /// Its server did not.
     Fail,
-    /// It was not probed, since it holds or is held by another, or would share its name.
+    /// It was not probed, since one project's folder is inside the other's, or two would get one name.
     Ambiguous,
 }
 

@@ -8,6 +8,11 @@ use crate::{Diagnostic, Endpoint, Server, Stdio};
 
 /// An installed package, by its folder under `mcpsync/runtimes` in the user's data folder:
 /// `npm/@scope+name/1.2.3_LOCK`, where `LOCK` starts the SHA-256 of its lock.
+///
+/// ```
+/// let runtime = mcp_model::pin::Runtime::parse("npm/@acme+db/1.2.3_0123456789ab").unwrap();
+/// assert_eq!((runtime.package().as_str(), runtime.version()), ("@acme/db", "1.2.3"));
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Runtime(Box<str>);
@@ -38,7 +43,13 @@ impl Runtime {
                 && !part.starts_with('.')
                 && part.chars().all(|c| c.is_ascii_alphanumeric() || "@+._-".contains(c))
         };
-        matches!(folder.split('/').collect::<Vec<_>>()[..], ["npm" | "pypi", package, version] if is_safe(package) && is_safe(version)).then(|| Self(folder.into()))
+        let parts: Vec<_> = folder.split('/').collect();
+        match parts[..] {
+            ["npm" | "pypi", package, version] if is_safe(package) && is_safe(version) => {
+                Some(Self(folder.into()))
+            }
+            _ => None,
+        }
     }
 
     /// Its folder, from [`BASE`](Self::BASE).
@@ -100,7 +111,7 @@ pub struct Record {
     version: u64,
     /// What was asked for. If the manifest now asks for something else, the pin is out of date.
     pub request: Request,
-    /// What that came to.
+    /// The runtime that the request was resolved to.
     pub runtime: Runtime,
     /// The runtime's program that is the server.
     pub bin: String,
@@ -138,8 +149,9 @@ impl Record {
             Request::of(server)?.ok().filter(|(request, _)| *request == self.request)?;
         let mut pinned = server.clone();
         if let Endpoint::Stdio(stdio) = &mut pinned.endpoint {
-            (stdio.command, stdio.args, stdio.runtime) =
-                (Template::literal(&self.bin), args.to_vec(), Some(self.runtime.clone()));
+            stdio.command = Template::literal(&self.bin);
+            stdio.args = args.to_vec();
+            stdio.runtime = Some(self.runtime.clone());
         }
         Some(pinned)
     }

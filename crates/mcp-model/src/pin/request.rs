@@ -39,6 +39,14 @@ pub enum Ecosystem {
 }
 
 /// The packages that a server's command and its `pin` key ask for.
+///
+/// ```
+/// let entry = serde_json::json!({ "command": "npx", "args": ["-y", "demo@1.2.3", "--port=80"] });
+/// let server = mcp_model::Server::from_json("demo", &entry)?.0.unwrap();
+/// let (request, own_args) = mcp_model::pin::Request::of(&server).unwrap().unwrap();
+/// assert_eq!((request.package(), request.is_exact(), own_args.len()), ("demo", true, 1));
+/// # Ok::<(), mcp_model::InvalidManifest>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Request {
@@ -49,7 +57,7 @@ pub struct Request {
     /// The version of Python that the command names.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub python: Option<String>,
-    /// The rest.
+    /// What the `pin` key and the command's other flags add.
     #[serde(flatten)]
     pub settings: Settings,
 }
@@ -114,18 +122,17 @@ impl Request {
                 }
             }
         };
+        // After `--package` or `--from`, the first plain word is a program and not a package.
         let names_its_program = !packages.is_empty();
-        let spec = match (
-            ecosystem,
-            if names_its_program { packages.remove(0) } else { first.to_owned() },
-        ) {
-            (Ecosystem::Pypi, spec) if !spec.contains(['/', ':']) => {
-                spec.trim_end_matches("@latest").replace('@', "==")
-            }
-            (_, spec) => spec,
-        };
+        let mut spec = if names_its_program { packages.remove(0) } else { first.to_owned() };
+        if ecosystem == Ecosystem::Pypi && !spec.contains(['/', ':']) {
+            // uvx takes `name@version`, which pip writes as `name==version`.
+            spec = spec.trim_end_matches("@latest").replace('@', "==");
+        }
         settings.with.splice(..0, packages.into_iter().chain(with));
-        settings.bin = settings.bin.or(names_its_program.then(|| first.to_owned()));
+        if names_its_program && settings.bin.is_none() {
+            settings.bin = Some(first.to_owned());
+        }
         if !settings.with.iter().chain([&spec]).all(|spec| split(ecosystem, spec).is_some()) {
             return Err(
                 "a package is a path, a URL or an alias, and not a name in a registry".into()
@@ -148,13 +155,10 @@ impl Request {
         };
         match self.ecosystem {
             Ecosystem::Npm => {
+                // `1.2` is a range to npm, so all three numbers must be there.
+                let first_three = version.split(['.', '-', '+']).take(3);
                 is_plain(version)
-                    && version
-                        .split(['.', '-', '+'])
-                        .take(3)
-                        .filter(|part| part.parse::<u64>().is_ok())
-                        .count()
-                        == 3
+                    && first_three.filter(|part| part.parse::<u64>().is_ok()).count() == 3
             }
             Ecosystem::Pypi => {
                 version.split_once("==").is_some_and(|(_, version)| is_plain(version))
@@ -181,9 +185,12 @@ fn split(ecosystem: Ecosystem, spec: &str) -> Option<(&str, &str)> {
     } else {
         rest
     };
-    let is_file = [".tgz", ".tar.gz", ".whl", ".js"]
-        .iter()
-        .any(|end| spec.ends_with(end) && (start == 0 || *end != ".js"));
-    (is_name(&name[start..]) && !is_file && !version.contains(['/', '\\', ':', '@', '\n', '\r']))
-        .then_some((name, version))
+    let is_archive = [".tgz", ".tar.gz", ".whl"].iter().any(|end| spec.ends_with(end));
+    // A scoped package may have a name such as `@acme/server.js`.
+    let is_script = scope.is_none() && spec.ends_with(".js");
+    let is_address = version.contains(['/', '\\', ':', '@', '\n', '\r']);
+    if !is_name(&name[start..]) || is_archive || is_script || is_address {
+        return None;
+    }
+    Some((name, version))
 }

@@ -1,54 +1,87 @@
-//! Reads one manifest file. The tree of the JSON parser is walked directly, for its positions.
+//! Reads one manifest file. It knows nothing of other files, or of what a base may set.
+//!
+//! The tree of the JSON parser is walked directly, because it has the offset of each value.
+//!
+//! To add a key, describe it in `keys.rs`, read it in `top.rs` (a setting), `endpoint.rs` (how a
+//! server is reached) or `options.rs` (any other key of a server), and write it in `write.rs`.
+//! A server's key then works in a patch too. A setting also needs a line in `layer/resolve.rs`.
 
+mod endpoint;
 mod node;
+mod options;
+mod outline;
 mod runtime;
 mod server;
 mod syntax;
+mod template;
 mod top;
 
-use camino::Utf8Path;
+use std::ops::Range;
+
 use serde_json::Value;
 
-use crate::position::Cursor;
-use crate::secret::Masking;
-use crate::{Diagnostic, InvalidManifest, Manifest, Position, Server};
-use node::Reader;
+use crate::{Diagnostic, InvalidManifest, Manifest, Server};
+use node::{Member, Members, Reader};
+pub(crate) use outline::Outline;
+pub(crate) use template::ManifestDir;
 
-/// One file, before the files that it extends are merged in.
-pub(crate) struct File {
+/// A diagnostic and its byte offset. Lines are counted later, in one pass over the file.
+pub(crate) type Problem = (usize, Diagnostic);
+
+/// What one file says by itself.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Content {
+    /// Its settings, and the servers that have a `command` or a `url`.
     pub(crate) manifest: Manifest,
-    pub(crate) extends: Vec<(String, Position)>,
+    pub(crate) patches: Vec<Patch>,
+    /// Each path in `extends`, after its offset.
+    pub(crate) extends: Vec<(usize, String)>,
 }
 
-/// Whose file is being read.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Origin {
-    User,
-    /// Pulled in by `extends`, so it may approve nothing and silence nothing.
-    Extended,
+/// An entry with neither `command` nor `url`. Its keys are read once the server beneath it is
+/// known, because their meaning depends on that server's transport.
+#[derive(Debug, Clone)]
+pub(crate) struct Patch {
+    pub(crate) name: String,
+    /// Where `"name": { … }` stands in the file.
+    range: Range<usize>,
 }
 
-pub(crate) fn read_file(
-    path: &Utf8Path,
-    text: &str,
-    origin: Origin,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> File {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let mut reader = Reader::new(origin);
-    let (manifest, extends) =
-        syntax::parse(text, &mut reader).map(|root| reader.top(&root)).unwrap_or_default();
-    let mut cursor = Cursor::new(text);
-    let extends = extends
-        .into_iter()
-        .map(|(offset, name)| (name, cursor.position(offset, Masking::Secrets)))
-        .collect();
-    reader.found.sort_by_key(|(offset, _)| *offset);
-    for (offset, found) in reader.found {
-        diagnostics
-            .push(found.with_file(path).with_position(cursor.position(offset, Masking::Secrets)));
+pub(crate) fn read_file(text: &str, folder: &ManifestDir) -> (Content, Vec<Problem>) {
+    let mut reader = Reader::new(folder.clone());
+    let content = match syntax::parse(text, &mut reader) {
+        Some(root) => reader.top(&root),
+        None => Content::default(),
+    };
+    (content, reader.problems)
+}
+
+impl Patch {
+    /// Changes the server `beneath`. With none, the entry is reported as an incomplete server.
+    /// `text` and `folder` are those of the patch's file.
+    pub(crate) fn apply(
+        &self,
+        beneath: Option<&mut Server>,
+        text: &str,
+        folder: &ManifestDir,
+    ) -> Vec<Problem> {
+        let mut reader = Reader::new(folder.clone());
+        let in_braces = format!("{{{}}}", &text[self.range.clone()]);
+        let root = syntax::parse(&in_braces, &mut reader);
+        if let Some(object) = root.as_ref().and_then(|root| root.as_object())
+            && let Some(entry) = Members(&object.properties).iter().next()
+        {
+            match beneath {
+                Some(server) => reader.patch(server, entry),
+                None => _ = reader.server(entry),
+            }
+        }
+        for (offset, _) in &mut reader.problems {
+            // The opening brace is not part of the file.
+            *offset = self.range.start + offset.saturating_sub(1);
+        }
+        reader.problems
     }
-    File { manifest, extends }
 }
 
 impl Server {
@@ -60,15 +93,15 @@ impl Server {
         name: &str,
         entry: &Value,
     ) -> Result<(Option<Self>, Vec<Diagnostic>), InvalidManifest> {
-        let mut reader = Reader::new(Origin::User);
+        let mut reader = Reader::new(ManifestDir::Unexpanded);
         let text = entry.to_string();
-        let server =
-            syntax::parse(&text, &mut reader).and_then(|node| reader.server(name, 0, &node));
-        let found: Vec<_> = reader.found.into_iter().map(|(_, diagnostic)| diagnostic).collect();
-        if found.iter().any(Diagnostic::is_error) {
-            Err(InvalidManifest(found))
-        } else {
-            Ok((server, found))
+        let server = syntax::parse(&text, &mut reader)
+            .and_then(|node| reader.server(Member { key: name, key_offset: 0, node: &node }));
+        let diagnostics: Vec<_> =
+            reader.problems.into_iter().map(|(_, diagnostic)| diagnostic).collect();
+        if diagnostics.iter().any(Diagnostic::is_error) {
+            return Err(InvalidManifest(diagnostics));
         }
+        Ok((server, diagnostics))
     }
 }

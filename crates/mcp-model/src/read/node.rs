@@ -6,63 +6,93 @@ use jsonc_parser::ast::{ObjectProp, Value as Node};
 use jsonc_parser::common::Ranged;
 use serde_json::Value;
 
-use super::Origin;
+use super::{ManifestDir, Problem};
 use crate::keys::Key;
 use crate::{Code, Diagnostic, did_you_mean};
 
+/// Collects the problems of one file. A method that returns `None` has reported why.
 pub(super) struct Reader {
-    pub(super) origin: Origin,
-    pub(super) found: Vec<(usize, Diagnostic)>,
+    pub(super) folder: ManifestDir,
+    pub(super) problems: Vec<Problem>,
 }
 
-/// An object whose keys were checked.
+/// The members of a JSON object, in the order written.
 #[derive(Clone, Copy)]
 pub(super) struct Members<'n, 'a>(pub(super) &'n [ObjectProp<'a>]);
 
 impl<'n, 'a> Members<'n, 'a> {
     /// `null` counts as absent.
     pub(super) fn get(self, key: &str) -> Option<Member<'n, 'a>> {
-        self.iter().find(|member| member.key == key && !matches!(member.node, Node::NullKeyword(_)))
+        self.get_or_null(key)?.unless_null()
+    }
+
+    pub(super) fn get_or_null(self, key: &str) -> Option<Member<'n, 'a>> {
+        self.iter().find(|member| member.key == key)
     }
 
     pub(super) fn iter(self) -> impl ExactSizeIterator<Item = Member<'n, 'a>> {
         self.0.iter().map(|member| Member {
             key: member.name.as_str(),
-            at: member.range.start,
+            key_offset: member.range.start,
             node: &member.value,
         })
     }
 }
 
-/// A value, and the key to blame for it.
+/// A value, and the key that a message about it names. An item of a list has the list's key.
 #[derive(Clone, Copy)]
 pub(super) struct Member<'n, 'a> {
     pub(super) key: &'n str,
-    pub(super) at: usize,
+    pub(super) key_offset: usize,
     pub(super) node: &'n Node<'a>,
 }
 
+impl Member<'_, '_> {
+    pub(super) fn is_null(self) -> bool {
+        matches!(self.node, Node::NullKeyword(_))
+    }
+
+    pub(super) fn unless_null(self) -> Option<Self> {
+        if self.is_null() { None } else { Some(self) }
+    }
+}
+
 impl Reader {
-    pub(super) fn new(origin: Origin) -> Self {
-        Self { origin, found: Vec::new() }
+    pub(super) fn new(folder: ManifestDir) -> Self {
+        Self { folder, problems: Vec::new() }
     }
 
     pub(super) fn report(&mut self, offset: usize, diagnostic: Diagnostic) {
-        self.found.push((offset, diagnostic));
+        self.problems.push((offset, diagnostic));
     }
 
+    /// Reports an error in the member's value. `problem` follows the key in the message.
+    pub(super) fn refuse(&mut self, member: Member<'_, '_>, problem: &str, hint: &str) {
+        let message = format!("`{}` {problem}", member.key.escape_debug());
+        let error = Diagnostic::error(Code::INVALID_VALUE, message).with_hint(hint);
+        self.report(member.node.start(), error);
+    }
+
+    /// As [`refuse`](Self::refuse), for a caller that then has no value to return.
     pub(super) fn invalid<T>(
         &mut self,
         member: Member<'_, '_>,
         problem: &str,
         hint: &str,
     ) -> Option<T> {
-        let message = format!("`{}` {problem}", member.key.escape_debug());
-        self.report(
-            member.node.start(),
-            Diagnostic::error(Code::INVALID_VALUE, message).with_hint(hint),
-        );
+        self.refuse(member, problem, hint);
         None
+    }
+
+    /// An object that should have only the `known` keys.
+    pub(super) fn known_object<'n, 'a>(
+        &mut self,
+        member: Member<'n, 'a>,
+        known: &[Key],
+    ) -> Option<Members<'n, 'a>> {
+        let members = self.object(member)?;
+        self.warn_of_unknown_keys(members, known);
+        Some(members)
     }
 
     pub(super) fn object<'n, 'a>(&mut self, member: Member<'n, 'a>) -> Option<Members<'n, 'a>> {
@@ -80,7 +110,7 @@ impl Reader {
             if repeated && !is_comment(member.key) {
                 let message = format!("`{}` is given twice", member.key.escape_debug());
                 self.report(
-                    member.at,
+                    member.key_offset,
                     Diagnostic::error(Code::SYNTAX, message).with_hint("keep one of the two"),
                 );
             }
@@ -89,21 +119,17 @@ impl Reader {
     }
 
     pub(super) fn warn_of_unknown_keys(&mut self, members: Members<'_, '_>, known: &[Key]) {
-        for member in members
-            .iter()
-            .filter(|m| !is_comment(m.key) && known.iter().all(|key| key.name != m.key))
-        {
-            let hint = did_you_mean(member.key, known.iter().map(|key| key.name));
-            let warning = Diagnostic::warning(
-                Code::UNKNOWN_KEY,
-                format!("unknown key `{}` is ignored", member.key.escape_debug()),
-            );
-            self.report(
-                member.at,
-                warning.with_hint(hint.unwrap_or_else(|| {
+        for member in members.iter() {
+            if is_comment(member.key) || known.iter().any(|key| key.name == member.key) {
+                continue;
+            }
+            let message = format!("unknown key `{}` is ignored", member.key.escape_debug());
+            let hint =
+                did_you_mean(member.key, known.iter().map(|key| key.name)).unwrap_or_else(|| {
                     "remove it; a key for one client goes under a server's `extra`".into()
-                })),
-            );
+                });
+            let warning = Diagnostic::warning(Code::UNKNOWN_KEY, message).with_hint(hint);
+            self.report(member.key_offset, warning);
         }
     }
 
@@ -118,17 +144,17 @@ impl Reader {
     }
 
     /// A string, or a number or boolean exactly as it is written.
-    pub(super) fn word<'n>(&mut self, member: Member<'n, '_>) -> Option<&'n str> {
+    pub(super) fn scalar_text<'n>(&mut self, member: Member<'n, '_>) -> Option<&'n str> {
         match member.node {
             Node::NumberLit(number) => Some(number.value),
-            Node::BooleanLit(switch) => Some(if switch.value { "true" } else { "false" }),
+            Node::BooleanLit(boolean) => Some(if boolean.value { "true" } else { "false" }),
             _ => self.text(member),
         }
     }
 
-    pub(super) fn switch(&mut self, member: Member<'_, '_>) -> Option<bool> {
+    pub(super) fn boolean(&mut self, member: Member<'_, '_>) -> Option<bool> {
         match member.node {
-            Node::BooleanLit(switch) => Some(switch.value),
+            Node::BooleanLit(boolean) => Some(boolean.value),
             _ => self.invalid(member, "must be true or false", "write it without quotes"),
         }
     }
@@ -150,13 +176,13 @@ impl Reader {
         };
         elements.unwrap_or_default().iter().map(move |node| Member {
             key: member.key,
-            at: node.start(),
+            key_offset: node.start(),
             node,
         })
     }
 
     /// A list of strings, with their offsets. A lone string is a list of one.
-    pub(super) fn placed_texts(&mut self, member: Member<'_, '_>) -> Vec<(usize, String)> {
+    pub(super) fn texts_with_offsets(&mut self, member: Member<'_, '_>) -> Vec<(usize, String)> {
         let items: Vec<_> = if member.node.as_string_lit().is_some() {
             vec![member]
         } else {
@@ -164,16 +190,16 @@ impl Reader {
         };
         items
             .into_iter()
-            .filter_map(|item| Some((item.node.start(), self.word(item)?.to_owned())))
+            .filter_map(|item| Some((item.node.start(), self.scalar_text(item)?.to_owned())))
             .collect()
     }
 
     pub(super) fn texts(&mut self, member: Member<'_, '_>) -> Vec<String> {
-        self.placed_texts(member).into_iter().map(|(_, text)| text).collect()
+        self.texts_with_offsets(member).into_iter().map(|(_, text)| text).collect()
     }
 
     pub(super) fn codes(&mut self, member: Member<'_, '_>) -> Vec<String> {
-        let codes = self.placed_texts(member);
+        let codes = self.texts_with_offsets(member);
         let known = || Code::ALL.iter().map(|code| code.as_str());
         for (at, code) in codes.iter().filter(|(_, code)| known().all(|name| name != code)) {
             let hint = did_you_mean(code, known())
@@ -201,7 +227,7 @@ pub(super) fn to_value(node: &Node<'_>) -> Option<Value> {
     Some(match node {
         Node::StringLit(text) => text.value.as_ref().into(),
         Node::NumberLit(number) => Value::Number(number.value.parse().ok()?),
-        Node::BooleanLit(switch) => switch.value.into(),
+        Node::BooleanLit(boolean) => boolean.value.into(),
         Node::Array(array) => array.elements.iter().filter_map(to_value).collect(),
         Node::Object(object) => Members(&object.properties)
             .iter()

@@ -9,27 +9,18 @@ use crate::pin::{ForEach, ProbeCall, Settings};
 use crate::{Variable, did_you_mean, keys};
 
 impl Reader {
-    fn known_object<'n, 'a>(
-        &mut self,
-        member: Member<'n, 'a>,
-        known: &[keys::Key],
-    ) -> Option<Members<'n, 'a>> {
-        self.object(member).inspect(|members| self.warn_of_unknown_keys(*members, known))
-    }
-
     fn text_at(&mut self, members: Members<'_, '_>, key: &str) -> Option<String> {
-        members.get(key).and_then(|member| self.word(member)).map(str::to_owned)
+        members.get(key).and_then(|member| self.scalar_text(member)).map(str::to_owned)
     }
 
     fn map_at(&mut self, members: Members<'_, '_>, key: &str) -> serde_json::Map<String, Value> {
-        match members
-            .get(key)
-            .filter(|member| self.object(*member).is_some())
-            .and_then(|member| to_value(member.node))
+        if let Some(member) = members.get(key)
+            && self.object(member).is_some()
+            && let Some(Value::Object(map)) = to_value(member.node)
         {
-            Some(Value::Object(map)) => map,
-            _ => serde_json::Map::new(),
+            return map;
         }
+        serde_json::Map::new()
     }
 
     pub(super) fn variables(&mut self, member: Member<'_, '_>) -> Vec<Variable> {
@@ -59,7 +50,7 @@ impl Reader {
             }
         });
         let secret =
-            members.get("secret").and_then(|secret| self.switch(secret)).unwrap_or_default();
+            members.get("secret").and_then(|secret| self.boolean(secret)).unwrap_or_default();
         Some(Variable {
             name: member.key.to_owned(),
             kind,
@@ -76,7 +67,7 @@ impl Reader {
     }
 
     pub(super) fn pin(&mut self, member: Member<'_, '_>) -> Option<Box<Settings>> {
-        if member.node.as_boolean_lit().is_some_and(|switch| switch.value) {
+        if member.node.as_boolean_lit().is_some_and(|boolean| boolean.value) {
             return Some(Box::default());
         }
         let members = self.known_object(member, keys::PIN)?;
@@ -89,12 +80,13 @@ impl Reader {
     }
 
     pub(super) fn for_each(&mut self, member: Member<'_, '_>) -> Option<Box<ForEach>> {
-        let members = if matches!(member.node, Node::StringLit(_)) {
-            Members(&[])
+        // The short form, `"forEach": "tsconfig"`, is the value of `find` alone.
+        let (members, find) = if matches!(member.node, Node::StringLit(_)) {
+            (Members(&[]), Some(member))
         } else {
-            self.known_object(member, keys::FOR_EACH)?
+            let members = self.known_object(member, keys::FOR_EACH)?;
+            (members, members.get("find"))
         };
-        let find = members.get("find").or(member.node.as_string_lit().and(Some(member)));
         if let Some(find) = find
             && self.text(find)? != "tsconfig"
         {
@@ -107,9 +99,9 @@ impl Reader {
         Some(Box::new(ForEach {
             exclude: members
                 .get("exclude")
-                .map(|folders| self.inner_paths(folders))
+                .map(|folders| self.paths_in_project(folders))
                 .unwrap_or_default(),
-            projects: members.get("projects").map(|files| self.inner_paths(files)),
+            projects: members.get("projects").map(|files| self.paths_in_project(files)),
             probe: members.get("probe").and_then(|probe| self.probe(probe)),
         }))
     }
@@ -127,7 +119,7 @@ impl Reader {
     }
 
     /// Paths from the project root, with `/` and without `.`.
-    fn inner_paths(&mut self, member: Member<'_, '_>) -> Vec<String> {
+    fn paths_in_project(&mut self, member: Member<'_, '_>) -> Vec<String> {
         let tidy = |path: &String| {
             path.split(['/', '\\'])
                 .filter(|part| !["", "."].contains(part))
@@ -140,7 +132,7 @@ impl Reader {
                 || path.contains([':', '*'])
                 || path.split(['/', '\\']).any(|part| part == "..")
         }) {
-            self.invalid::<()>(
+            self.refuse(
                 member,
                 "must hold paths inside the project, with no `*`",
                 "write each from the project root",

@@ -7,66 +7,82 @@ use jsonc_parser::common::Ranged;
 use mcp_env_translate::is_variable_name;
 use serde_json::Value;
 
-use super::Origin;
 use super::node::{Member, Members, Reader, is_comment, to_value};
+use super::server::is_patch;
+use super::{Content, Patch};
 use crate::{Code, Diagnostic, Input, Launcher, Manifest, did_you_mean, keys};
 
 impl Reader {
-    /// Also returns what `extends` names, with offsets.
-    pub(super) fn top(&mut self, root: &Node<'_>) -> (Manifest, Vec<(usize, String)>) {
-        let Some(top) = self.object(Member { key: "the manifest", at: 0, node: root }) else {
-            return Default::default();
+    pub(super) fn top(&mut self, root: &Node<'_>) -> Content {
+        let mut content = Content::default();
+        let Some(top) = self.object(Member { key: "the manifest", key_offset: 0, node: root })
+        else {
+            return content;
         };
-        if top
-            .get("version")
-            .is_some_and(|version| !looks_like_a_server(version) && self.version(version).is_none())
+        // The rest of a newer version's file would only give misleading errors.
+        if let Some(version) = top.get("version")
+            && !looks_like_a_server(version)
+            && self.version(version).is_none()
         {
-            return Default::default();
+            return content;
         }
-        let containers = [top.get("mcpServers"), top.get("servers")];
-        let bare = containers.iter().all(Option::is_none) && top.iter().any(looks_like_a_server);
-        let (servers, settings): (Vec<_>, Vec<_>) =
-            top.0.iter().filter(|_| bare).cloned().partition(|member| {
-                member.value.as_object().is_some()
-                    && !is_comment(member.name.as_str())
-                    && member.name.as_str() != "variables"
+        let has_container = top.get("mcpServers").is_some() || top.get("servers").is_some();
+        if !has_container && top.iter().any(looks_like_a_server) {
+            // The servers stand at the top, among the settings, as some READMEs write them.
+            let (servers, settings): (Vec<_>, Vec<_>) = top.0.iter().cloned().partition(|member| {
+                let key = member.name.as_str();
+                member.value.as_object().is_some() && !is_comment(key) && key != "variables"
             });
-        let settings = if bare { Members(&settings) } else { top };
-        self.warn_of_unknown_keys(settings, keys::TOP);
-        let servers = match containers {
-            [Some(_), Some(second)] => self.invalid(
-                second,
-                "cannot stand beside `mcpServers`",
-                "move its servers into `mcpServers`",
-            ),
-            [Some(container), None] | [None, Some(container)] => self.object(container),
-            [None, None] if bare => Some(Members(&servers)),
-            [None, None] => self.refuse_misspelt_container(top),
-        };
-        let mut manifest = Manifest {
-            targets: settings.get("targets").map(|targets| self.texts(targets)),
-            allow: settings.get("allow").map(|allow| self.codes(allow)).unwrap_or_default(),
-            launcher: settings.get("launcher").and_then(|launcher| self.launcher(launcher)),
-            inputs: settings.get("inputs").map(|inputs| self.inputs(inputs)).unwrap_or_default(),
-            variables: settings
-                .get("variables")
-                .map(|variables| self.variables(variables))
-                .unwrap_or_default(),
-            session: settings.get("session").and_then(|session| self.session(session)),
-            servers: Vec::with_capacity(servers.map_or(0, |servers| servers.0.len())),
-        };
-        for member in servers.into_iter().flat_map(Members::iter) {
-            if !is_comment(member.key) || member.node.as_object().is_some() {
-                manifest.servers.extend(self.server(member.key, member.at, member.node));
+            self.settings(Members(&settings), &mut content);
+            self.servers(Members(&servers), &mut content);
+        } else {
+            self.settings(top, &mut content);
+            if let Some(servers) = self.container(top) {
+                self.servers(servers, &mut content);
             }
         }
-        if self.origin == Origin::Extended {
-            manifest.allow.clear();
+        content
+    }
+
+    fn settings(&mut self, settings: Members<'_, '_>, content: &mut Content) {
+        self.warn_of_unknown_keys(settings, keys::TOP);
+        let manifest = &mut content.manifest;
+        for member in settings.iter().filter(|member| !member.is_null()) {
+            match member.key {
+                "targets" => manifest.targets = Some(self.texts(member)),
+                "allow" => manifest.allow = self.codes(member),
+                "launcher" => manifest.launcher = self.launcher(member),
+                "inputs" => manifest.inputs = self.inputs(member),
+                "variables" => manifest.variables = self.variables(member),
+                "session" => manifest.session = self.session(member),
+                "extends" => content.extends = self.texts_with_offsets(member),
+                _ => {}
+            }
         }
-        (
-            manifest,
-            settings.get("extends").map(|extends| self.placed_texts(extends)).unwrap_or_default(),
-        )
+    }
+
+    /// The object that holds the servers.
+    fn container<'n, 'a>(&mut self, top: Members<'n, 'a>) -> Option<Members<'n, 'a>> {
+        match (top.get("mcpServers"), top.get("servers")) {
+            (Some(_), Some(second)) => {
+                let hint = "move its servers into `mcpServers`";
+                self.invalid(second, "cannot stand beside `mcpServers`", hint)
+            }
+            (Some(container), None) | (None, Some(container)) => self.object(container),
+            (None, None) => self.refuse_misspelt_container(top),
+        }
+    }
+
+    fn servers(&mut self, entries: Members<'_, '_>, content: &mut Content) {
+        content.manifest.servers.reserve_exact(entries.0.len());
+        for entry in entries.iter() {
+            if is_patch(entry) {
+                let range = entry.key_offset..entry.node.end();
+                content.patches.push(Patch { name: entry.key.to_owned(), range });
+            } else if entry.node.as_object().is_some() || !is_comment(entry.key) {
+                content.manifest.servers.extend(self.server(entry));
+            }
+        }
     }
 
     /// Reading `mcpservers` as "no servers" would remove every entry from every client.
@@ -115,7 +131,7 @@ impl Reader {
         for item in self.list(member) {
             match self.input(item) {
                 Some(input) if !ids.insert(input.id.clone()) => {
-                    self.invalid::<()>(item, "has two items with one `id`", "keep one of the two");
+                    self.refuse(item, "has two items with one `id`", "keep one of the two");
                 }
                 input => inputs.extend(input),
             }

@@ -2,7 +2,7 @@
 //! read, written and deleted, since a cloned project can make any part of its path a link.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mcp_model::{Diagnostic, pin};
+use mcp_model::{Diagnostic, Server, pin};
 
 use super::failure;
 use crate::{Repository, files};
@@ -25,6 +25,26 @@ impl PinFolder {
             }
         }
         Ok(Self { root: root.to_owned(), parent, path })
+    }
+
+    /// The folder whose pin applies to the server: the project's own if that has one, or else that
+    /// of the highest base that has one. A base's folder is only for reading.
+    pub(super) fn in_effect(root: &Utf8Path, server: &Server) -> Result<Self, Diagnostic> {
+        let own = Self::of(root, &server.name)?;
+        if own.has(pin::Record::FILE) {
+            return Ok(own);
+        }
+        for base in &server.base_folders {
+            let inherited = Self::of(base, &server.name)?;
+            if inherited.has(pin::Record::FILE) {
+                return Ok(inherited);
+            }
+        }
+        Ok(own)
+    }
+
+    pub(super) fn is_in(&self, root: &Utf8Path) -> bool {
+        self.root == root
     }
 
     pub(super) fn file(&self, name: &str) -> Utf8PathBuf {

@@ -125,10 +125,30 @@ fn recorded(folder: &PinFolder) -> Result<Option<Record>, Diagnostic> {
     folder.read(Record::FILE)?.map(|text| Record::parse(path.as_str(), &text)).transpose()
 }
 
+/// Writes the lock and the record, each only if the folder has another.
+fn write_changes(
+    folder: &PinFolder,
+    old: Option<&Record>,
+    record: &Record,
+    lock: Lock,
+) -> Result<(), Diagnostic> {
+    let mut changed = Vec::new();
+    if !Lock::recorded(folder, record.request.ecosystem).is_ok_and(|kept| kept.0 == lock.0) {
+        changed = lock.0;
+    }
+    if old != Some(record) {
+        changed.push((Record::FILE, record.print()));
+    }
+    folder.write(&changed)
+}
+
 impl Supervisor {
     /// Installs the runtime that the project at `root` records for `server`. If it records none,
     /// the server now asks for another, or `update` is set, the packages are resolved first.
     /// The project changes only once the runtime is installed.
+    ///
+    /// A pin in one of the server's [`base_folders`](Server::base_folders) is installed as it is.
+    /// A base is never written: what is resolved afresh becomes the project's own pin.
     ///
     /// # Errors
     /// If the server is no `npx` or `uvx` server, a tool is missing or fails, or a hash is missing or wrong.
@@ -149,12 +169,12 @@ impl Supervisor {
                         "write it as `npx -y PACKAGE` or `uvx PACKAGE`",
                     )
                 })?;
-            let folder = PinFolder::of(root, &server.name)?;
+            let folder = PinFolder::in_effect(root, server)?;
             let old = recorded(&folder).or_else(|error| {
                 if update && error.code() == Code::DAMAGED_RECORD { Ok(None) } else { Err(error) }
             })?;
-            let (lock, python) = match old.as_ref().filter(|old| !update && old.request == request)
-            {
+            let kept = old.as_ref().filter(|old| !update && old.request == request);
+            let (lock, python) = match kept {
                 Some(old) => (Lock::recorded(&folder, request.ecosystem)?, old.python.clone()),
                 None => {
                     progress(&format!("resolving {}", request.spec));
@@ -169,14 +189,11 @@ impl Supervisor {
             };
             let record = lock.verify(&request, python)?;
             let installed = install::ensure(machine, &record, &lock, progress).await?;
-            let mut changed = Vec::new();
-            if !Lock::recorded(&folder, request.ecosystem).is_ok_and(|kept| kept.0 == lock.0) {
-                changed = lock.0;
+            if folder.is_in(root) {
+                write_changes(&folder, old.as_ref(), &record, lock)?;
+            } else if kept.is_none() {
+                write_changes(&PinFolder::of(root, &server.name)?, None, &record, lock)?;
             }
-            if old.as_ref() != Some(&record) {
-                changed.push((Record::FILE, record.print()));
-            }
-            folder.write(&changed)?;
             Ok(Pinned { record, previous: old.map(|old| old.runtime), installed })
         };
         self.executor.block_on(work)?.map_err(|error: Diagnostic| error.with_server(&server.name))
@@ -201,9 +218,24 @@ impl Machine {
         root: &Utf8Path,
         server: &str,
     ) -> Result<Option<RuntimeStatus>, Diagnostic> {
-        let folder = PinFolder::of(root, server)?;
-        let Some(record) = recorded(&folder)? else { return Ok(None) };
-        let problem = match Lock::recorded(&folder, record.request.ecosystem) {
+        self.status_in(&PinFolder::of(root, server)?)
+    }
+
+    /// Like [`runtime_status`](Self::runtime_status), but a base's pin counts if the project has none.
+    ///
+    /// # Errors
+    /// If the record is damaged.
+    pub fn runtime_status_of(
+        &self,
+        root: &Utf8Path,
+        server: &Server,
+    ) -> Result<Option<RuntimeStatus>, Diagnostic> {
+        self.status_in(&PinFolder::in_effect(root, server)?)
+    }
+
+    fn status_in(&self, folder: &PinFolder) -> Result<Option<RuntimeStatus>, Diagnostic> {
+        let Some(record) = recorded(folder)? else { return Ok(None) };
+        let problem = match Lock::recorded(folder, record.request.ecosystem) {
             Ok(lock) => install::problem(self, &record, &lock).map(str::to_owned),
             Err(error) => Some(error.message().to_owned()),
         };

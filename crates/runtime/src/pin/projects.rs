@@ -58,7 +58,7 @@ impl Supervisor {
         progress: &dyn Fn(&str),
     ) -> Result<Vec<ProjectProbe>, Vec<Diagnostic>> {
         let mut projects = self.find_projects(root, server).map_err(|error| vec![error])?;
-        let pinned = PinFolder::of(root, &server.name)
+        let pinned = PinFolder::in_effect(root, server)
             .and_then(|folder| recorded(&folder))
             .map_err(|error| vec![error])?
             .and_then(|record| record.apply(server));
