@@ -14,6 +14,7 @@ mod field_reports;
 mod files;
 mod formats;
 mod import;
+mod inherited_views;
 mod layers;
 mod model;
 mod nothing_lost;

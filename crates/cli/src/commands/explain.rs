@@ -6,6 +6,7 @@ use mcpsync_engine::{EntryReport, FileReport, FileStatus, Project};
 use serde::Serialize;
 
 use super::entry_state::EntryState;
+use super::inherited::Inherited;
 use super::write;
 use crate::args::{ExplainArgs, ViewArgs};
 use crate::failure::{Failure, Status};
@@ -18,6 +19,8 @@ pub(super) struct Explanation {
     transport: &'static str,
     variables: Vec<String>,
     files: Vec<ExplainedFile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inherited: Option<Inherited>,
     #[serde(skip)]
     pub(super) diagnostics: Vec<Diagnostic>,
 }
@@ -47,6 +50,9 @@ pub(super) fn run(
         title.push_str(&format!(", using {}", explanation.variables.join(", ")));
     }
     output.line(title);
+    if let Some(inherited) = &explanation.inherited {
+        output.line(format_args!("inherited from {}", printable(&inherited.in_words())));
+    }
     for file in &explanation.files {
         print_file(project, file, output);
     }
@@ -91,6 +97,7 @@ pub(super) fn explanation(
         transport: server.transport().as_str(),
         variables: server.variables().into_iter().map(str::to_owned).collect(),
         files,
+        inherited: Inherited::of(project, &source, &server.name),
         diagnostics,
     })
 }

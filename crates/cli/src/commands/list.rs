@@ -8,6 +8,7 @@ use mcpsync_engine::{Project, Report, Source};
 use serde::{Serialize, Serializer};
 
 use super::entry_state::EntryState;
+use super::inherited::Inherited;
 use super::write;
 use crate::args::ViewArgs;
 use crate::failure::{Failure, Status};
@@ -35,6 +36,8 @@ struct ListedServer {
     name: String,
     #[serde(rename = "clients", serialize_with = "by_client")]
     entries: Vec<ListedEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inherited: Option<Inherited>,
 }
 
 #[derive(Serialize)]
@@ -91,7 +94,8 @@ pub(super) fn listing(project: &Project<'_>, args: &ViewArgs) -> Result<Listing,
     }
     let mut servers = Vec::new();
     for name in server_names(source.as_ref(), &report) {
-        let mut server = ListedServer { name: name.to_owned(), entries: Vec::new() };
+        let inherited = source.as_ref().and_then(|source| Inherited::of(project, source, name));
+        let mut server = ListedServer { name: name.to_owned(), entries: Vec::new(), inherited };
         for client in &clients {
             // A client that has two files is one key of the JSON object.
             if let Some(entry) = entries.get(&(client.id.as_str(), name))
@@ -135,6 +139,9 @@ fn rows(listing: &Listing) -> Vec<Row> {
     for client in &listing.clients {
         titles.push((BOLD, client.id.clone()));
     }
+    if listing.servers.iter().any(|server| server.inherited.is_some()) {
+        titles.push((BOLD, "inherited from".to_owned()));
+    }
     let mut rows = vec![titles];
     for server in &listing.servers {
         let mut row = vec![(PLAIN, server.name.clone())];
@@ -143,6 +150,9 @@ fn rows(listing: &Listing) -> Vec<Row> {
                 Some(entry) => (entry.state.style(), entry.state.in_words().to_owned()),
                 None => (DIM, "-".to_owned()),
             });
+        }
+        if let Some(inherited) = &server.inherited {
+            row.push((DIM, inherited.in_words()));
         }
         rows.push(row);
     }

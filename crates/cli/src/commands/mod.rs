@@ -7,6 +7,7 @@ mod env;
 mod explain;
 mod generate;
 mod import;
+mod inherited;
 mod list;
 mod pin;
 pub(crate) mod run;
