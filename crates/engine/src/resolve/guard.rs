@@ -116,14 +116,15 @@ impl Guard<'_> {
 
 /// A copy of a patched server in which every value that comes from another file is empty.
 fn values_from(file: &Utf8Path, server: &Server, origins: &Origins) -> Server {
-    let is_from_file =
-        |keys: &[&str]| origins.file_of(&ValuePath::in_server(&server.name, keys)) == Some(file);
+    let file_of = |keys: &[&str]| origins.file_of(&ValuePath::in_server(&server.name, keys));
+    // A value that cannot be traced counts for every file, so that none escapes the check.
+    let is_from_file = |keys: &[&str]| file_of(keys).is_none_or(|origin| origin == file);
     let mut copy = server.clone();
     copy.for_each_template_mut(|field, key, template| {
         let field_name = field.to_string();
         let is_kept = match field {
             // The command says how the arguments are read, as `sh` does for a script.
-            Field::Command => is_from_file(&["command"]) || is_from_file(&["args"]),
+            Field::Command => is_from_file(&["command"]) || file_of(&["args"]) == Some(file),
             Field::Env | Field::Header => is_from_file(&[&field_name, key]),
             Field::OAuth => is_from_file(&["oauth", "clientId"]),
             _ => is_from_file(&[&field_name]),
