@@ -1,6 +1,6 @@
 //! Adds and removes servers in the manifest, and syncs, as one change.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use mcp_model::{Code, Diagnostic, Severity};
 
@@ -20,11 +20,14 @@ impl Project<'_> {
     /// # Errors
     /// As [`sync`](Self::sync); if a server is invalid; or if its name is taken, unless `options` force it.
     pub fn add(&self, snippet: &Snippet, options: &SyncOptions<'_>) -> Result<Report, Error> {
-        self.edit(options, |file, found| {
+        self.edit(options, |file, notices| {
             let before = file.source(self)?;
+            let servers = &before.manifest.servers;
+            let known: HashMap<_, _> =
+                servers.iter().map(|server| (&server.name, server)).collect();
             let mut entries = Vec::new();
             for server in &snippet.servers {
-                match before.server(&server.name).ok() {
+                match known.get(&server.name).copied() {
                     Some(known) if known == server => {}
                     Some(_) if !options.force => {
                         let error = Diagnostic::error(
@@ -40,8 +43,8 @@ impl Project<'_> {
                 }
             }
             file.set_servers(entries)?;
-            found.extend(snippet.diagnostics.iter().cloned());
-            let inputs = give_variables(&snippet.inputs, &file.source(self)?.manifest, found);
+            notices.extend(snippet.diagnostics.iter().cloned());
+            let inputs = give_variables(&snippet.inputs, &file.source(self)?.manifest, notices);
             Ok(file.add_inputs(&inputs)?)
         })
     }
@@ -51,7 +54,7 @@ impl Project<'_> {
     /// # Errors
     /// As [`sync`](Self::sync), or if the manifest's own file lacks one of them.
     pub fn remove(&self, names: &[String], options: &SyncOptions<'_>) -> Result<Report, Error> {
-        self.edit(options, |file, found| {
+        self.edit(options, |file, notices| {
             let before = if file.exists() { file.source(self) } else { self.source() }?;
             let own = file.servers()?;
             if let Some(name) = names.iter().find(|name| !own.contains(name)) {
@@ -67,8 +70,10 @@ impl Project<'_> {
             }
             file.set_servers(names.iter().map(|name| (name.clone(), None)).collect())?;
             let after = file.source(self)?;
-            let inherited = names.iter().filter(|name| after.server(name).is_ok());
-            found.extend(inherited.map(|name| {
+            let left: HashSet<_> =
+                after.manifest.servers.iter().map(|server| &server.name).collect();
+            let inherited = names.iter().filter(|name| left.contains(name));
+            notices.extend(inherited.map(|name| {
                 Diagnostic::warning(
                     Code::EXTENDS,
                     "the server of this name in an extended file now takes its place",

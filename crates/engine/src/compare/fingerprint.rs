@@ -77,6 +77,11 @@ impl KeyRules {
         Self { launch: profile.launch_keys(), approval_list: profile.approval_list_key() }
     }
 
+    /// Whether it is a launch key that we write ourselves, and so replace.
+    pub(crate) fn is_written_launch_key(&self, key: &str) -> bool {
+        self.launch.contains(&key)
+    }
+
     pub(crate) fn is_launch_key(&self, key: &str) -> bool {
         self.launch.contains(&key) || UNMODELLED_LAUNCH_KEYS.contains(&key)
     }

@@ -1,7 +1,9 @@
 //! Brings the servers of clients' files into the manifest, and makes their entries ours.
 
 mod apm;
+mod inputs;
 mod merge;
+mod notices;
 mod reading;
 mod resolved;
 mod three_way;
@@ -11,22 +13,29 @@ use std::collections::HashMap;
 
 use camino::Utf8PathBuf;
 use mcp_model::secret::Lifted;
-use mcp_model::{Code, Diagnostic, Server};
+use mcp_model::{Code, Diagnostic};
+use mcpsync_config_edit::Document;
+use serde_json::Value;
 
-pub(crate) use reading::{
-    Reading, drop_secret_default, give_variables, has_secret_default, variable_for,
-};
-use version::Version;
+pub(crate) use inputs::{drop_secret_default, give_variables, has_secret_default, variable_for};
+pub(crate) use reading::Reading;
 pub(crate) use version::drop_secret_extras;
+use version::{Group, Version};
 
 use crate::commands::manifest_file::ManifestFile;
 use crate::compare::adopt;
 use crate::records::Records;
 use crate::render::Job;
 use crate::write::Plan;
-use crate::{Error, Project, Report, SyncOptions};
+use crate::{Error, Project, Report, Source, SyncOptions};
 
 /// What to import, and how.
+///
+/// ```
+/// let mut options = mcpsync_engine::ImportOptions::default();
+/// options.files = vec![".cursor/mcp.json".into()];
+/// options.dry_run = true;
+/// ```
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct ImportOptions {
@@ -86,94 +95,137 @@ impl Project<'_> {
         records: &Records,
         secrets: &mut Vec<Lifted>,
     ) -> Result<(ManifestFile, Plan), Error> {
-        let mut plan = Plan::new(records);
-        let found = &mut plan.report.diagnostics;
-        let readings = self.readings(options, found)?;
-        let mut chosen = options.targets.clone().unwrap_or_else(|| {
-            let mut ids = self.clients_in_use(records);
-            ids.extend(readings.iter().flat_map(|reading| &reading.targets).cloned());
-            let known = self.adapters.iter().map(|adapter| adapter.profile().id().to_owned());
-            known.filter(|id| ids.contains(id)).collect()
-        });
-        self.refuse_unknown_clients(&chosen)?;
-        let mut file = ManifestFile::open(self, &chosen)?;
+        let mut diagnostics = Vec::new();
+        let readings = self.readings(options, &mut diagnostics)?;
+        let mut clients = self.clients_for_new_manifest(options, &readings, records)?;
+        let mut file = ManifestFile::open(self, &clients)?;
         let before = file.source(self)?.with_pins(self)?;
         if file.exists() {
-            chosen =
-                before.manifest.targets.clone().unwrap_or_else(|| self.clients_in_use(records));
+            let declared = before.manifest.targets.clone();
+            clients = declared.unwrap_or_else(|| self.clients_in_use(records));
         }
-
+        // With no manifest yet, the entries that mcpsync made came from `.mcp.json`.
         let stand_in = if file.exists() { None } else { self.source().ok() };
-        let versions = version::collect(
-            &readings,
-            stand_in.as_ref().unwrap_or(&before),
-            records,
-            options,
-            secrets,
-            found,
-        );
-        let mut entries = Vec::new();
-        let (mut merged, mut adopted) = (Vec::new(), Vec::new());
-        let own = file.servers()?;
-        let known: HashMap<_, _> =
-            before.manifest.servers.iter().map(|server| (server.name.as_str(), server)).collect();
-        let switches = merge::Switches::of(&readings);
-        for group in version::groups(&versions, &before.manifest) {
-            let (mut entry, server) = match known.get(group.name) {
-                Some(server) => (
-                    three_way::update(self, &before, server, own.get(group.name), &group, found),
-                    None,
-                ),
-                None => {
-                    let server = merge::merge(&group, &switches, &chosen, found);
-                    (server.as_ref().map(Server::to_json), server)
-                }
-            };
-            if let Some(session) = options
-                .session
-                .as_ref()
-                .filter(|_| group.versions.iter().any(|version| version.pasted > 0))
-            {
-                entry = entry.or_else(|| own.get(group.name));
-                entry
-                    .iter_mut()
-                    .filter_map(|entry| entry.as_object_mut())
-                    .for_each(|entry| _ = entry.insert("session".into(), session.clone().into()));
-            }
-            entries.extend(entry.map(|entry| (group.name.to_owned(), Some(entry))));
-            merged.extend(server);
-            adopted
-                .extend(group.versions.iter().filter_map(|version| version.adoption(group.name)));
-        }
-        merge::note_twins(&before.manifest, &merged, found);
+        let last_source = stand_in.as_ref().unwrap_or(&before);
+        let versions =
+            version::collect(&readings, last_source, records, options, secrets, &mut diagnostics);
+        let groups = version::groups(&versions, &before.manifest);
+
+        let merger = Merger {
+            project: self,
+            before: &before,
+            switches: merge::Switches::of(&readings),
+            clients: &clients,
+            session: options.session.as_deref(),
+        };
+        let entries = merger.new_entries(&groups, &file.servers()?, &mut diagnostics);
         file.set_servers(entries)?;
-        let inputs = give_variables(
-            readings.iter().flat_map(|reading| &reading.inputs),
-            &file.source(self)?.manifest,
-            found,
-        );
+        let inputs = readings.iter().flat_map(|reading| &reading.inputs);
+        let inputs = give_variables(inputs, &file.source(self)?.manifest, &mut diagnostics);
         file.add_inputs(&inputs)?;
 
         let source = file.source(self)?.with_pins(self)?;
-        found.extend(source.diagnostics.iter().cloned());
-        found.extend(untargeted(&versions, &chosen));
+        diagnostics.extend(source.diagnostics.iter().cloned());
+        diagnostics.extend(note_clients_left_out(&versions, &clients));
+        source.manifest.drop_allowed(&mut diagnostics);
+        let mut plan = Plan::new(records);
+        plan.report.diagnostics = diagnostics;
+
+        let mut adoptions = Vec::new();
+        for group in &groups {
+            adoptions
+                .extend(group.versions.iter().filter_map(|version| version.adoption(group.name)));
+        }
         let replace_held = options.force || options.session.is_some();
         let options = &SyncOptions { replace_held, ..SyncOptions::default() };
-        adopt(Job { project: self, source: &source, options, records }, &adopted, &mut plan)?;
-        source.manifest.drop_allowed(&mut plan.report.diagnostics);
+        adopt(Job { project: self, source: &source, options, records }, &adoptions, &mut plan)?;
         Ok((file, plan))
+    }
+
+    /// Those that were asked for, else those that have a file or that an `apm.yml` names.
+    fn clients_for_new_manifest(
+        &self,
+        options: &ImportOptions,
+        readings: &[Reading<'_>],
+        records: &Records,
+    ) -> Result<Vec<String>, Diagnostic> {
+        if let Some(asked) = &options.targets {
+            self.refuse_unknown_clients(asked)?;
+            return Ok(asked.clone());
+        }
+        let mut ids = self.clients_in_use(records);
+        ids.extend(readings.iter().flat_map(|reading| &reading.targets).cloned());
+        let known = self.adapters.iter().map(|adapter| adapter.profile().id().to_owned());
+        Ok(known.filter(|id| ids.contains(id)).collect())
     }
 }
 
-fn untargeted(versions: &[Version<'_>], chosen: &[String]) -> Vec<Diagnostic> {
-    let inside = versions.iter().filter(|version| version.reading.is_a_clients_own);
-    let mut ids: Vec<_> =
-        inside.map(Version::client).filter(|id| chosen.iter().all(|chosen| chosen != id)).collect();
-    ids.dedup();
-    let note = |id: &str| {
-        Diagnostic::note(Code::NOT_A_TARGET, "its file was read, but it is not among the `targets`")
-            .with_client(id)
-            .with_hint("add it there, and import again, to keep its file in step")
-    };
-    ids.into_iter().map(note).collect()
+/// Turns the versions of each server into its entry in the manifest.
+struct Merger<'m> {
+    project: &'m Project<'m>,
+    /// What the manifest says before the import.
+    before: &'m Source,
+    switches: merge::Switches<'m>,
+    /// The clients that will be synced.
+    clients: &'m [String],
+    /// The session that holds the pasted secrets.
+    session: Option<&'m str>,
+}
+
+impl Merger<'_> {
+    /// The entries that are new or changed. `written` has those of the manifest's own file.
+    fn new_entries(
+        &self,
+        groups: &[Group<'_>],
+        written: &Document<'_>,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Vec<(String, Option<Value>)> {
+        let mut entries = Vec::new();
+        let mut new_servers = Vec::new();
+        let servers = &self.before.manifest.servers;
+        let known: HashMap<_, _> = servers.iter().map(|server| (&*server.name, server)).collect();
+        for group in groups {
+            let mut entry = None;
+            if let Some(server) = known.get(group.name) {
+                let own = written.get(group.name);
+                entry =
+                    three_way::update(self.project, self.before, server, own, group, diagnostics);
+            } else if let Some(server) =
+                merge::merge(group, &self.switches, self.clients, diagnostics)
+            {
+                entry = Some(server.to_json());
+                new_servers.push(server);
+            }
+            if let Some(session) = self.session
+                && group.versions.iter().any(|version| version.pasted > 0)
+            {
+                entry = entry.or_else(|| written.get(group.name));
+                if let Some(Value::Object(members)) = &mut entry {
+                    members.insert("session".into(), session.into());
+                }
+            }
+            if entry.is_some() {
+                entries.push((group.name.to_owned(), entry));
+            }
+        }
+        merge::note_twins(&self.before.manifest, &new_servers, diagnostics);
+        entries
+    }
+}
+
+fn note_clients_left_out(versions: &[Version<'_>], clients: &[String]) -> Vec<Diagnostic> {
+    let mut notes: Vec<Diagnostic> = Vec::new();
+    for version in versions.iter().filter(|version| version.reading.is_a_clients_own) {
+        let id = version.client();
+        if clients.iter().all(|client| client != id)
+            && notes.iter().all(|note| note.client() != Some(id))
+        {
+            let message = "its file was read, but it is not among the `targets`";
+            let hint = "add it there, and import again, to keep its file in step";
+            notes.push(
+                Diagnostic::note(Code::NOT_A_TARGET, message).with_client(id).with_hint(hint),
+            );
+        }
+    }
+    notes
 }

@@ -1,10 +1,10 @@
 //! Finds the files to read, and the client by whose rules each is read.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use camino::Utf8Path;
-use mcp_model::{Code, Diagnostic, Input, Manifest, Server};
+use mcp_model::{Code, Diagnostic, Input};
 use mcpsync_adapters_core::{Scope, TargetAdapter};
 use mcpsync_config_edit::{Document, Layout, Syntax};
 
@@ -29,6 +29,13 @@ pub(crate) struct Reading<'a> {
     pub(crate) is_blank: bool,
 }
 
+impl Reading<'_> {
+    /// The id of the client by whose rules it was read.
+    pub(super) fn client(&self) -> &'static str {
+        self.adapter.map_or("apm", |adapter| adapter.profile().id())
+    }
+}
+
 impl<'a> Project<'a> {
     pub(super) fn readings(
         &self,
@@ -42,29 +49,30 @@ impl<'a> Project<'a> {
                 .map(|path| Ok(self.read_any(path, options.client.as_deref())?))
                 .collect();
         }
-        let mut readings: Vec<Reading<'a>> = Vec::new();
-        let mut seen = Vec::new();
+        let mut outcomes = Vec::new();
+        let mut seen = HashSet::new();
         for adapter in self.adapters.iter().copied() {
-            for path in
-                self.locations(adapter).into_iter().map(|location| self.root.join(location.path))
-            {
-                if !seen.contains(&path) && self.reader.exists(&path) {
+            for location in self.locations(adapter) {
+                let path = self.root.join(location.path);
+                if self.reader.exists(&path) && seen.insert(path.clone()) {
                     let file = ClientFile::open(self, &self.key_of(&path), adapter);
-                    readings.extend(
-                        file.and_then(|file| self.read_client(&file))
-                            .map_err(|error| diagnostics.push(error)),
-                    );
-                    seen.push(path);
+                    outcomes.push(file.and_then(|file| self.read_client(&file)));
                 }
+            }
+        }
+        let apm = self.root.join(apm::FILE);
+        if self.scope == Scope::Project && self.reader.exists(&apm) {
+            outcomes.push(self.destination(apm::FILE).and_then(|_| self.read_any(&apm, None)));
+        }
+        let mut readings = Vec::new();
+        for outcome in outcomes {
+            match outcome {
+                Ok(reading) => readings.push(reading),
+                Err(error) => diagnostics.push(error),
             }
         }
         // Of versions that are otherwise as good, the first is taken, and this file was the source until now.
         readings.sort_by_key(|reading| reading.key != FALLBACK);
-        let apm = self.root.join(apm::FILE);
-        if self.scope == Scope::Project && self.reader.exists(&apm) {
-            let reading = self.destination(apm::FILE).and_then(|_| self.read_any(&apm, None));
-            readings.extend(reading.map_err(|error| diagnostics.push(error)));
-        }
         Ok(readings)
     }
 
@@ -166,29 +174,19 @@ impl<'a> Project<'a> {
             (adapter.profile().layout().syntax() == Syntax::Json)
                 != content.text.trim_start().starts_with('{')
         });
-        let outcomes = candidates.into_iter().map(|adapter| {
-            self.read_client(&ClientFile::of_content(key, content.clone(), adapter))
-        });
-        let misfit = |reading: &Reading<'_>| {
-            let count = |measure: &dyn Fn(&Found) -> usize| {
-                reading.servers.iter().map(measure).sum::<usize>()
-            };
-            let unknown_keys = |found: &Found| {
-                let extra = found.imported.server.iter().flat_map(|server| &server.extra);
-                found.imported.unread_keys.len()
-                    + extra.map(|(_, keys)| keys.as_map().len()).sum::<usize>()
-            };
-            (
-                Reverse(count(&|found| usize::from(found.imported.server.is_some()))),
-                count(&|found| usize::from(!found.is_in_place)),
-                count(&|found| found.imported.diagnostics.len()),
-                count(&unknown_keys),
-            )
-        };
-        let best = outcomes.min_by_key(|outcome| outcome.as_ref().map(misfit).map_err(drop));
-        best.unwrap_or_else(|| {
-            Err(Diagnostic::error(Code::INVALID_FILE, format!("no client has a file like {key}"))
-                .with_hint("name one with `--client`"))
+        let mut readings = Vec::new();
+        let mut first_error = None;
+        for adapter in candidates {
+            match self.read_client(&ClientFile::of_content(key, content.clone(), adapter)) {
+                Ok(reading) => readings.push(reading),
+                Err(error) => first_error = first_error.or(Some(error)),
+            }
+        }
+        readings.into_iter().min_by_key(Misfit::of).ok_or_else(|| {
+            first_error.unwrap_or_else(|| {
+                Diagnostic::error(Code::INVALID_FILE, format!("no client has a file like {key}"))
+                    .with_hint("name one with `--client`")
+            })
         })
     }
 
@@ -221,102 +219,51 @@ impl<'a> Project<'a> {
 
     /// The servers that the client's settings switch off from outside their entries.
     fn switched_off(&self, file: &ClientFile<'_>) -> Vec<String> {
-        let names = |(other, keys): &(&str, &[&str])| {
-            let other = if other.is_empty() {
-                None
-            } else {
-                self.reader.read(&file.path.with_file_name(other)).ok()?.map(Some)?
-            };
-            let (list, path) = keys.split_last()?;
-            let text = other.as_ref().map_or(file.text(), |content| &content.text);
-            serde_json::from_value::<Vec<String>>(
-                Document::parse(text, Layout::map(Syntax::Json, path)).ok()?.get(list)?,
-            )
-            .ok()
-        };
-        file.adapter.profile().lists_of_servers_off().iter().filter_map(names).flatten().collect()
-    }
-}
-
-/// Those of `inputs` that `manifest` uses and lacks, each with a variable for the clients that cannot prompt.
-pub(crate) fn give_variables<'i>(
-    inputs: impl IntoIterator<Item = &'i Input>,
-    manifest: &Manifest,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Vec<Input> {
-    let mut new: Vec<Input> = Vec::new();
-    let mut lacking: HashSet<&str> = manifest.servers.iter().flat_map(Server::inputs).collect();
-    for known in &manifest.inputs {
-        lacking.remove(known.id.as_str());
-    }
-    let mut taken: HashSet<String> =
-        manifest.inputs.iter().filter_map(|known| known.env.clone()).collect();
-    // Many ids can give one name, so the search for a free number goes on where it last stopped.
-    let mut last_numbers: HashMap<String, usize> = HashMap::new();
-    for input in inputs {
-        if !lacking.remove(input.id.as_str()) {
-            continue;
-        }
-        let mut input = input.clone();
-        drop_secret_default(&mut input);
-        if input.env.is_none() {
-            let stem = variable_for(&input.id);
-            let number = last_numbers.entry(stem.clone()).or_insert(1);
-            let mut name = stem.clone();
-            while taken.contains(&name) {
-                *number += 1;
-                name = format!("{stem}_{number}");
+        let mut names = Vec::new();
+        for (other_file, keys) in file.adapter.profile().lists_of_servers_off() {
+            if other_file.is_empty() {
+                names.extend(texts_at(file.text(), keys));
+            } else if let Ok(Some(other)) = self.reader.read(&file.path.with_file_name(other_file))
+            {
+                names.extend(texts_at(&other.text, keys));
             }
-            input.env = Some(name);
-            let message = format!(
-                "the input `{}` is the variable {} in clients that cannot prompt",
-                input.id,
-                input.env.as_deref().unwrap_or_default()
-            );
-            diagnostics.push(Diagnostic::note(Code::INPUT_UNFILLED, message));
         }
-        taken.extend(input.env.clone());
-        new.push(input);
+        names
     }
-    new
 }
 
-pub(crate) fn has_secret_default(input: &Input) -> bool {
-    let Some(default) = input.prompt.get("default").and_then(|default| default.as_str()) else {
-        return false;
+/// The list of strings that `keys` lead to in JSON. It is empty if there is none.
+fn texts_at(json: &str, keys: &[&str]) -> Vec<String> {
+    let Some((last, path)) = keys.split_last() else { return Vec::new() };
+    let Ok(document) = Document::parse(json, Layout::map(Syntax::Json, path)) else {
+        return Vec::new();
     };
-    input.prompt.get("password").is_some_and(|hidden| hidden == true)
-        || !mcp_model::secret::find(&input.id, default).is_empty()
+    serde_json::from_value(document.get(last).unwrap_or_default()).unwrap_or_default()
 }
 
-pub(crate) fn drop_secret_default(input: &mut Input) {
-    if has_secret_default(input) {
-        input.prompt.shift_remove("default");
-    }
+/// How badly a client's rules fit a file. The fields count in this order, and less is better.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Misfit {
+    understood: Reverse<usize>,
+    misplaced: usize,
+    diagnostics: usize,
+    unknown_keys: usize,
 }
 
-/// `apiKey` and `api-key` give `API_KEY`.
-pub(crate) fn variable_for(id: &str) -> String {
-    let mut name = String::new();
-    let mut previous = ' ';
-    for c in id.chars() {
-        let starts_word = !previous.is_ascii_alphanumeric()
-            || (previous.is_ascii_lowercase() && c.is_ascii_uppercase());
-        if c.is_ascii_alphanumeric() {
-            name.extend(
-                (starts_word && !name.is_empty())
-                    .then_some('_')
-                    .into_iter()
-                    .chain([c.to_ascii_uppercase()]),
-            );
+impl Misfit {
+    fn of(reading: &Reading<'_>) -> Self {
+        let mut misfit = Self::default();
+        for found in &reading.servers {
+            misfit.misplaced += usize::from(!found.is_in_place);
+            misfit.diagnostics += found.imported.diagnostics.len();
+            misfit.unknown_keys += found.imported.unread_keys.len();
+            if let Some(server) = &found.imported.server {
+                misfit.understood.0 += 1;
+                for (_, keys) in &server.extra {
+                    misfit.unknown_keys += keys.as_map().len();
+                }
+            }
         }
-        previous = c;
-    }
-    // These are set everywhere, and would answer the prompt with something else.
-    let is_taken = ["HOME", "PATH", "PWD", "SHELL", "USER", "USERNAME"].contains(&name.as_str());
-    if mcp_env_translate::is_variable_name(&name) && !is_taken {
-        name
-    } else {
-        format!("INPUT_{name}")
+        misfit
     }
 }

@@ -1,18 +1,20 @@
 //! One file's version of one server, with its secrets taken out.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use mcp_model::secret::{self, Lifted};
-use mcp_model::{Code, Diagnostic, Manifest, Passthrough, Server, Severity};
+use mcp_model::{Code, Diagnostic, Manifest, Passthrough, Server};
 use serde_json::Value;
 
+use super::notices::{self, Pasted};
 use super::resolved::{Restored, restore_placeholders};
 use super::{ImportOptions, Reading};
 use crate::Source;
 use crate::compare::Adoption;
 use crate::compare::fingerprint::KeyRules;
 use crate::read::entries::Found;
-use crate::records::{Both, Records};
+use crate::records::{Both, Record, Records};
 
 pub(super) struct Version<'a> {
     pub(super) reading: &'a Reading<'a>,
@@ -32,7 +34,7 @@ pub(super) struct Group<'a> {
 
 impl Version<'_> {
     pub(super) fn client(&self) -> &'static str {
-        self.reading.adapter.map_or("apm", |adapter| adapter.profile().id())
+        self.reading.client()
     }
 
     pub(super) fn adoption<'s>(&'s self, server: &'s str) -> Option<Adoption<'s>> {
@@ -48,7 +50,7 @@ impl Version<'_> {
     }
 }
 
-/// Leaves out the entries that `source` made, since they say nothing new.
+/// The versions that `readings` hold. Entries that `source` made are left out, since they say nothing new.
 pub(super) fn collect<'a>(
     readings: &'a [Reading<'a>],
     source: &Source,
@@ -57,184 +59,158 @@ pub(super) fn collect<'a>(
     secrets: &mut Vec<Lifted>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<Version<'a>> {
-    let mut versions = Vec::new();
-    let mut lifter = secret::Lifter::new(secrets);
-    let mut reported_doubts = HashSet::new();
     let index = source.manifest.index();
     let declared: Vec<_> =
         source.manifest.servers.iter().map(|server| index.without_prompts(server)).collect();
-    let all_variables: HashSet<_> = declared.iter().flat_map(Server::variables).collect();
+    let mut collector = Collector {
+        records,
+        options,
+        all_variables: declared.iter().flat_map(Server::variables).collect(),
+        lifter: secret::Lifter::new(secrets),
+        reported_doubts: HashSet::new(),
+    };
+    let mut versions = Vec::new();
     for reading in readings {
-        let profile = reading.adapter.map(|adapter| adapter.profile());
-        let rules = profile.map(KeyRules::of).unwrap_or_default();
-        let sourced: HashMap<_, _> = declared
-            .iter()
-            .filter_map(|server| Some((profile?.entry_name(&server.name), server)))
-            .collect();
-        let is_generated = |entry: &Found| {
-            let Both { machine, lock } = records.of_server(&reading.key, &entry.name);
-            sourced.contains_key(entry.name.as_str())
-                && machine.iter().chain(lock).any(|record| {
-                    record.fingerprint == Some(rules.fingerprint(&entry.entry, record.keys()))
-                })
-        };
-        // A copy of the project's folder has no record on this machine, and may hold values too.
-        let file_may_hold_values = match records.of_file(&reading.key) {
-            Both { machine: Some(own), .. } => {
-                own.entries.iter().any(|record| record.is_resolved())
+        let file = FileContext::of(reading, &declared, records);
+        for found in reading.servers.iter().filter(|found| !file.is_generated(found, records)) {
+            for diagnostic in &found.imported.diagnostics {
+                diagnostics.push(diagnostic.clone().with_file(&reading.key));
             }
-            Both { machine: None, lock } => lock.is_some(),
-        };
-        for entry in reading.servers.iter().filter(|entry| !is_generated(entry)) {
-            diagnostics.extend(
-                entry
-                    .imported
-                    .diagnostics
-                    .iter()
-                    .map(|diagnostic| diagnostic.clone().with_file(&reading.key)),
-            );
-            let Some(mut server) = entry.imported.server.clone() else { continue };
-            let own = sourced.get(entry.name.as_str()).copied();
-            let may_hold_values = match records.holds_values(&reading.key, &entry.name) {
-                Some(true) if own.is_none() => {
-                    diagnostics.push(left_over_with_values(&entry.name, &reading.key));
-                    continue;
-                }
-                Some(holds_values) => holds_values,
-                None => match records.of_server(&reading.key, &entry.name).lock {
-                    [] => file_may_hold_values,
-                    // A record with no hash says that the secret there was pasted.
-                    locked => locked.iter().all(|record| record.fingerprint.is_some()),
-                },
-            };
-            let mut restored = Restored::default();
-            if may_hold_values {
-                restored = restore_placeholders(&mut server, own, &all_variables);
+            let mut notices = Vec::new();
+            versions.extend(collector.version_of(&file, found, &mut notices));
+            for notice in notices {
+                let notice = notice.with_server(&found.name).with_client(reading.client());
+                diagnostics.push(notice.with_file(&reading.key));
             }
-            if !restored.not_taken.is_empty() {
-                diagnostics.push(edit_beside_values(
-                    &entry.name,
-                    &reading.key,
-                    &restored.not_taken,
-                ));
-            }
-            let known = lifter.lifted().len();
-            let variables = lifter.lift(&mut server);
-            let is_rewritten = |key: &String| {
-                profile.is_some_and(|profile| profile.launch_keys().contains(&key.as_str()))
-            };
-            let (ignored, mut staying): (Vec<_>, Vec<_>) =
-                entry.imported.unread_keys.iter().cloned().partition(is_rewritten);
-            staying.extend(drop_secret_extras(&mut server));
-            let version = Version {
-                reading,
-                found: entry,
-                server,
-                pasted: variables.len(),
-                holds_values: restored.had_values,
-            };
-            let about = |diagnostic: Diagnostic| {
-                diagnostic
-                    .with_server(&entry.name)
-                    .with_client(version.client())
-                    .with_file(&reading.key)
-            };
-            if let Err(invalid) = Server::from_json(&entry.name, &version.server.to_json()) {
-                let warning =
-                    Diagnostic::warning(Code::NOT_IMPORTED, format!("skipped, since {invalid}"));
-                diagnostics.push(about(warning).with_hint(format!("it stays in {}", reading.key)));
-                continue;
-            }
-            if !ignored.is_empty() {
-                let warning = Diagnostic::warning(
-                    Code::NOT_IMPORTED,
-                    format!(
-                        "not imported, since the client ignores it here: {}",
-                        ignored.join(", ")
-                    ),
-                );
-                diagnostics.push(
-                    about(warning).with_hint(
-                        "a sync takes it out; if it should count, put it in the manifest",
-                    ),
-                );
-            }
-            if !staying.is_empty() {
-                diagnostics.push(about(Diagnostic::note(
-                    Code::NOT_IMPORTED,
-                    format!(
-                        "left in {}, since a manifest cannot hold it: {}",
-                        reading.key,
-                        staying.join(", ")
-                    ),
-                )));
-            }
-            // Several clients often have the same entry, and one warning serves them all.
-            if let Some(doubt) = secret::doubts(&version.server)
-                && reported_doubts.insert((&entry.name, doubt.message().to_owned()))
-            {
-                diagnostics.push(about(doubt));
-            }
-            let differs = lifter.lifted()[known..]
-                .iter()
-                .any(|new| lifter.has_several_values(new.variable()));
-            diagnostics.extend(
-                (!variables.is_empty())
-                    .then(|| about(pasted(&variables, reading, differs, options))),
-            );
-            versions.push(version);
         }
     }
     versions
 }
 
-fn left_over_with_values(server: &str, key: &str) -> Diagnostic {
-    let message = format!("skipped, since its entry in {key} holds variables' values");
-    Diagnostic::warning(Code::NOT_IMPORTED, message)
-        .with_server(server)
-        .with_file(key)
-        .with_hint("add it to the manifest by hand, with its placeholders")
+/// What is known of one file before its entries are looked at.
+struct FileContext<'a, 's> {
+    reading: &'a Reading<'a>,
+    rules: KeyRules,
+    /// The manifest's servers, by the names that their entries have here.
+    declared: HashMap<Cow<'s, str>, &'s Server>,
+    /// Whether `--secrets resolve` may have written to it.
+    may_hold_values: bool,
 }
 
-fn edit_beside_values(server: &str, key: &str, fields: &[String]) -> Diagnostic {
-    let message = format!(
-        "{} is not taken from {key}, since it may hold a variable's value there",
-        fields.join(", ")
-    );
-    Diagnostic::warning(Code::NOT_IMPORTED, message)
-        .with_server(server)
-        .with_file(key)
-        .with_hint("make that edit in the manifest")
-}
-
-fn pasted(
-    variables: &[String],
-    reading: &Reading<'_>,
-    differs: bool,
-    options: &ImportOptions,
-) -> Diagnostic {
-    if let Some(session) = &options.session {
-        return Diagnostic::note(
-            Code::PASTED_SECRET,
-            format!("a pasted secret is now {} in the session `{session}`", variables.join(", ")),
-        );
+impl<'a, 's> FileContext<'a, 's> {
+    fn of(reading: &'a Reading<'a>, servers: &'s [Server], records: &Records) -> Self {
+        let mut rules = KeyRules::default();
+        let mut declared = HashMap::new();
+        if let Some(adapter) = reading.adapter {
+            rules = KeyRules::of(adapter.profile());
+            for server in servers {
+                declared.insert(adapter.profile().entry_name(&server.name), server);
+            }
+        }
+        let may_hold_values = match records.of_file(&reading.key) {
+            Both { machine: Some(own), .. } => own.entries.iter().any(Record::is_resolved),
+            // A copy of the project's folder has no record on this machine.
+            Both { machine: None, lock } => lock.is_some(),
+        };
+        Self { reading, rules, declared, may_hold_values }
     }
-    let (names, other) = (
-        variables.join(", "),
-        if differs { ", and is not the one in the files above" } else { "" },
-    );
-    let warning = Diagnostic::warning(
-        Code::PASTED_SECRET,
-        format!("a pasted secret became {names}; its value still stands in {}{other}", reading.key),
-    );
-    match (reading.is_a_clients_own, options.force) {
-        (true, false) => warning.with_hint(format!(
-            "set {names} to it, and `mcpsync sync --force` replaces the entry; or run `mcpsync import --store`"
-        )),
-        (true, true) => warning.with_severity(Severity::Note).with_hint(format!(
-            "the next `mcpsync sync` replaces the entry, so {names} must have the value"
-        )),
-        (false, _) => warning.with_hint(format!("set {names} to it")),
+
+    fn is_generated(&self, found: &Found, records: &Records) -> bool {
+        let Both { machine, lock } = records.of_server(&self.reading.key, &found.name);
+        self.declared.contains_key(found.name.as_str())
+            && machine.iter().chain(lock).any(|record| {
+                record.fingerprint == Some(self.rules.fingerprint(&found.entry, record.keys()))
+            })
+    }
+}
+
+struct Collector<'c> {
+    records: &'c Records,
+    options: &'c ImportOptions,
+    /// Every variable that the manifest uses.
+    all_variables: HashSet<&'c str>,
+    lifter: secret::Lifter<'c>,
+    /// Several clients often have the same entry, and one warning serves them all.
+    reported_doubts: HashSet<(String, String)>,
+}
+
+impl Collector<'_> {
+    /// `None` if the entry cannot become a server of the manifest.
+    fn version_of<'a>(
+        &mut self,
+        file: &FileContext<'a, '_>,
+        found: &'a Found,
+        notices: &mut Vec<Diagnostic>,
+    ) -> Option<Version<'a>> {
+        let reading = file.reading;
+        let mut server = found.imported.server.clone()?;
+        let restored = self.take_values_out(file, &mut server, notices)?;
+        let secrets_before = self.lifter.lifted().len();
+        let variables = self.lifter.lift(&mut server);
+        let secret_extras = drop_secret_extras(&mut server);
+        if let Err(invalid) = Server::from_json(&found.name, &server.to_json()) {
+            let warning =
+                Diagnostic::warning(Code::NOT_IMPORTED, format!("skipped, since {invalid}"));
+            notices.push(warning.with_hint(format!("it stays in {}", reading.key)));
+            return None;
+        }
+
+        let unread = found.imported.unread_keys.iter().cloned();
+        let (ignored, mut staying): (Vec<_>, Vec<_>) =
+            unread.partition(|key| file.rules.is_written_launch_key(key));
+        staying.extend(secret_extras);
+        if !ignored.is_empty() {
+            notices.push(notices::ignored_by_client(&ignored));
+        }
+        if !staying.is_empty() {
+            notices.push(notices::left_in_client(&reading.key, &staying));
+        }
+        if let Some(doubt) = secret::doubts(&server)
+            && self.reported_doubts.insert((found.name.clone(), doubt.message().to_owned()))
+        {
+            notices.push(doubt);
+        }
+        if !variables.is_empty() {
+            let new_secrets = &self.lifter.lifted()[secrets_before..];
+            let differs_from_earlier =
+                new_secrets.iter().any(|new| self.lifter.has_several_values(new.variable()));
+            let pasted = Pasted { variables: &variables, differs_from_earlier };
+            notices.push(notices::pasted(&pasted, reading, self.options));
+        }
+        let (pasted, holds_values) = (variables.len(), restored.had_values);
+        Some(Version { reading, found, server, pasted, holds_values })
+    }
+
+    /// Puts placeholders back where `--secrets resolve` may have written values. `None` if the
+    /// entry has such values, and the manifest no longer says where.
+    fn take_values_out(
+        &self,
+        file: &FileContext<'_, '_>,
+        server: &mut Server,
+        notices: &mut Vec<Diagnostic>,
+    ) -> Option<Restored> {
+        let key = &file.reading.key;
+        let declared = file.declared.get(server.name.as_str()).copied();
+        let may_hold_values = match self.records.holds_values(key, &server.name) {
+            Some(true) if declared.is_none() => {
+                notices.push(notices::left_over_with_values(key));
+                return None;
+            }
+            Some(holds_values) => holds_values,
+            None => match self.records.of_server(key, &server.name).lock {
+                [] => file.may_hold_values,
+                // A record with no hash says that the secret there was pasted.
+                locked => locked.iter().all(|record| record.fingerprint.is_some()),
+            },
+        };
+        if !may_hold_values {
+            return Some(Restored::default());
+        }
+        let restored = restore_placeholders(server, declared, &self.all_variables);
+        if !restored.not_taken.is_empty() {
+            notices.push(notices::edit_beside_values(key, &restored.not_taken));
+        }
+        Some(restored)
     }
 }
 
@@ -261,23 +237,15 @@ pub(crate) fn drop_secret_extras(server: &mut Server) -> Vec<String> {
 
 /// By name, in the order first seen. An entry under a client's substitute for a name joins that name.
 pub(super) fn groups<'a>(versions: &'a [Version<'a>], manifest: &'a Manifest) -> Vec<Group<'a>> {
-    let names = || {
-        manifest
-            .servers
-            .iter()
-            .chain(versions.iter().map(|version| &version.server))
-            .map(|server| server.name.as_str())
-    };
-    let mut originals: HashMap<&str, HashMap<String, &str>> = HashMap::new();
+    let mut all_names: Vec<_> = manifest.servers.iter().map(|server| &*server.name).collect();
+    all_names.extend(versions.iter().map(|version| &*version.server.name));
+    let mut substitutes_by_client = HashMap::new();
     let mut places = HashMap::new();
     let mut groups: Vec<Group<'a>> = Vec::new();
     for version in versions {
-        let substitutes = originals.entry(version.client()).or_insert_with(|| {
-            let substitute = |name: &'a str| {
-                Some((version.reading.adapter?.profile().entry_name(name).into_owned(), name))
-            };
-            names().filter_map(substitute).filter(|(substitute, name)| substitute != name).collect()
-        });
+        let substitutes = substitutes_by_client
+            .entry(version.client())
+            .or_insert_with(|| substitute_names(version.reading, &all_names));
         let name = substitutes.get(&version.server.name).copied().unwrap_or(&version.server.name);
         let place = *places.entry(name).or_insert(groups.len());
         match groups.get_mut(place) {
@@ -286,4 +254,18 @@ pub(super) fn groups<'a>(versions: &'a [Version<'a>], manifest: &'a Manifest) ->
         }
     }
     groups
+}
+
+/// Those of `names` that the file's client refuses, by the name that it gets in their place.
+fn substitute_names<'a>(reading: &Reading<'_>, names: &[&'a str]) -> HashMap<String, &'a str> {
+    let mut substitutes = HashMap::new();
+    if let Some(adapter) = reading.adapter {
+        for name in names {
+            let substitute = adapter.profile().entry_name(name);
+            if substitute != *name {
+                substitutes.insert(substitute.into_owned(), *name);
+            }
+        }
+    }
+    substitutes
 }

@@ -10,7 +10,7 @@ use mcp_model::pin::Request;
 use mcp_model::{Code, Diagnostic, Endpoint, Server, Severity};
 use mcpsync_adapters_core::{Profile, Scope, Trap};
 
-use crate::{Action, Error, Project, Source, SyncOptions};
+use crate::{Action, Error, FileReport, Project, Source, SyncOptions};
 
 impl Project<'_> {
     /// Warnings about `servers`, which are some of the source's: those of a sync, and drift, trust,
@@ -65,67 +65,25 @@ impl Project<'_> {
             report.diagnostics.into_iter().filter(is_relevant).map(soften).collect();
         found.extend(servers.iter().filter_map(|server| floating(server)));
 
-        let mut wanderers: HashMap<&str, Vec<&str>> = HashMap::new();
+        let mut check = FileCheck {
+            project: self,
+            asked: &asked,
+            environment,
+            is_stored: &|name| options.secrets.is_none() && is_stored(name),
+            may_start_elsewhere: HashMap::new(),
+            warnings: found,
+        };
         for file in &report.files {
-            let entries: Vec<_> = file
-                .entries
-                .iter()
-                .filter(|entry| entry.action != Action::LeftOut)
-                .filter_map(|entry| {
-                    Some((asked.get(entry.name.as_str())?, entry.rung?, entry.action))
-                })
-                .collect();
-            let drifted: Vec<_> = entries
-                .iter()
-                .filter(|(.., action)| action.is_change())
-                .map(|(server, ..)| format!("`{}`", server.name))
-                .collect();
-            if !drifted.is_empty() {
-                found.push(
-                    Diagnostic::warning(
-                        Code::DRIFT,
-                        format!("{} is out of step in {}", file.path, drifted.join(", ")),
-                    )
-                    .with_file(&file.path)
-                    .with_hint("run `mcpsync sync`"),
-                );
-            }
-            for adapter in file
-                .clients
-                .iter()
-                .filter_map(|id| self.adapter(id).ok())
-                .filter(|_| !entries.is_empty())
-            {
-                let client = adapter.profile();
-                found.extend(self.distrust(adapter));
-                for (server, rung, _) in
-                    entries.iter().filter(|(server, ..)| server.is_for(client.id()))
-                {
-                    let about = |found: Diagnostic| {
-                        found.with_server(&server.name).with_client(client.id())
-                    };
-                    let has_values = options.secrets.is_some();
-                    found.extend(
-                        values::faults(client, server, *rung, environment, &|name| {
-                            !has_values && is_stored(name)
-                        })
-                        .into_iter()
-                        .chain(bare_path(client, server))
-                        .map(about),
-                    );
-                    if self.scope == Scope::User || client.may_start_elsewhere() {
-                        wanderers.entry(&server.name).or_default().push(client.id());
-                    }
-                }
+            check.file(file);
+        }
+        let FileCheck { may_start_elsewhere, mut warnings, .. } = check;
+        for server in servers {
+            if let Some(clients) = may_start_elsewhere.get(server.name.as_str()) {
+                warnings.extend(self.relative_path(server, clients));
             }
         }
-        found.extend(
-            servers.iter().filter_map(|server| {
-                self.relative_path(server, wanderers.get(server.name.as_str())?)
-            }),
-        );
-        index.drop_allowed(&mut found);
-        Ok(found)
+        source.manifest.drop_allowed(&mut warnings);
+        Ok(warnings)
     }
 
     fn relative_path(&self, server: &Server, clients: &[&str]) -> Option<Diagnostic> {
@@ -156,6 +114,57 @@ impl Project<'_> {
                 .with_server(&server.name)
                 .with_hint(r#"set `"cwd": "."`, or start the path with `${workspaceFolder}/`"#),
         )
+    }
+}
+
+/// Looks at each client's file for what would keep a server from working there.
+struct FileCheck<'c> {
+    project: &'c Project<'c>,
+    /// The servers to look at, by name, with variables in place of their prompts.
+    asked: &'c HashMap<&'c str, Server>,
+    environment: &'c dyn Fn(&str) -> Option<String>,
+    is_stored: &'c dyn Fn(&str) -> bool,
+    /// By server, the clients that may start it outside the project's root.
+    may_start_elsewhere: HashMap<&'c str, Vec<&'static str>>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl FileCheck<'_> {
+    fn file(&mut self, file: &FileReport) {
+        let mut delivered = Vec::new();
+        let mut drifted = Vec::new();
+        for entry in file.entries.iter().filter(|entry| entry.action != Action::LeftOut) {
+            if let (Some(server), Some(rung)) = (self.asked.get(entry.name.as_str()), entry.rung) {
+                delivered.push((server, rung));
+                if entry.action.is_change() {
+                    drifted.push(format!("`{}`", server.name));
+                }
+            }
+        }
+        if delivered.is_empty() {
+            return;
+        }
+        if !drifted.is_empty() {
+            let message = format!("{} is out of step in {}", file.path, drifted.join(", "));
+            let warning = Diagnostic::warning(Code::DRIFT, message).with_file(&file.path);
+            self.warnings.push(warning.with_hint("run `mcpsync sync`"));
+        }
+        for adapter in file.clients.iter().filter_map(|id| self.project.adapter(id).ok()) {
+            let client = adapter.profile();
+            self.warnings.extend(self.project.warn_if_untrusted(adapter));
+            for (server, rung) in delivered.iter().filter(|(server, _)| server.is_for(client.id()))
+            {
+                let mut faults =
+                    values::faults(client, server, *rung, self.environment, self.is_stored);
+                faults.extend(bare_path(client, server));
+                for fault in faults {
+                    self.warnings.push(fault.with_server(&server.name).with_client(client.id()));
+                }
+                if self.project.scope == Scope::User || client.may_start_elsewhere() {
+                    self.may_start_elsewhere.entry(&server.name).or_default().push(client.id());
+                }
+            }
+        }
     }
 }
 

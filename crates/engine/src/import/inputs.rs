@@ -1,0 +1,86 @@
+//! Gives imported prompts a variable, for the clients that cannot prompt.
+
+use std::collections::{HashMap, HashSet};
+
+use mcp_model::{Code, Diagnostic, Input, Manifest, Server};
+
+/// Those of `inputs` that `manifest` uses and lacks, each with a variable for the clients that cannot prompt.
+pub(crate) fn give_variables<'i>(
+    inputs: impl IntoIterator<Item = &'i Input>,
+    manifest: &Manifest,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<Input> {
+    let mut new: Vec<Input> = Vec::new();
+    let mut lacking: HashSet<&str> = manifest.servers.iter().flat_map(Server::inputs).collect();
+    for known in &manifest.inputs {
+        lacking.remove(known.id.as_str());
+    }
+    let mut taken: HashSet<String> =
+        manifest.inputs.iter().filter_map(|known| known.env.clone()).collect();
+    // Many ids can give one name, so the search for a free number goes on where it last stopped.
+    let mut last_numbers: HashMap<String, usize> = HashMap::new();
+    for input in inputs {
+        if !lacking.remove(input.id.as_str()) {
+            continue;
+        }
+        let mut input = input.clone();
+        drop_secret_default(&mut input);
+        if input.env.is_none() {
+            let stem = variable_for(&input.id);
+            let number = last_numbers.entry(stem.clone()).or_insert(1);
+            let mut name = stem.clone();
+            while taken.contains(&name) {
+                *number += 1;
+                name = format!("{stem}_{number}");
+            }
+            input.env = Some(name);
+            let message = format!(
+                "the input `{}` is the variable {} in clients that cannot prompt",
+                input.id,
+                input.env.as_deref().unwrap_or_default()
+            );
+            diagnostics.push(Diagnostic::note(Code::INPUT_UNFILLED, message));
+        }
+        taken.extend(input.env.clone());
+        new.push(input);
+    }
+    new
+}
+
+pub(crate) fn has_secret_default(input: &Input) -> bool {
+    let Some(default) = input.prompt.get("default").and_then(|default| default.as_str()) else {
+        return false;
+    };
+    input.prompt.get("password").is_some_and(|hidden| hidden == true)
+        || !mcp_model::secret::find(&input.id, default).is_empty()
+}
+
+pub(crate) fn drop_secret_default(input: &mut Input) {
+    if has_secret_default(input) {
+        input.prompt.shift_remove("default");
+    }
+}
+
+/// `apiKey` and `api-key` give `API_KEY`.
+pub(crate) fn variable_for(id: &str) -> String {
+    let mut name = String::new();
+    let mut previous = ' ';
+    for c in id.chars() {
+        let starts_word = !previous.is_ascii_alphanumeric()
+            || (previous.is_ascii_lowercase() && c.is_ascii_uppercase());
+        if c.is_ascii_alphanumeric() {
+            if starts_word && !name.is_empty() {
+                name.push('_');
+            }
+            name.push(c.to_ascii_uppercase());
+        }
+        previous = c;
+    }
+    // These are set everywhere, and would answer the prompt with something else.
+    let is_taken = ["HOME", "PATH", "PWD", "SHELL", "USER", "USERNAME"].contains(&name.as_str());
+    if mcp_env_translate::is_variable_name(&name) && !is_taken {
+        name
+    } else {
+        format!("INPUT_{name}")
+    }
+}

@@ -1,0 +1,65 @@
+//! What an import says of one entry.
+
+use mcp_model::{Code, Diagnostic, Severity};
+
+use super::{ImportOptions, Reading};
+
+pub(super) fn left_over_with_values(key: &str) -> Diagnostic {
+    let message = format!("skipped, since its entry in {key} holds variables' values");
+    Diagnostic::warning(Code::NOT_IMPORTED, message)
+        .with_hint("add it to the manifest by hand, with its placeholders")
+}
+
+pub(super) fn edit_beside_values(key: &str, fields: &[String]) -> Diagnostic {
+    let fields = fields.join(", ");
+    let message =
+        format!("{fields} is not taken from {key}, since it may hold a variable's value there");
+    Diagnostic::warning(Code::NOT_IMPORTED, message).with_hint("make that edit in the manifest")
+}
+
+pub(super) fn ignored_by_client(keys: &[String]) -> Diagnostic {
+    let message = format!("not imported, since the client ignores it here: {}", keys.join(", "));
+    Diagnostic::warning(Code::NOT_IMPORTED, message)
+        .with_hint("a sync takes it out; if it should count, put it in the manifest")
+}
+
+pub(super) fn left_in_client(key: &str, keys: &[String]) -> Diagnostic {
+    let message = format!("left in {key}, since a manifest cannot hold it: {}", keys.join(", "));
+    Diagnostic::note(Code::NOT_IMPORTED, message)
+}
+
+/// The secrets that were pasted into one entry.
+pub(super) struct Pasted<'a> {
+    pub(super) variables: &'a [String],
+    /// An earlier file has another secret for one of these variables.
+    pub(super) differs_from_earlier: bool,
+}
+
+pub(super) fn pasted(
+    pasted: &Pasted<'_>,
+    reading: &Reading<'_>,
+    options: &ImportOptions,
+) -> Diagnostic {
+    let names = pasted.variables.join(", ");
+    if let Some(session) = &options.session {
+        let message = format!("a pasted secret is now {names} in the session `{session}`");
+        return Diagnostic::note(Code::PASTED_SECRET, message);
+    }
+    let mut message =
+        format!("a pasted secret became {names}; its value still stands in {}", reading.key);
+    if pasted.differs_from_earlier {
+        message.push_str(", and is not the one in the files above");
+    }
+    let warning = Diagnostic::warning(Code::PASTED_SECRET, message);
+    if !reading.is_a_clients_own {
+        warning.with_hint(format!("set {names} to it"))
+    } else if options.force {
+        let hint =
+            format!("the next `mcpsync sync` replaces the entry, so {names} must have the value");
+        warning.with_severity(Severity::Note).with_hint(hint)
+    } else {
+        warning.with_hint(format!(
+            "set {names} to it, and `mcpsync sync --force` replaces the entry; or run `mcpsync import --store`"
+        ))
+    }
+}
