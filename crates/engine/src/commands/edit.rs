@@ -65,7 +65,7 @@ impl Project<'_> {
                 );
                 return Err(error
                     .with_server(name)
-                    .with_hint(r#"remove it there, or define it here with `"enabled": false`"#)
+                    .with_hint(r#"remove it there, or switch it off here with the patch `{ "enabled": false }`"#)
                     .into());
             }
             file.set_servers(names.iter().map(|name| (name.clone(), None)).collect())?;
