@@ -3,17 +3,17 @@
 
 mod launcher;
 mod options;
+mod text;
 
 use std::collections::HashSet;
 
-use mcp_env_translate::{Dialect, Part, Template};
-use mcp_model::{Code, Diagnostic, Endpoint, Field, Passthrough, Remote, Server, Stdio, Transport};
-use mcpsync_config_edit::ESCAPED_BRACE;
+use mcp_env_translate::{Part, Template};
+use mcp_model::{Code, Diagnostic, Endpoint, Field, Passthrough, Server, Stdio, Transport};
 use serde_json::Value;
 
 use crate::keypath::{self, Entry};
 use crate::sh::{Anchor, anchor};
-use crate::{Address, Environment, Evidence, Imported, Profile, Scope, Trap};
+use crate::{Address, Environment, Imported, Profile, Scope, Trap};
 
 const UNREADABLE: &str = "skipped, since it has no command or address, or a value of a kind that \
     mcpsync does not know";
@@ -219,98 +219,4 @@ impl Reader<'_> {
             Anchor::Absolute | Anchor::Unknown => Some(path),
         }
     }
-
-    fn remote(&mut self, url: &str) -> Option<Remote> {
-        let profile = self.profile;
-        let mut remote = Remote::default();
-        remote.url = self.template(Field::Url, url);
-        let mut headers = Vec::new();
-        for (name, value) in self.take_or_default(profile.headers_key, pairs)? {
-            headers.push((name, self.template(Field::Header, &value)));
-        }
-        let mut take_header = |name: &str| {
-            let at = headers
-                .iter()
-                .position(|(known, _): &(String, Template)| known.eq_ignore_ascii_case(name))?;
-            Some(headers.remove(at).1)
-        };
-        if let Some(token) = self.take(profile.bearer_variable_key, word) {
-            take_header("Authorization");
-            remote.headers.push((
-                "Authorization".into(),
-                [Part::Literal("Bearer ".into()), Part::Variable(token)].into_iter().collect(),
-            ));
-        }
-        for (name, source) in self.take(profile.header_variables_key, pairs).unwrap_or_default() {
-            let value = match take_header(&name) {
-                Some(default) => Part::VariableOr(source, Box::new(default)).into(),
-                None => variable(source),
-            };
-            remote.headers.push((name, value));
-        }
-        remote.headers.extend(headers);
-        self.take(profile.remote_variables_key, words);
-        Some(remote)
-    }
-
-    /// What `text` means to the client in `field`.
-    fn template(&mut self, field: Field, text: &str) -> Template {
-        let (mut template, doubts) = self.profile.dialect_of(field, Scope::User).read(text);
-        let has_doubts = !doubts.is_empty();
-        let was_escaped = text.contains("MCPSYNC_UNSET") || text.contains("\\$");
-        let looks_like_placeholder = template
-            .contains(|part| matches!(part, Part::Literal(text) if text.contains("${")))
-            || (has_doubts && text.contains(['$', '{', '`']));
-        if looks_like_placeholder && !was_escaped {
-            if has_doubts && let Some(guess) = self.guess_placeholders(field, text) {
-                return guess;
-            }
-            let message = format!(
-                "`{field}` holds a form that is no variable there, so it is read as literal text"
-            );
-            self.diagnostics.push(
-                Diagnostic::warning(Code::LITERAL_PLACEHOLDER, message)
-                    .with_hint("in a manifest, write `${NAME}` for a variable"),
-            );
-        }
-        if text.contains(ESCAPED_BRACE) {
-            template = template.replace(&mut |part| match part {
-                Part::Literal(text) => Some(Template::literal(text.replace(ESCAPED_BRACE, "{"))),
-                _ => None,
-            });
-        }
-        if text.starts_with("~/") && self.profile.expands_tilde.contains(&field) {
-            template = tilde_as_home(&template);
-        }
-        template
-    }
-
-    /// Reads `text` as a manifest would, unless the client was seen not to expand it. Such a client
-    /// may well expand the form, and the entry's author plainly meant that.
-    fn guess_placeholders(&mut self, field: Field, text: &str) -> Option<Template> {
-        let is_measured =
-            self.profile.known_from == Evidence::Run && self.profile.dialect != Dialect::UNKNOWN;
-        let (template, problems) = Template::parse_with_lints(text);
-        if is_measured || !problems.is_empty() || template.as_literal().is_some() {
-            return None;
-        }
-        let message = format!(
-            "it is not known to expand a placeholder in `{field}`, which is read as one all the \
-             same"
-        );
-        self.diagnostics.push(Diagnostic::note(Code::LITERAL_PLACEHOLDER, message));
-        Some(template)
-    }
-}
-
-/// Replaces a leading `~` with the placeholder for the home folder.
-fn tilde_as_home(template: &Template) -> Template {
-    let mut parts = template.parts();
-    if let Some(Part::Literal(text)) = parts.next()
-        && let Some(rest) = text.strip_prefix('~')
-    {
-        let start = [Part::UserHome, Part::Literal(rest.into())];
-        return start.into_iter().chain(parts.cloned()).collect();
-    }
-    template.clone()
 }
