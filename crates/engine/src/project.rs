@@ -9,6 +9,8 @@ use crate::read::Reader;
 use crate::{Error, VersionControl};
 
 pub(crate) const MANIFEST_NAMES: [&str; 2] = ["mcpsync.jsonc", "mcpsync.json"];
+/// One person's additions and changes, beside the manifest.
+pub(crate) const PERSONAL: &str = "mcpsync.local.jsonc";
 /// The source when there is no manifest.
 pub(crate) const FALLBACK: &str = ".mcp.json";
 
@@ -34,11 +36,14 @@ pub struct Project<'a> {
     /// In user scope, the project in which the user stands.
     pub(crate) nearby: Option<Utf8PathBuf>,
     pub(crate) reader: Reader<'a>,
+    /// Whether the user chose the personal layer: edits go there, and a client's private place
+    /// may be written for the first time. It is never set in user scope.
+    pub(crate) edits_personal_layer: bool,
 }
 
 impl<'a> Project<'a> {
     /// The project that holds the folder `start`. Its root is the nearest folder, up to the
-    /// repository's root, that has a manifest; else one that has a `.mcp.json`; else the
+    /// repository's root, that has a manifest; else one that has a `.mcp.json` or a personal layer; else the
     /// repository's root; else `start`.
     ///
     /// Of two `adapters` that share a file, the earlier is served first.
@@ -64,7 +69,15 @@ impl<'a> Project<'a> {
             return Err(error.with_hint("check the path").into());
         };
         let root = find_root(&reader, &start, host.home()).to_owned();
-        Ok(Self { root, scope: Scope::Project, host, adapters, nearby: None, reader })
+        Ok(Self {
+            root,
+            scope: Scope::Project,
+            host,
+            adapters,
+            nearby: None,
+            reader,
+            edits_personal_layer: false,
+        })
     }
 
     /// Gives the project a way to ask git. Without one, every file in the repository counts as tracked.
@@ -88,8 +101,18 @@ impl<'a> Project<'a> {
             root: self.host.config_dir().join("mcpsync"),
             scope: Scope::User,
             nearby: Some(self.root.clone()),
+            edits_personal_layer: false,
             ..self
         }
+    }
+
+    /// Makes the commands that edit a manifest edit `mcpsync.local.jsonc`, and lets a sync write
+    /// a client's private place for this project. That file is read with or without this call.
+    ///
+    /// User scope has no personal layer, so there this changes nothing.
+    #[must_use]
+    pub fn into_personal_layer(self) -> Self {
+        Self { edits_personal_layer: self.scope == Scope::Project, ..self }
     }
 
     /// The manifest's folder.
@@ -199,7 +222,9 @@ fn find_root<'p>(reader: &Reader<'_>, start: &'p Utf8Path, home: &Utf8Path) -> &
         if MANIFEST_NAMES.iter().any(|name| reader.exists(&folder.join(name))) {
             return folder;
         }
-        if nearest_fallback.is_none() && reader.exists(&folder.join(FALLBACK)) {
+        if nearest_fallback.is_none()
+            && [FALLBACK, PERSONAL].iter().any(|name| reader.exists(&folder.join(name)))
+        {
             nearest_fallback = Some(folder);
         }
         if reader.exists(&folder.join(".git")) {

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use camino::Utf8PathBuf;
-use mcp_model::{Diagnostic, Input};
+use mcp_model::{Code, Diagnostic, Input};
 use mcpsync_adapters_core::Os;
 use mcpsync_config_edit::{Document, Edit, Layout, Scaffold, Syntax};
 use serde_json::{Value, json};
 
 use crate::compare::displaced::Overwritten;
 use crate::compare::{fingerprint, mask};
-use crate::project::MANIFEST_NAMES;
+use crate::project::{MANIFEST_NAMES, PERSONAL};
 use crate::read::client_file::{invalid, looks_like_a_server};
 use crate::read::{Content, io_failure};
 use crate::records::Kind;
@@ -22,6 +22,8 @@ use crate::{EntryReport, Error, FileReport, FileStatus, Project, Source, SyncOpt
 
 const TOP: Layout<'static> = Layout::map(Syntax::Json, &[]);
 pub(crate) const INPUTS: Layout<'static> = Layout::list(Syntax::Json, &["inputs"], "id");
+
+const PERSONAL_TEMPLATE: &str = "// Your own servers and changes for this project. Do not commit this file.\n{\n  \"mcpServers\": {}\n}\n";
 
 /// Where a manifest with this text has its servers.
 pub(crate) fn servers_layout(text: &str) -> Layout<'static> {
@@ -53,15 +55,42 @@ pub(crate) struct ManifestFile {
 }
 
 impl ManifestFile {
+    /// The file that the user chose to edit: the manifest, or the personal file.
     /// `targets` are for a manifest that does not exist yet.
     pub(crate) fn open(project: &Project<'_>, targets: &[String]) -> Result<Self, Diagnostic> {
+        if project.edits_personal_layer {
+            return Self::open_personal(project);
+        }
         let path = project.manifest_path().unwrap_or_else(|| project.root.join(MANIFEST_NAMES[0]));
         let key = project.key_of(&path);
         let old = project.reader.read(&path).map_err(|error| io_failure("read", &key, &error))?;
         let text = old
             .as_ref()
             .map_or_else(|| template(targets, project.host.os()), |old| old.text.clone());
-        Ok(Self { path, key, old, text, replaced: Vec::new(), edited_servers: HashSet::new() })
+        Ok(Self::new(path, key, old, text))
+    }
+
+    /// The personal file, which need not exist. User scope has none.
+    pub(crate) fn open_personal(project: &Project<'_>) -> Result<Self, Diagnostic> {
+        let Some(path) = project.personal_path() else {
+            let error = Diagnostic::error(Code::USAGE, "user scope has no personal layer");
+            return Err(error.with_hint("use either `--user` or `--local`"));
+        };
+        let old = project.read_personal_file()?;
+        if old.is_none() {
+            // Git may still track a file that was deleted, and a link may lead to nothing yet.
+            project.refuse_foreign_personal_file(&path)?;
+        }
+        let text = old.as_ref().map_or(PERSONAL_TEMPLATE, |old| &old.text).to_owned();
+        Ok(Self::new(path, PERSONAL.to_owned(), old, text))
+    }
+
+    fn new(path: Utf8PathBuf, key: String, old: Option<Content>, text: String) -> Self {
+        Self { path, key, old, text, replaced: Vec::new(), edited_servers: HashSet::new() }
+    }
+
+    pub(crate) fn is_personal(&self) -> bool {
+        self.key == PERSONAL
     }
 
     pub(crate) fn key(&self) -> &str {
@@ -132,9 +161,30 @@ impl ManifestFile {
         Ok(())
     }
 
-    /// What the manifest says as it is now, before its pins count.
+    /// What this file says as it is now, together with the other layers as they are on disk.
+    /// The pins do not count yet.
     pub(crate) fn source(&self, project: &Project<'_>) -> Result<Source, Error> {
-        project.source_of_text(&self.path, &self.text)
+        self.source_with(project, None)
+    }
+
+    /// The same, with the unsaved text of `other`: the personal file if this is the manifest, and
+    /// the other way round.
+    pub(crate) fn source_with(
+        &self,
+        project: &Project<'_>,
+        other: Option<&Self>,
+    ) -> Result<Source, Error> {
+        match (self.is_personal(), other) {
+            (true, None) => project.manifest_beneath(Some(&self.text)),
+            (true, Some(team)) => project.source_of_text(&team.path, &team.text, Some(&self.text)),
+            (false, Some(personal)) => {
+                project.source_of_text(&self.path, &self.text, Some(&personal.text))
+            }
+            (false, None) => {
+                let personal = project.read_personal_file()?.map(|content| content.text);
+                project.source_of_text(&self.path, &self.text, personal.as_deref())
+            }
+        }
     }
 
     /// Puts the manifest in front of the plan's other files, in its report and in its changes.

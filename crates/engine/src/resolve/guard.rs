@@ -13,6 +13,7 @@ use mcp_model::{Code, Diagnostic, Endpoint, Field, Passthrough, Server, secret};
 use super::Source;
 use super::located::locate;
 use crate::import::{drop_secret_default, drop_secret_extras, has_secret_default};
+use crate::project::PERSONAL;
 use crate::{Error, Project};
 
 impl Project<'_> {
@@ -23,11 +24,38 @@ impl Project<'_> {
         source: Result<Source, Error>,
         path: &Utf8Path,
     ) -> Result<Source, Error> {
+        self.guard_files(source, path, false)
+    }
+
+    /// The same, but the personal file is quoted and may hold secrets: the user wrote it for this
+    /// project, and nothing of it reaches a file that git tracks.
+    pub(super) fn guard_with_personal_layer(
+        &self,
+        source: Result<Source, Error>,
+        path: &Utf8Path,
+    ) -> Result<Source, Error> {
+        self.guard_files(source, path, true)
+    }
+
+    fn guard_files(
+        &self,
+        source: Result<Source, Error>,
+        path: &Utf8Path,
+        has_personal_layer: bool,
+    ) -> Result<Source, Error> {
+        let unquote = |diagnostics: &mut [Diagnostic]| {
+            for of_one_file in diagnostics.chunk_by_mut(|a, b| a.file() == b.file()) {
+                let is_personal = of_one_file[0].file().is_some_and(|file| file == PERSONAL);
+                if !(has_personal_layer && is_personal) {
+                    self.unquote_private(of_one_file);
+                }
+            }
+        };
         let mut source = source.map_err(|mut error| {
-            self.unquote_private(&mut error.0);
+            unquote(&mut error.0);
             error
         })?;
-        self.unquote_private(&mut source.diagnostics);
+        unquote(&mut source.diagnostics);
 
         let own = self.own_source_path();
         let mut guard = Guard {
@@ -35,6 +63,7 @@ impl Project<'_> {
             origins: &source.origins,
             path,
             own_source: self.reader.real_path(&own).ok().filter(|real| *real == own),
+            personal: self.personal_path().filter(|_| has_personal_layer),
             is_private: HashMap::new(),
             findings: Vec::new(),
             doubts: Vec::new(),
@@ -59,6 +88,8 @@ struct Guard<'a> {
     path: &'a Utf8Path,
     /// The project's own source, unless that is a link and so may lead anywhere.
     own_source: Option<Utf8PathBuf>,
+    /// The personal file, if it is one of the layers.
+    personal: Option<Utf8PathBuf>,
     /// Each answer may take a call to git.
     is_private: HashMap<Utf8PathBuf, bool>,
     findings: Vec<(ValuePath, Diagnostic)>,
@@ -93,11 +124,13 @@ impl Guard<'_> {
             return true;
         }
         let project = self.project;
-        let is_private =
-            *self.is_private.entry(file.to_owned()).or_insert_with(|| project.is_private(file));
+        let is_personal = self.personal.as_deref() == Some(file);
+        let is_private = !is_personal
+            && *self.is_private.entry(file.to_owned()).or_insert_with(|| project.is_private(file));
         let label = project.label_of(file);
         let diagnostic = match &place {
             _ if is_private => secret_from_outside(place.as_ref(), &label),
+            Some(place) if is_personal => personal_secret(place),
             Some(place) => pasted_secret(place, &label),
             None => return true,
         };
@@ -118,7 +151,9 @@ impl Guard<'_> {
 fn values_from(file: &Utf8Path, server: &Server, origins: &Origins) -> Server {
     let file_of = |keys: &[&str]| origins.file_of(&ValuePath::in_server(&server.name, keys));
     // A value that cannot be traced counts for every file, so that none escapes the check.
-    let is_from_file = |keys: &[&str]| file_of(keys).is_none_or(|origin| origin == file);
+    // The personal file's values can all be traced, unlike those of a client's file beneath it.
+    let is_from_file =
+        |keys: &[&str]| file_of(keys).map_or(file != PERSONAL, |origin| origin == file);
     let mut copy = server.clone();
     copy.for_each_template_mut(|field, key, template| {
         let field_name = field.to_string();
@@ -198,6 +233,15 @@ fn index_of_secret_arg(server: &Server) -> usize {
 fn pasted_secret(place: &Place, file: &str) -> Diagnostic {
     let message =
         format!("`{}` in {file} looks like a secret, and is copied to every client", place.name);
+    Diagnostic::warning(Code::PASTED_SECRET, message)
+        .with_hint("write `${NAME}` in its place, and set that variable")
+}
+
+fn personal_secret(place: &Place) -> Diagnostic {
+    let message = format!(
+        "`{}` in {PERSONAL} looks like a secret, and is copied to clients' files that stay out of git",
+        place.name
+    );
     Diagnostic::warning(Code::PASTED_SECRET, message)
         .with_hint("write `${NAME}` in its place, and set that variable")
 }

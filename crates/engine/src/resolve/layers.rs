@@ -13,30 +13,56 @@ use super::located::locate;
 use crate::{Error, Project};
 
 impl Project<'_> {
-    /// The source that the manifest at `path` gives if it has this `text`. No pin is read.
-    pub(crate) fn source_of_text(&self, path: &Utf8Path, text: &str) -> Result<Source, Error> {
-        self.guard(self.merge_layers(path, text), path)
+    /// The source that the manifest at `path` gives if it has this `text`, and the personal layer
+    /// has the text `personal`. No pin is read.
+    pub(crate) fn source_of_text(
+        &self,
+        path: &Utf8Path,
+        text: &str,
+        personal: Option<&str>,
+    ) -> Result<Source, Error> {
+        let mut bases = Bases::new(self);
+        let layers = Layers::load(self.key_of(path).as_str().into(), text, &mut bases);
+        let Some(personal) = personal else {
+            return self.guard(self.merge_layers(path, layers, bases.paths_read), path);
+        };
+        let team = self.guard(self.merge_layers(path, layers.clone(), bases.paths_read), path)?;
+        self.add_personal_layer(team, layers, Vec::new(), personal)
     }
 
-    fn merge_layers(&self, path: &Utf8Path, text: &str) -> Result<Source, Error> {
-        let key = self.key_of(path);
-        let mut bases = Bases { project: self, paths_read: Vec::new() };
-        let Resolved { manifest, mut diagnostics, origins, .. } =
-            Layers::load(key.as_str().into(), text, &mut bases).resolve()?;
-        diagnostics.extend(locate(&origins, self.unknown_clients(&manifest)));
+    pub(super) fn merge_layers(
+        &self,
+        path: &Utf8Path,
+        layers: Layers,
+        bases: Vec<Utf8PathBuf>,
+    ) -> Result<Source, Error> {
+        let Resolved { manifest, mut diagnostics, origins, personal_targets, .. } =
+            layers.resolve()?;
+        // The team's `targets` were checked before the personal layer was added.
+        let targets = if personal_targets.is_empty() {
+            manifest.targets.as_deref().unwrap_or_default()
+        } else {
+            &personal_targets
+        };
+        diagnostics.extend(locate(&origins, self.unknown_clients(targets, &manifest)));
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Err(Error(diagnostics));
         }
-        let mut source = Source::new(path, key, manifest, diagnostics);
-        source.extended = bases.paths_read;
+        let mut source = Source::new(path, self.key_of(path), manifest, diagnostics);
+        source.extended = bases;
         source.origins = origins;
+        source.personal_targets = personal_targets;
         Ok(source)
     }
 
     /// An unknown id is an error in `targets`, and a warning in `extra`.
-    fn unknown_clients(&self, manifest: &Manifest) -> Vec<(ValuePath, Diagnostic)> {
+    fn unknown_clients(
+        &self,
+        targets: &[String],
+        manifest: &Manifest,
+    ) -> Vec<(ValuePath, Diagnostic)> {
         let mut findings = Vec::new();
-        for (index, id) in manifest.targets.iter().flatten().enumerate() {
+        for (index, id) in targets.iter().enumerate() {
             if let Err(error) = self.adapter(id) {
                 findings.push((ValuePath::at_top(&["targets", &index.to_string()]), error));
             }
@@ -61,13 +87,23 @@ impl Project<'_> {
 }
 
 /// The files that a manifest extends, as they are on disk.
-struct Bases<'a> {
+pub(super) struct Bases<'a> {
     project: &'a Project<'a>,
-    paths_read: Vec<Utf8PathBuf>,
+    pub(super) paths_read: Vec<Utf8PathBuf>,
+}
+
+impl<'a> Bases<'a> {
+    pub(super) fn new(project: &'a Project<'a>) -> Self {
+        Self { project, paths_read: Vec::new() }
+    }
 }
 
 impl Files for Bases<'_> {
     fn read(&mut self, path: &Utf8Path) -> io::Result<String> {
+        // As a base, it would reach the team's files.
+        if self.project.personal_path() == Some(self.identify(path)) {
+            return Err(io::Error::other("it is the personal layer, which no file can extend"));
+        }
         let path = self.project.root.join(path);
         let Some(content) = self.project.reader.read(&path)? else {
             return Err(io::Error::new(io::ErrorKind::NotFound, "there is no such file"));

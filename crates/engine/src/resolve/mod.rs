@@ -1,11 +1,13 @@
 //! Step 2: turns the manifest's layers, or a client's file that stands in for them, into servers.
 //!
-//! This file chooses what to read. `layers` or `stand_in` makes a [`Source`] of it, `guard` takes
-//! out what a private file must not pass on, and `pins` puts in the pinned runtimes.
+//! This file chooses what to read. `layers` or `stand_in` makes a [`Source`] of it, `personal`
+//! adds a person's own layer, `guard` takes out what a private file must not pass on, and
+//! `pins` puts in the pinned runtimes.
 
 mod guard;
 mod layers;
 mod located;
+mod personal;
 mod pins;
 mod source;
 mod stand_in;
@@ -25,10 +27,11 @@ use crate::read::io_failure;
 use crate::{Error, Project, Tracking};
 
 impl Project<'_> {
-    /// Reads the manifest. A project with none has its `.mcp.json` as the source, which is never written.
+    /// Reads the manifest, and the personal layer above it. A project with no manifest has its
+    /// `.mcp.json` in that place, which is never written.
     ///
     /// # Errors
-    /// If there is neither, or it is invalid.
+    /// If there is none of these, one is invalid, or git tracks the personal layer.
     pub fn source(&self) -> Result<Source, Error> {
         Ok(self.manifest()?.with_pins(self)?)
     }
@@ -38,12 +41,18 @@ impl Project<'_> {
     /// # Errors
     /// As [`source`](Self::source).
     pub fn manifest(&self) -> Result<Source, Error> {
+        let personal = self.read_personal_file()?;
+        self.manifest_beneath(personal.as_ref().map(|content| content.text.as_str()))
+    }
+
+    /// The team's source as it is on disk, beneath a personal layer that has this text.
+    pub(crate) fn manifest_beneath(&self, personal: Option<&str>) -> Result<Source, Error> {
         if let Some(path) = self.manifest_path() {
             let key = self.key_of(&path);
             let content =
                 self.reader.read(&path).map_err(|error| io_failure("read", &key, &error))?;
             let text = content.map(|content| content.text).unwrap_or_default();
-            let mut source = self.source_of_text(&path, &text)?;
+            let mut source = self.source_of_text(&path, &text, personal)?;
             source.note_base_folders(&self.root);
             return Ok(source);
         }
@@ -55,9 +64,17 @@ impl Project<'_> {
                     .read_entries(&file)
                     .map_err(Error::from)
                     .and_then(|read| source_of_reading(&fallback, read));
-                self.guard(source, &fallback)
+                match (source, personal) {
+                    (Ok(source), Some(personal)) => self.stand_in_beneath(source, personal),
+                    (source, _) => self.guard(source, &fallback),
+                }
             }
             _ => {
+                if let Some(personal) = personal
+                    && let Some(source) = self.personal_layer_alone(personal)?
+                {
+                    return Ok(source);
+                }
                 let (place, flag) = match self.scope {
                     Scope::Project => (format!("and no {FALLBACK} here"), ""),
                     _ => (format!("in {}", self.root), " --user"),
@@ -85,6 +102,13 @@ impl Project<'_> {
     pub fn source_from(&self, path: &Utf8Path, client: Option<&str>) -> Result<Source, Error> {
         let failure = |error| io_failure("read", path.as_str(), &error).with_hint("check the path");
         let real = self.reader.real_path(path).map_err(failure)?;
+        // Without its personal layer, the project's own source would remove that layer's entries.
+        if client.is_none()
+            && real == self.own_source_path()
+            && self.personal_path().is_some_and(|personal| self.reader.exists(&personal))
+        {
+            return self.source();
+        }
         let mut source = if client.is_none()
             && real.file_name().is_some_and(|name| MANIFEST_NAMES.contains(&name))
         {
@@ -93,7 +117,7 @@ impl Project<'_> {
                 .read(&real)
                 .and_then(|content| content.ok_or(io::ErrorKind::NotFound.into()))
                 .map_err(failure)?;
-            self.source_of_text(&real, &content.text)?.with_pins(self)?
+            self.source_of_text(&real, &content.text, None)?.with_pins(self)?
         } else {
             let mut read = self.read_any(path, client)?;
             let refusals = self.take_resolved_entries(&mut read)?;

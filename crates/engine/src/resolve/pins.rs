@@ -17,6 +17,9 @@ const MAX_SIZE: usize = 16 << 20;
 impl Source {
     /// Tells each inherited server the folders of its bases, where it may have a pin.
     pub(super) fn note_base_folders(&mut self, root: &Utf8Path) {
+        if let Some(team) = &mut self.team {
+            team.note_base_folders(root);
+        }
         if self.extended.is_empty() {
             return;
         }
@@ -35,6 +38,9 @@ impl Source {
 
     /// Only the records of the project and its bases count, never what is installed on this machine.
     pub(crate) fn with_pins(mut self, project: &Project<'_>) -> Result<Self, Diagnostic> {
+        if let Some(team) = self.team.take() {
+            self.team = Some(Box::new(team.with_pins(project)?));
+        }
         self.note_base_folders(&project.root);
         let own_folder = self.path.parent().unwrap_or(&project.root).to_owned();
         if !self.depends_on_records(&project.reader, &own_folder) {

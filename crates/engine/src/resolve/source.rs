@@ -7,6 +7,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::layer::Origins;
 use mcp_model::{Code, Diagnostic, Manifest, ManifestIndex, Server};
 
+use crate::project::PERSONAL;
+
 /// The servers that the clients should have, and where they came from.
 #[derive(Debug, Clone)]
 pub struct Source {
@@ -15,7 +17,7 @@ pub struct Source {
     pub(crate) declared: Option<Vec<Server>>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) path: Utf8PathBuf,
-    /// The other files that it depends on: bases and pins.
+    /// The other files that it depends on: bases, the personal layer and pins.
     pub(crate) extended: Vec<Utf8PathBuf>,
     /// The name of each `forEach` server, with that of each of its projects' servers.
     pub(crate) instances: Vec<(String, String)>,
@@ -25,10 +27,14 @@ pub struct Source {
     pub(crate) label: Option<String>,
     /// Whether the lock may name it and its servers, which it may only if teammates have it too.
     pub(crate) is_shared: bool,
+    /// The same source without the personal layer; `None` if there is no such layer.
+    pub(crate) team: Option<Box<Source>>,
+    /// The `targets` of the personal layer. They are among those of `manifest`.
+    pub(crate) personal_targets: Vec<String>,
     /// Where each value is written. A client's file has none.
     pub(super) origins: Origins,
     /// The file's path from the project root.
-    key: String,
+    pub(super) key: String,
     /// It is built on first use, which is after the pins have been applied.
     index: OnceLock<Index>,
 }
@@ -63,6 +69,8 @@ impl Source {
             client: None,
             label: None,
             is_shared: true,
+            team: None,
+            personal_targets: Vec::new(),
             origins: Origins::default(),
             key,
             index: OnceLock::new(),
@@ -84,9 +92,17 @@ impl Source {
         files.iter().map(|file| file.as_str().replace(std::path::MAIN_SEPARATOR, "/")).collect()
     }
 
+    /// What a teammate gets: this source without the personal layer.
+    pub fn without_personal_layer(&self) -> &Self {
+        self.team.as_deref().unwrap_or(self)
+    }
+
     /// Whether a base defines the declared server of this name.
     pub(crate) fn is_inherited(&self, server: &str) -> bool {
-        self.origins.files_of(server).first().is_some_and(|file| **file != self.key)
+        self.origins
+            .files_of(server)
+            .first()
+            .is_some_and(|file| **file != self.key && **file != PERSONAL)
     }
 
     /// The servers as they are written: not pinned, and one for each `forEach`.

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 use super::{File, Files, Layer, LayerKind, Layers};
-use crate::read::{ManifestDir, read_file};
-use crate::{Code, Diagnostic};
+use crate::read::{Content, ManifestDir, read_file};
+use crate::{Code, Diagnostic, Manifest};
 
 const MAX_DEPTH: usize = 16;
 
@@ -20,6 +20,45 @@ impl Layers {
         let folder = manifest_dir(path, files);
         load(path, text, folder, files)
     }
+
+    /// One layer that has been read already, such as a client's file. `path` names it in
+    /// [`Origins`](super::Origins), which know no position in it.
+    pub fn from_manifest(path: &Utf8Path, manifest: Manifest) -> Self {
+        Self(vec![Layer {
+            kind: LayerKind::Manifest,
+            file: File::new(path, "{}"),
+            folder: ManifestDir::Unexpanded,
+            content: Content { manifest, ..Content::default() },
+            problems: Vec::new(),
+        }])
+    }
+
+    /// Puts a person's own file on top, and beneath it the files that only it extends.
+    ///
+    /// ```
+    /// # use mcp_model::layer::{Files, Layers};
+    /// # struct NoFiles;
+    /// # impl Files for NoFiles {
+    /// #     fn read(&mut self, _: &camino::Utf8Path) -> std::io::Result<String> {
+    /// #         Err(std::io::ErrorKind::NotFound.into())
+    /// #     }
+    /// # }
+    /// let resolved = Layers::load("team.jsonc".into(), r#"{ "targets": ["codex"] }"#, &mut NoFiles)
+    ///     .with_personal("mine.jsonc".into(), r#"{ "targets": ["zed"] }"#, &mut NoFiles)
+    ///     .resolve()?;
+    /// assert_eq!(resolved.manifest.targets.unwrap(), ["codex", "zed"]);
+    /// # Ok::<(), mcp_model::InvalidManifest>(())
+    /// ```
+    #[must_use]
+    pub fn with_personal(self, path: &Utf8Path, text: &str, files: &mut dyn Files) -> Self {
+        let folder = manifest_dir(path, files);
+        let chain = vec![files.identify(&normalize(path))];
+        let seen = self.0.iter().map(|layer| files.identify(&layer.file.path)).collect();
+        let base_kind = LayerKind::PersonalBase;
+        let mut loader = Loader { files, chain, seen, base_kind, layers: self.0 };
+        loader.add(LayerKind::Personal, File::new(path, text), folder);
+        Self(loader.layers)
+    }
 }
 
 pub(super) fn load(
@@ -29,7 +68,13 @@ pub(super) fn load(
     files: &mut dyn Files,
 ) -> Layers {
     let chain = vec![files.identify(&normalize(path))];
-    let mut loader = Loader { files, chain, seen: HashSet::new(), layers: Vec::new() };
+    let mut loader = Loader {
+        files,
+        chain,
+        seen: HashSet::new(),
+        base_kind: LayerKind::Base,
+        layers: Vec::new(),
+    };
     loader.add(LayerKind::Manifest, File::new(path, text), folder);
     Layers(loader.layers)
 }
@@ -43,6 +88,8 @@ struct Loader<'a> {
     /// The files whose `extends` is being followed, the outermost first.
     chain: Vec<Utf8PathBuf>,
     seen: HashSet<Utf8PathBuf>,
+    /// The kind of each file that `extends` leads to.
+    base_kind: LayerKind,
     layers: Vec<Layer>,
 }
 
@@ -79,7 +126,7 @@ impl Loader<'_> {
         })?;
         self.chain.push(identity);
         let folder = manifest_dir(path, self.files);
-        self.add(LayerKind::Base, File::new(path, &text), folder);
+        self.add(self.base_kind, File::new(path, &text), folder);
         self.chain.pop();
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! A manifest and the files that it extends, each as one layer.
+//! A manifest, the files that it extends and a person's own file, each as one layer.
 //!
 //! [`Layers::load`] reads the files and puts them in order. [`Layers::resolve`] merges them into
 //! one [`Manifest`], and returns the [`Origins`] that trace each value to its file.
@@ -76,8 +76,12 @@ pub trait Files {
 enum LayerKind {
     /// A file that is pulled in by `extends`.
     Base,
-    /// The user's own manifest.
+    /// The manifest of a project or a user.
     Manifest,
+    /// A file that only the personal layer extends.
+    PersonalBase,
+    /// One person's additions and changes, above the manifest.
+    Personal,
 }
 
 /// One file, and what it says by itself.

@@ -20,6 +20,9 @@ pub struct Resolved {
     pub diagnostics: Vec<Diagnostic>,
     /// Where each value is written.
     pub origins: Origins,
+    /// The personal layer's `targets`. They are among the manifest's, unless no lower layer has any:
+    /// then they add to the clients that have a file, which only the caller knows.
+    pub personal_targets: Vec<String>,
 }
 
 impl Layers {
@@ -30,6 +33,7 @@ impl Layers {
     /// - An input or a variable replaces a lower one of its name.
     /// - `targets`, `launcher` and `session` are inherited if they are not set.
     /// - A base's `autoApprove` and top-level `allow` are ignored.
+    /// - The personal layer's `targets` add to the others.
     ///
     /// # Errors
     /// If any of the files is missing or invalid, or they form a cycle or a chain longer than 16.
@@ -53,6 +57,7 @@ struct Merger {
     /// The index of each name in `servers`. A single layer needs none, and leaves this empty.
     indexes: HashMap<String, usize>,
     origins: Origins,
+    personal_targets: Vec<String>,
     diagnostics_by_layer: Vec<Vec<Diagnostic>>,
 }
 
@@ -64,7 +69,7 @@ impl Merger {
         let servers = std::mem::take(&mut content.manifest.servers);
         self.servers.reserve(servers.len());
         for mut server in servers {
-            problems.extend(restrict(kind, &mut server, &file));
+            problems.extend(restrict(kind, &mut server, &Granted::default(), &file));
             if self.has_several_layers {
                 problems.extend(self.remove_replaced(&server, &file));
                 self.indexes.insert(server.name.clone(), self.servers.len());
@@ -75,12 +80,15 @@ impl Merger {
 
         for patch in content.patches {
             let index = self.indexes.get(&patch.name);
-            let mut beneath = index.and_then(|index| self.servers[*index].as_mut());
-            problems.extend(patch.apply(beneath.as_deref_mut(), &file.text, &folder));
-            if let Some(server) = beneath {
-                problems.extend(restrict(kind, server, &file));
-                self.origins.layers_by_server.entry(patch.name).or_default().push(layer_index);
-            }
+            let Some(server) = index.and_then(|index| self.servers[*index].as_mut()) else {
+                problems.extend(patch.apply(None, &file.text, &folder));
+                continue;
+            };
+            let granted =
+                Granted { auto_approve: server.auto_approve.clone(), allow: server.allow.clone() };
+            problems.extend(patch.apply(Some(server), &file.text, &folder));
+            problems.extend(restrict(kind, server, &granted, &file));
+            self.origins.layers_by_server.entry(patch.name).or_default().push(layer_index);
         }
 
         self.add_settings(kind, content.manifest);
@@ -90,14 +98,18 @@ impl Merger {
 
     fn add_settings(&mut self, kind: LayerKind, settings: Manifest) {
         let merged = &mut self.manifest;
-        merged.targets = settings.targets.or(merged.targets.take());
+        match settings.targets {
+            Some(targets) if kind.is_personal() => self.personal_targets = targets,
+            Some(targets) => merged.targets = Some(targets),
+            None => {}
+        }
         merged.launcher = settings.launcher.or(merged.launcher);
         merged.session = settings.session.or(merged.session.take());
         merged.variables.extend(settings.variables);
         merged.inputs.extend(settings.inputs);
         match kind {
-            LayerKind::Base => {}
-            LayerKind::Manifest => merged.allow.extend(settings.allow),
+            LayerKind::Base | LayerKind::PersonalBase => {}
+            LayerKind::Manifest | LayerKind::Personal => merged.allow.extend(settings.allow),
         }
     }
 
@@ -126,6 +138,10 @@ impl Merger {
             keep_last_of_each_name(&mut manifest.variables, |variable| &variable.name);
             keep_last_of_each_name(&mut manifest.inputs, |input| &input.id);
         }
+        if let Some(targets) = &mut manifest.targets {
+            let lower: HashSet<_> = targets.iter().cloned().collect();
+            targets.extend(self.personal_targets.iter().filter(|id| !lower.contains(*id)).cloned());
+        }
         if let Some(session) = &manifest.session {
             for server in &mut manifest.servers {
                 server.session.get_or_insert_with(|| session.clone());
@@ -138,23 +154,48 @@ impl Merger {
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Err(InvalidManifest(diagnostics));
         }
-        Ok(Resolved { manifest, diagnostics, origins: self.origins })
+        Ok(Resolved {
+            manifest,
+            diagnostics,
+            origins: self.origins,
+            personal_targets: self.personal_targets,
+        })
     }
 }
 
+impl LayerKind {
+    fn is_personal(self) -> bool {
+        matches!(self, Self::Personal | Self::PersonalBase)
+    }
+}
+
+/// What the layers beneath a patch have given its server, of all that a base may not give.
+#[derive(Default)]
+struct Granted {
+    auto_approve: AutoApprove,
+    allow: Vec<String>,
+}
+
 /// Takes out of a server, which `file` has just defined or patched, what its kind may not set.
-/// Only bases lie beneath a base, so whatever is taken out came from `file`.
-fn restrict(kind: LayerKind, server: &mut Server, file: &File) -> Option<Problem> {
+fn restrict(
+    kind: LayerKind,
+    server: &mut Server,
+    granted: &Granted,
+    file: &File,
+) -> Option<Problem> {
     match kind {
-        LayerKind::Manifest => None,
-        LayerKind::Base => {
-            server
-                .allow
-                .retain(|allowed| WARNINGS_ABOUT_BASES.iter().all(|code| code.as_str() != allowed));
-            if server.auto_approve == AutoApprove::None {
+        LayerKind::Manifest | LayerKind::Personal => None,
+        LayerKind::Base | LayerKind::PersonalBase => {
+            server.allow.retain(|allowed| {
+                WARNINGS_ABOUT_BASES.iter().all(|code| code.as_str() != allowed)
+                    || granted.allow.contains(allowed)
+            });
+            if server.auto_approve == AutoApprove::None
+                || server.auto_approve == granted.auto_approve
+            {
                 return None;
             }
-            server.auto_approve = AutoApprove::None;
+            server.auto_approve = granted.auto_approve.clone();
             let message = "`autoApprove` is ignored in a file that is pulled in by `extends`";
             let warning = Diagnostic::warning(Code::APPROVAL_IGNORED, message)
                 .with_server(&server.name)
