@@ -1,6 +1,6 @@
 use mcp_env_translate::Dialect;
 use mcp_model::Field;
-use mcpsync_adapters_core::{Address, Environment, Evidence, Leniency, Profile, Timeout, Trap};
+use mcpsync_adapters_core::{Address, Environment, Evidence, Leniency, Os, Profile, Timeout, Trap};
 
 /// Claude Code.
 pub static CLAUDE: Profile = Profile::json("claude", "Claude Code", &["mcpServers"])
@@ -10,6 +10,13 @@ pub static CLAUDE: Profile = Profile::json("claude", "Claude Code", &["mcpServer
     .accepts(&[Leniency::Bom])
     .trust_step("trust this folder, and approve the project's servers when asked")
     .trust_record(("", &["projects", "{root}", "hasTrustDialogAccepted"]))
+    .private_container(&["projects", "{root}", "mcpServers"])
+    .private_off_list("disabledMcpServers")
+    .managed_files(&[
+        (Os::Linux, "/etc/claude-code/managed-mcp.json"),
+        (Os::Macos, "/Library/Application Support/ClaudeCode/managed-mcp.json"),
+        (Os::Windows, r"C:\Program Files\ClaudeCode\managed-mcp.json"),
+    ])
     .http(Address::typed("http"))
     .sse(Address::typed("sse"))
     .dialect(Dialect::CLAUDE)

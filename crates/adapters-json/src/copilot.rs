@@ -45,6 +45,7 @@ pub static COPILOT: Profile = Profile::json("copilot", "Copilot CLI", &["mcpServ
     .oauth_port_key("auth.redirectPort")
     .traps(&[
         Trap::FirstFileHidesRest,
+        Trap::UserEntryWinsInSubfolder,
         Trap::ChecksUrlFirst,
         Trap::ArgsSeeOwnEnv,
         Trap::EmptyListAllowsNone,

@@ -5,6 +5,7 @@ use mcp_model::Field;
 use mcpsync_config_edit::Layout;
 
 use super::{Address, AlsoReads, Approval, Environment, Evidence, Leniency, Switch, Timeout, Trap};
+use crate::Os;
 
 type Key = &'static str;
 type Names = &'static [&'static str];
@@ -126,6 +127,8 @@ facts! {
         /// Lists of the servers that are switched off: a JSON file, from the folder of the client's
         /// own (`""` for that file itself), and the keys that lead to the list.
         off_lists: &'static [(&'static str, Names)] = &[];
+        /// On each system, an administrator's file of servers. If it exists, no others are loaded.
+        managed_files: &'static [(Os, &'static str)] = &[];
     }
     optional {
         /// The profile to use for a file that has that profile's container.
@@ -153,6 +156,12 @@ facts! {
         /// (`""` for that file itself), and the keys that lead there. `{root}` stands for the
         /// project's folder; without that key, they lead to a list of folders.
         trust_record: (&'static str, Names);
+        /// The keys that lead, in its user file, to one person's servers for one project. These hide
+        /// the project's entries of the same names. `{root}` stands for the root of the repository's
+        /// main working tree, or outside a repository for the project's folder.
+        private_container: Names;
+        /// The key, beside that container, of a list of the servers that the person switched off.
+        private_off_list: Key;
         /// How it takes a streamable HTTP server.
         http: Address;
         /// How it takes a legacy SSE server.

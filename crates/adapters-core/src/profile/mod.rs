@@ -16,7 +16,7 @@ pub use vocabulary::{
     Trap,
 };
 
-use crate::{Scope, keypath};
+use crate::{Os, Scope, keypath};
 
 impl Profile {
     /// A client whose entries are the members of the JSON object at `container`.
@@ -91,6 +91,22 @@ impl Profile {
     /// Where it notes that the user trusts a project: see [`trust_record`](Self::trust_record).
     pub fn record_of_trust(&self) -> Option<(&'static str, &'static [&'static str])> {
         self.trust_record
+    }
+
+    /// Where it keeps one person's servers for one project: see
+    /// [`private_container`](Self::private_container).
+    pub fn private_servers(&self) -> Option<&'static [&'static str]> {
+        self.private_container
+    }
+
+    /// Where one person switches servers off: see [`private_off_list`](Self::private_off_list).
+    pub fn private_list_off(&self) -> Option<&'static str> {
+        self.private_off_list
+    }
+
+    /// The administrator's file on this system: see [`managed_files`](Self::managed_files).
+    pub fn managed_file(&self, os: Os) -> Option<&'static str> {
+        self.managed_files.iter().find(|(system, _)| *system == os).map(|(_, path)| *path)
     }
 
     /// Whether a project's servers may be started in another folder than the project root.

@@ -345,4 +345,6 @@ pub enum Trap {
     ApprovesEachChange,
     /// It is started from the desktop, with a bare `PATH` and no shell variables.
     Desktop,
+    /// Started in a subfolder, it prefers the user's entry to the project's of the same name.
+    UserEntryWinsInSubfolder,
 }

@@ -148,6 +148,7 @@ impl Project<'_> {
                 planned = make_plan(&options, &records);
             }
             let mut plan = planned?;
+            plan.ledgers.lock.forget_private_places();
             plan.report.diagnostics.splice(..0, warnings);
             if options.dry_run || (options.strict && plan.report.has_warnings()) {
                 let writes_lock =

@@ -9,6 +9,7 @@ use mcpsync_adapters_core::Scope;
 use mcpsync_config_edit::Document;
 
 use super::io_failure;
+use super::private_place::is_private_key;
 use crate::commands::manifest_file;
 use crate::records::{self, LOCK};
 use crate::{Project, Tracking};
@@ -16,6 +17,14 @@ use crate::{Project, Tracking};
 impl Project<'_> {
     /// Where the file `key` really is, if mcpsync may write there. Every write asks this first.
     pub(crate) fn destination(&self, key: &str) -> Result<Utf8PathBuf, Diagnostic> {
+        if let Some(place) = self.private_place_at(key) {
+            return Ok(place.path);
+        }
+        if is_private_key(key) {
+            let message = format!("{key} is not where the client keeps this project's servers");
+            return Err(Diagnostic::error(Code::INVALID_FILE, message)
+                .with_hint("set the client's folder variable as it was, and try again"));
+        }
         let named = self.root.join(key);
         let real =
             self.reader.real_path(&named).map_err(|error| io_failure("follow", key, &error))?;

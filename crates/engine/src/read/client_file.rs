@@ -7,6 +7,7 @@ use mcpsync_config_edit::{self as edit, Document, Encoding, ErrorKind, Layout, S
 use serde_json::Value;
 
 use crate::Project;
+use crate::read::private_place::is_private_key;
 use crate::read::{Content, Metadata, Reader, io_failure};
 
 /// Where people and other tools put servers in a JSON file.
@@ -29,6 +30,9 @@ impl<'a> ClientFile<'a> {
         key: &str,
         adapter: &'a dyn TargetAdapter,
     ) -> Result<Self, Diagnostic> {
+        if let Some(place) = project.private_place_at(key) {
+            return place.open(project);
+        }
         Self::at(&project.reader, project.destination(key)?, key, adapter)
     }
 
@@ -67,6 +71,10 @@ impl<'a> ClientFile<'a> {
     /// Servers that stand where the client does not look, and the name of that place.
     pub(crate) fn misplaced(&self, document: &Document<'_>) -> Option<(Document<'_>, String)> {
         if self.adapter.profile().layout().syntax() != Syntax::Json || document.has_container() {
+            return None;
+        }
+        // What stands around a private place is the user's, for every project.
+        if is_private_key(&self.key) {
             return None;
         }
         for path in OTHER_CONTAINERS {

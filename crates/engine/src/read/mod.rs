@@ -8,6 +8,8 @@ mod disk;
 pub(crate) mod entries;
 #[cfg(test)]
 pub(crate) mod memory;
+pub(crate) mod private_place;
+pub(crate) mod repository;
 pub(crate) mod version_control;
 
 use std::collections::BTreeSet;

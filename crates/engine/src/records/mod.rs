@@ -52,6 +52,9 @@ pub(crate) struct FileFacts {
     /// The same for the prompts.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) inputs_scaffold: String,
+    /// It is written only for a client of the personal layer. Only this machine's record says so.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) personal: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -8,6 +8,7 @@ use super::format::{self, Header, VERSION};
 use super::{Both, FileRecord, Kind, Ledger, Record};
 use crate::compare::fingerprint::KeyRules;
 use crate::read::client_file::ClientFile;
+use crate::read::private_place::is_private_key;
 use crate::read::{Content, Reader, io_failure};
 use crate::{Error, Project};
 
@@ -31,6 +32,12 @@ pub(crate) struct Records {
     /// Empty, and never written, in user scope.
     pub(crate) lock: Stored,
     pub(crate) machine: Stored,
+}
+
+impl Ledger {
+    pub(crate) fn forget_private_places(&mut self) {
+        self.files.retain(|key, _| !is_private_key(key));
+    }
 }
 
 impl Stored {
@@ -106,6 +113,8 @@ impl Records {
             _ => Stored::default(),
         };
         lock.root = None;
+        // A lock comes from anyone, so it has no say in what is ours in the user's own files.
+        lock.ledger.forget_private_places();
         let path = Self::machine_path(project);
         let mut machine = match Stored::load(reader, path.clone(), path.as_str(), diagnostics) {
             // A sandbox may have no usable home folder, and the lock alone is enough for most work.
@@ -169,9 +178,12 @@ fn record_from_before_a_move(project: &Project<'_>) -> Option<Ledger> {
     let reader = &project.reader;
     let mut candidates = Vec::new();
     for folder in reader.list(&project.all_state().join("projects")) {
-        let Ok(stored) = Stored::load(reader, folder.join(RECORD), RECORD, &mut Vec::new()) else {
+        let Ok(mut stored) = Stored::load(reader, folder.join(RECORD), RECORD, &mut Vec::new())
+        else {
             continue;
         };
+        // A client's private place belongs to the old folder.
+        stored.ledger.forget_private_places();
         let is_gone = stored.root.is_some_and(|root| !reader.exists(Utf8Path::new(&root)));
         if is_gone
             && stored.ledger.files.iter().all(|(key, record)| describes(project, key, record))

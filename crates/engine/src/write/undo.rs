@@ -167,6 +167,13 @@ impl Project<'_> {
     /// Where the step's file has its entries, of each kind.
     fn layouts(&self, step: &Step, text: &str) -> Result<Vec<(Kind, Layout<'static>)>, Diagnostic> {
         let mut layouts = Vec::new();
+        if let Some(place) = self.private_place_at(&step.key) {
+            let layout = match place.off_list() {
+                Some((layout, _)) if step.key == place.off_key => layout,
+                _ => place.adapter.profile().layout(),
+            };
+            return Ok(vec![(Kind::Server, layout)]);
+        }
         match &step.role {
             Role::Clients(ids) => {
                 let adapter = self.adapter(ids.first().map_or("", String::as_str))?;
