@@ -3,6 +3,7 @@
 
 mod adapters;
 mod add;
+mod adoption;
 mod bridge;
 mod canary;
 mod check;

@@ -22,7 +22,7 @@ pub use commands::survey::ClientStatus;
 pub use commands::sync::{Questions, Secrets, SyncOptions};
 pub use compare::displaced::{DisplacedSecret, SecretKeeper};
 pub use error::Error;
-pub use import::{Import, ImportOptions};
+pub use import::{Disagreement, Import, ImportOptions, ServerVersion};
 pub use project::Project;
 pub use read::version_control::{Tracking, VersionControl};
 pub use report::{Action, EntryReport, FileReport, FileStatus, Report};

@@ -109,6 +109,7 @@ pub struct EntryReport {
     shown: Option<Box<Shown>>,
     /// The entry would keep the client from starting at all.
     pub(crate) stops_client: bool,
+    pub(crate) is_off: bool,
 }
 
 /// An entry's text before and after, with secrets masked, and why it is not native.
@@ -121,7 +122,14 @@ pub(crate) struct Shown {
 
 impl EntryReport {
     pub(crate) fn new(name: &str, action: Action) -> Self {
-        Self { name: name.to_owned(), action, rung: None, shown: None, stops_client: false }
+        Self {
+            name: name.to_owned(),
+            action,
+            rung: None,
+            shown: None,
+            stops_client: false,
+            is_off: false,
+        }
     }
 
     pub(crate) fn with_rung(self, rung: Rung) -> Self {
@@ -130,6 +138,12 @@ impl EntryReport {
 
     pub(crate) fn with_shown(self, shown: Option<Shown>) -> Self {
         Self { shown: shown.map(Box::new), ..self }
+    }
+
+    /// Whether the server is switched off here, by the source or by hand in the client's file.
+    /// For an entry that is not ours, only a dry run says.
+    pub fn is_off(&self) -> bool {
+        self.is_off
     }
 
     /// The entry as it was, with secrets masked. Needs [`details`](crate::SyncOptions::details).

@@ -44,6 +44,7 @@ impl Project<'_> {
             }
             file.set_servers(entries)?;
             notices.extend(snippet.diagnostics.iter().cloned());
+            crate::import::warn_of_twins(&before.manifest, &snippet.servers, notices);
             let inputs = give_variables(&snippet.inputs, &file.source(self)?.manifest, notices);
             Ok(file.add_inputs(&inputs)?)
         })
@@ -138,7 +139,7 @@ impl Project<'_> {
             let targets = options.targets.clone();
             let import =
                 ImportOptions { files: vec![fallback], targets, ..ImportOptions::default() };
-            return self.plan_import(&import, records, &mut Vec::new());
+            return self.plan_import(&import, records, &mut Default::default());
         }
         Ok((ManifestFile::open(self, targets)?, Plan::new(records)))
     }

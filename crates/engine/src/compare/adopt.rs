@@ -1,11 +1,12 @@
-//! Records imported entries as ours, as they stand, so that the next sync may bring them in step.
+//! Records imported entries as ours, as they stand.
 
 use std::collections::HashSet;
 
-use mcp_model::Code;
+use mcp_model::{Code, Diagnostic};
 use serde_json::Value;
 
 use super::fingerprint::KeyRules;
+use super::imported::server_hash;
 use crate::read::client_file::ClientFile;
 use crate::records::{Both, Kind, Ledger, Record};
 use crate::render::Job;
@@ -22,6 +23,8 @@ pub(crate) struct Adoption<'a> {
     pub(crate) holds_secret: bool,
     /// Whether `--secrets resolve` wrote values into it.
     pub(crate) holds_values: bool,
+    /// Whether it works as the manifest now says. If not, the next sync rewrites it.
+    pub(crate) is_exact: bool,
 }
 
 /// With the job's `replace_held`, the next sync may replace the entries that hold a pasted secret.
@@ -53,15 +56,31 @@ fn adopt_in_file(job: Job<'_>, target: &Target<'_>, adoptions: &[Adoption<'_>], 
         let Some(wanted) = job.render(server, &target.key, &readers, &mut Vec::new()) else {
             continue;
         };
-        // An entry that a sync would remove, such as one that is switched off, stays the user's own.
-        if let Some(entry) = &wanted.rendered.entry
-            && wanted.name == adoption.name
-        {
+        if wanted.name != adoption.name {
+            continue;
+        }
+        let generated = wanted.rendered.entry.as_ref();
+        let keys = generated.map(|entry| rules.option_keys(entry)).unwrap_or_default();
+        let hash = rules.fingerprint(adoption.entry, &keys);
+        let differs = generated.is_none_or(|entry| rules.fingerprint(entry, &keys) != hash);
+        if adoption.is_exact && differs && (generated.is_some() || server.enabled) {
+            let record = Record::new(Kind::Server, adoption.name, Some(hash), keys, None);
+            let record = record.imported_as(server_hash(server, adapter.profile().id()));
+            records.lock.extend(generated.map(|entry| rules.record_of(adoption.name, entry)));
+            records.lock.push(record.clone());
+            records.machine.push(record);
+            if !job.suits_every_reader(server, &target.key, &readers) {
+                plan.report.diagnostics.push(rewritten_for_sharers(adoption, target));
+            }
+        } else if let Some(entry) = generated {
             let Both { machine, lock } = records_for(job, adoption, entry, &rules);
             records.machine.push(machine);
             records.lock.push(lock);
-            entries.push(EntryReport::new(adoption.server, Action::Adopted));
+        } else {
+            // A sync would remove it, as it would one that is switched off, so it stays the user's own.
+            continue;
         }
+        entries.push(EntryReport::new(adoption.server, Action::Adopted));
     }
     if entries.is_empty() {
         return;
@@ -70,6 +89,15 @@ fn adopt_in_file(job: Job<'_>, target: &Target<'_>, adoptions: &[Adoption<'_>], 
     replace_records(&mut plan.ledgers.lock, target, records.lock);
     let (path, clients) = (target.key.clone(), target.ids());
     plan.report.files.push(FileReport { path, clients, status: FileStatus::Unchanged, entries });
+}
+
+fn rewritten_for_sharers(adoption: &Adoption<'_>, target: &Target<'_>) -> Diagnostic {
+    let message = format!(
+        "the next sync rewrites its entry in {}, so that it works in {}",
+        target.key,
+        target.ids().join(" and ")
+    );
+    Diagnostic::note(Code::SHARED_FILE, message).with_server(adoption.server)
 }
 
 /// The lock is committed, so it gets no hash of anything that holds a secret or a value.

@@ -271,7 +271,14 @@ impl EditedText<'_> {
         for (id, value) in wanted {
             if wanted_ids.insert(id.clone()) {
                 let means_the_same = &|_: &Value, _: &Value| false;
-                section.put(WantedEntry { name: &id, value, without_values: None, means_the_same });
+                let present = prompts.get(&id);
+                section.put(WantedEntry {
+                    name: &id,
+                    value,
+                    present,
+                    without_values: None,
+                    means_the_same,
+                });
             }
         }
         let references = text.split("${input:").skip(1);

@@ -8,6 +8,8 @@ use mcpsync_adapters_core::Profile;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
+use crate::records::{Kind, Record};
+
 /// They change the launch too, but nothing in a manifest stands for them, so an update keeps them.
 const UNMODELLED_LAUNCH_KEYS: &[&str] =
     &["headersHelper", "http_headers_helper", "envFile", "bearer_token", "httpUrl", "serverUrl"];
@@ -119,6 +121,12 @@ impl KeyRules {
         let mut bytes = Vec::with_capacity(256);
         canonical_members(launch.chain(options).collect(), &mut bytes);
         of_bytes(&bytes)
+    }
+
+    /// The record of a server's entry that the project's own source gives.
+    pub(crate) fn record_of(&self, name: &str, entry: &Value) -> Record {
+        let keys = self.option_keys(entry);
+        Record::new(Kind::Server, name, Some(self.fingerprint(entry, &keys)), keys, None)
     }
 
     /// `wanted`, with whatever `present` has that is neither a launch key nor one of `ours`.

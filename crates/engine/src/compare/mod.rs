@@ -7,6 +7,7 @@ mod classify;
 pub(crate) mod displaced;
 mod file;
 pub(crate) mod fingerprint;
+mod imported;
 pub(crate) mod mask;
 mod neighbours;
 mod scopes;

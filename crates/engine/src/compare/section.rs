@@ -41,6 +41,8 @@ pub(super) struct Changes {
 pub(super) struct WantedEntry<'e> {
     pub(super) name: &'e str,
     pub(super) value: Value,
+    /// The entry of this name that the file has.
+    pub(super) present: Option<Value>,
     /// If `value` holds variables' values, the entry without them. It is all that the lock may know.
     pub(super) without_values: Option<&'e Value>,
     /// Whether the server would get the same from the first entry as from the second.
@@ -54,7 +56,7 @@ impl<'a> Section<'a> {
         let keys = self.rules.option_keys(&wanted.value);
         let wanted_hash = self.rules.fingerprint(&wanted.value, &keys);
         let public_hash = wanted.without_values.map(|entry| self.rules.fingerprint(entry, &keys));
-        let Some(present) = self.document.get(&name) else {
+        let Some(present) = wanted.present else {
             self.write(&name, wanted.value);
             self.record(name, keys, wanted_hash, public_hash);
             return Verdict::Add;
@@ -146,6 +148,51 @@ impl<'a> Section<'a> {
             _ => {}
         }
         verdict
+    }
+
+    /// Whether any record says that the entry was imported, or that it holds a pasted secret.
+    pub(super) fn has_import_record(&self, name: &str) -> bool {
+        self.records(name)
+            .any(|record| record.imported_hash().is_some() || record.fingerprint.is_none())
+    }
+
+    /// The records that say `present` was imported and has not changed since.
+    pub(super) fn import_records(&self, name: &str, present: &Value) -> Vec<&'a Record> {
+        let mut records: Vec<_> = self.records(name).collect();
+        records.retain(|record| {
+            record.imported_hash().is_some()
+                && record.fingerprint == Some(self.rules.fingerprint(present, record.keys()))
+        });
+        records
+    }
+
+    /// An imported entry may stand in a file that only its author has. So the lock keeps its record
+    /// on every machine, beside that of the entry which the others get, until the server changes.
+    pub(super) fn keep_locked_import(&mut self, name: &str, server_hash: u64) {
+        for record in self.old_records.lock.find(self.kind, name) {
+            if record.imported_hash() == Some(server_hash) {
+                self.changes.records.lock.push(record.clone());
+            }
+        }
+    }
+
+    /// Records that the file has an entry in the client's own spelling. `generated` is the entry
+    /// that a teammate with no such entry gets.
+    pub(super) fn record_import(&mut self, record: Record, generated: Option<&Value>) {
+        let records = &mut self.changes.records;
+        if self.source.is_shared {
+            records.lock.extend(generated.map(|entry| self.rules.record_of(&record.name, entry)));
+            records.lock.push(record.clone());
+        }
+        records.machine.push(record);
+    }
+
+    /// Takes back the records that [`put`](Self::put) has just made, and returns this machine's.
+    pub(super) fn take_last_record(&mut self) -> Option<Record> {
+        if self.source.is_shared {
+            self.changes.records.lock.pop();
+        }
+        self.changes.records.machine.pop()
     }
 
     /// Leaves the entry, and what the records say of it, as they are.

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::classify::{Conflict, Verdict};
 use super::fingerprint::KeyRules;
+use super::imported::{server_hash, with_clients_own_lists};
 use super::mask;
 use super::scopes::{fatal_mix, is_fatal_mix};
 use super::section::{Section, WantedEntry};
@@ -26,6 +27,14 @@ pub(super) struct ComparedServers {
     /// Whether any entry holds a variable's value.
     pub(super) has_values: bool,
     pub(super) diagnostics: Vec<Diagnostic>,
+}
+
+/// The two entries of one server.
+struct Entries {
+    wanted: Value,
+    present: Option<Value>,
+    /// The server's hash, if its entry was imported.
+    imported_hash: Option<u64>,
 }
 
 pub(super) struct ServerComparison<'c, 's> {
@@ -45,16 +54,25 @@ impl<'c> ServerComparison<'c, '_> {
         let mut reported: HashSet<Cow<'_, str>> = HashSet::with_capacity(servers.len());
         let mut left_out = Vec::new();
         for server in servers {
-            let diagnostics = &mut self.result.diagnostics;
-            let Some(mut wanted) = self.job.render(server, self.key, self.readers, diagnostics)
+            let mut warnings = Vec::new();
+            let Some(mut wanted) = self.job.render(server, self.key, self.readers, &mut warnings)
             else {
                 left_out.push((server, Some("it is not among the server's `targets`".to_owned())));
                 continue;
             };
+            let present = self.section.document.get(&wanted.name);
+            let imported_hash = self.hash_if_imported(server, &wanted.name);
+            if let (Some(hash), Some(present)) = (imported_hash, &present)
+                && self.leave_imported_entry(server, hash, present, &wanted)
+            {
+                reported.insert(wanted.name);
+                continue;
+            }
+            self.result.diagnostics.append(&mut warnings);
             match wanted.rendered.entry.take() {
                 Some(entry) => {
                     reported.insert(wanted.name.clone());
-                    self.compare(server, entry, wanted);
+                    self.compare(server, Entries { wanted: entry, present, imported_hash }, wanted);
                 }
                 None => left_out.push((server, wanted.rendered.reason)),
             }
@@ -67,19 +85,110 @@ impl<'c> ServerComparison<'c, '_> {
         for (server, reason) in left_out {
             if !reported.contains(server.name.as_str()) {
                 let shown = self.job.options.details.then(|| Shown { reason, ..Shown::default() });
-                let report = EntryReport::new(&server.name, Action::LeftOut);
+                let mut report = EntryReport::new(&server.name, Action::LeftOut);
+                report.is_off = !server.enabled;
                 self.result.entries.push(report.with_rung(Rung::LeftOut).with_shown(shown));
             }
         }
         for name in self.section.document.names() {
             if !reported.contains(name) {
-                self.result.entries.push(EntryReport::new(name, Action::Foreign));
+                let mut report = EntryReport::new(name, Action::Foreign);
+                // A sync has no other reason to parse these entries, and there may be many.
+                if self.job.options.dry_run {
+                    report.is_off = self
+                        .section
+                        .document
+                        .get(name)
+                        .is_some_and(|entry| self.is_switched_off(&entry));
+                }
+                self.result.entries.push(report);
             }
         }
         self.result
     }
 
-    fn compare(&mut self, server: &Server, entry: Value, wanted: Wanted<'_>) {
+    /// The server's hash, if its entry was imported here or on a teammate's machine.
+    fn hash_if_imported(&mut self, server: &Server, name: &str) -> Option<u64> {
+        if self.job.source.label.is_some() || !self.section.has_import_record(name) {
+            return None;
+        }
+        let hash = server_hash(server, self.readers[0].profile().id());
+        self.section.keep_locked_import(name, hash);
+        Some(hash)
+    }
+
+    /// Leaves an imported entry as it is if its server has not changed, and also if the change
+    /// cannot be written. Returns whether it did, in which case the entry is reported.
+    fn leave_imported_entry(
+        &mut self,
+        server: &Server,
+        hash: u64,
+        present: &Value,
+        wanted: &Wanted<'_>,
+    ) -> bool {
+        let records = self.section.import_records(&wanted.name, present);
+        let unchanged = records.iter().find(|record| record.imported_hash() == Some(hash));
+        let mut reason = None;
+        let action = if let Some(record) = unchanged
+            && self.job.suits_every_reader(server, self.key, self.readers)
+        {
+            let generated = wanted.without_values.as_ref().or(wanted.rendered.entry.as_ref());
+            self.section
+                .record_import((*record).clone(), generated.filter(|entry| !entry.is_null()));
+            self.warn_of_refusals(server);
+            reason = Some("it stays as it was imported until the server changes".to_owned());
+            Action::Unchanged
+        } else if !records.is_empty()
+            && wanted.rendered.entry.is_none()
+            && server.enabled
+            && !self.job.options.force
+        {
+            self.section.keep_records(&wanted.name);
+            let cause = wanted.rendered.reason.as_deref().unwrap_or_default();
+            let message = format!(
+                "the server changed, but its imported entry in {} cannot be rewritten: {cause}",
+                self.key
+            );
+            let hint = format!(
+                "edit that entry and run `mcpsync import {}`, or remove it with `mcpsync sync --force`",
+                shell_word(self.key)
+            );
+            let error = Diagnostic::error(Code::CONFLICT, message).with_hint(hint);
+            let client = self.readers[0].profile().id();
+            self.result.diagnostics.push(error.with_server(&server.name).with_client(client));
+            Action::Conflict
+        } else {
+            return false;
+        };
+        let shown = self.job.options.details.then(|| {
+            let before = self.show(&wanted.name, None).before;
+            let after = before.clone().filter(|_| action == Action::Unchanged);
+            Shown { before, after, reason }
+        });
+        let mut report = EntryReport::new(&server.name, action).with_rung(Rung::Native);
+        report.is_off = !server.enabled || self.is_switched_off(present);
+        self.result.entries.push(report.with_shown(shown));
+        true
+    }
+
+    /// A client refuses a variable however the entry is spelled.
+    fn warn_of_refusals(&mut self, server: &Server) {
+        for client in self.readers.iter().map(|reader| reader.profile()) {
+            for refusal in client.refusals(server) {
+                let warning = Diagnostic::warning(Code::WITHHELD, refusal.to_string());
+                let warning = warning.with_server(&server.name).with_client(client.id());
+                self.result.diagnostics.push(warning.with_hint(refusal.hint()));
+            }
+        }
+    }
+
+    fn is_switched_off(&self, entry: &Value) -> bool {
+        (entry["enabled"] == false || entry["disabled"] == true)
+            && self.readers[0].profile().options().contains(&"enabled")
+    }
+
+    fn compare(&mut self, server: &Server, entries: Entries, wanted: Wanted<'_>) {
+        let Entries { wanted: mut entry, present, imported_hash } = entries;
         let Wanted { name, rendered, without_values } = wanted;
         let adapter = self.readers[0];
         if let Some((other_file, other_key)) = self.other_scope
@@ -96,6 +205,15 @@ impl<'c> ServerComparison<'c, '_> {
             self.result.entries.push(report.with_rung(rendered.rung));
             return;
         }
+        let was_off = present.as_ref().is_some_and(|present| self.is_switched_off(present));
+        // The entry that teammates get, if this one differs from it.
+        let mut generated = None;
+        if let Some(present) =
+            present.as_ref().filter(|_| imported_hash.is_some() && without_values.is_none())
+            && let Some(with_lists) = with_clients_own_lists(adapter, present, &entry)
+        {
+            generated = Some(std::mem::replace(&mut entry, with_lists));
+        }
         let shown = self.job.options.details.then(|| {
             let masked = without_values.as_ref().map(|public| mask::values(&entry, public));
             let shown = self.show(&name, Some(masked.as_ref().unwrap_or(&entry)));
@@ -105,16 +223,24 @@ impl<'c> ServerComparison<'c, '_> {
         let verdict = self.section.put(WantedEntry {
             name: &name,
             value: entry,
+            present,
             without_values: without_values.as_ref(),
             means_the_same: &|present, wanted| mean_the_same(adapter, server, present, wanted),
         });
+        if let (Some(generated), Some(hash)) = (generated, imported_hash)
+            && !matches!(verdict, Verdict::Conflict(_))
+            && let Some(record) = self.section.take_last_record()
+        {
+            self.section.record_import(record.imported_as(hash), Some(&generated));
+        }
         let is_rewritten = self.section.changes.edits.len() > edits_before;
         let action = match action_of(verdict) {
             Action::Adopted if is_rewritten => Action::Updated,
             action => action,
         };
         self.explain(verdict, &server.name, Some(server));
-        let report = EntryReport::new(&server.name, action);
+        let mut report = EntryReport::new(&server.name, action);
+        report.is_off = !server.enabled || (was_off && !is_rewritten);
         self.result.entries.push(report.with_rung(rendered.rung).with_shown(shown));
         self.result.has_values |= without_values.is_some();
         self.result.inputs.extend(rendered.inputs);

@@ -4,21 +4,18 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use mcp_env_translate::Part;
-use mcp_model::{AutoApprove, Code, Diagnostic, Manifest, Server};
+use mcp_model::{AutoApprove, Code, Diagnostic, Manifest, Server, shell_word};
 use serde_json::Value;
 
 use super::Reading;
+use super::disagreement::{self, LAUNCH, OPTIONS, only_keys};
 use super::version::{Group, Version};
 use crate::compare::fingerprint;
 
-/// Keys that one client may set where another merely has no place for them.
-const OPTIONS: [&str; 6] =
-    ["oauth", "session", "enabledTools", "disabledTools", "startupTimeoutSec", "toolTimeoutSec"];
-const LAUNCH: [&str; 8] = ["type", "command", "args", "env", "envFile", "cwd", "url", "headers"];
-
-/// The best version first: the one with the most variables, then with the fewest pasted secrets,
+/// The best version first: the user's choice, else the one with the most variables, then with the fewest pasted secrets,
 /// then the one that most clients have. Those that are switched off come last.
-pub(super) fn ranked<'a>(versions: &[&'a Version<'a>]) -> Vec<&'a Version<'a>> {
+pub(super) fn ranked<'a>(group: &Group<'a>) -> Vec<&'a Version<'a>> {
+    let versions = &group.versions;
     let mut votes: HashMap<Value, usize> = HashMap::new();
     for version in versions {
         *votes.entry(launch(&version.server)).or_default() += 1;
@@ -33,6 +30,7 @@ pub(super) fn ranked<'a>(versions: &[&'a Version<'a>]) -> Vec<&'a Version<'a>> {
     let mut ranked = versions.to_vec();
     ranked.sort_by_cached_key(|version| {
         (
+            group.chosen_file != Some(&version.reading.key),
             !version.server.enabled,
             Reverse(placeholders(version)),
             version.pasted,
@@ -43,8 +41,7 @@ pub(super) fn ranked<'a>(versions: &[&'a Version<'a>]) -> Vec<&'a Version<'a>> {
 }
 
 fn launch(server: &Server) -> Value {
-    let entry = server.to_json();
-    LAUNCH.iter().filter_map(|key| Some((*key, entry.get(key)?.clone()))).collect()
+    only_keys(server, &LAUNCH)
 }
 
 /// The entries that may switch a server off in their client, by the server's name.
@@ -92,7 +89,7 @@ pub(super) fn merge(
     chosen: &[String],
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Server> {
-    let ranked = ranked(&group.versions);
+    let ranked = ranked(group);
     let (best, others) = ranked.split_first()?;
     let mut entry = best.server.to_json();
     for other in others.iter().filter(|other| other.server.enabled == best.server.enabled) {
@@ -103,7 +100,7 @@ pub(super) fn merge(
                 entry[key] = value.clone();
             }
         }
-        diagnostics.extend(disagreement(group.name, (best, &entry), (other, &theirs)));
+        diagnostics.extend(disagreement::report(group, (best, &entry), (other, &theirs)));
     }
     let mut server = Server::from_json(group.name, &entry).ok()?.0?;
     server.extra = group.versions.iter().flat_map(|version| version.server.extra.clone()).collect();
@@ -145,59 +142,42 @@ pub(super) fn merge(
     Some(server)
 }
 
-/// Values in `env` and `headers` are named, never shown.
-pub(super) fn disagreement(
-    name: &str,
-    (best, taken): (&Version<'_>, &Value),
-    (other, theirs): (&Version<'_>, &Value),
-) -> Option<Diagnostic> {
-    let differs = |key: &&str| {
-        taken.get(key) != theirs.get(key) && (LAUNCH.contains(key) || theirs.get(key).is_some())
-    };
-    let describe = |key: &str| match (&taken[key], &theirs[key]) {
-        (ours, theirs) if ours.is_object() || theirs.is_object() => {
-            let mut names: Vec<_> = [ours, theirs]
-                .into_iter()
-                .filter_map(Value::as_object)
-                .flat_map(|members| members.keys())
-                .filter(|name| ours.get(name) != theirs.get(name))
-                .map(String::as_str)
-                .collect();
-            names.sort_unstable();
-            names.dedup();
-            format!("`{key}` differs in {}", names.join(", "))
-        }
-        (ours, Value::Null) => format!("it lacks `{key}`: {ours}"),
-        (Value::Null, theirs) => format!("it also has `{key}`: {theirs}"),
-        (ours, theirs) => format!("`{key}` is {theirs}, not {ours}"),
-    };
-    let differences: Vec<_> =
-        LAUNCH.into_iter().chain(OPTIONS).filter(differs).map(describe).collect();
-    let message = format!("{}; the version of {} is taken", differences.join("; "), best.client());
-    let warning = Diagnostic::warning(Code::DISAGREEMENT, message)
-        .with_server(name)
-        .with_client(other.client())
-        .with_file(&other.reading.key);
-    (!differences.is_empty()).then(|| {
-        warning.with_hint("if the other version is right, edit the manifest before you sync")
-    })
-}
-
-/// Names are part of tools' names, and so of people's permission rules: twins are not merged.
-pub(super) fn note_twins(known: &Manifest, new: &[Server], diagnostics: &mut Vec<Diagnostic>) {
-    let print = |server: &Server| fingerprint::of_value(&launch(server));
-    let mut first: HashMap<_, _> =
-        known.servers.iter().map(|server| (print(server), &server.name)).collect();
-    for server in new {
-        let twin = *first.entry(print(server)).or_insert(&server.name);
-        if *twin != server.name {
-            let warning = Diagnostic::warning(
-                Code::DUPLICATE_SERVER,
-                format!("it is the same server as `{twin}`, so each client would get it twice"),
-            );
-            diagnostics.push(
-                warning.with_server(&server.name).with_hint("`mcpsync remove` one of the two"),
-            );
+/// Warns of each of the `new` servers that another already stands for. They are not merged, since
+/// names are part of tools' names, and so of people's permission rules.
+pub(crate) fn warn_of_twins(known: &Manifest, new: &[Server], diagnostics: &mut Vec<Diagnostic>) {
+    let mut first_by_sign = HashMap::new();
+    for server in &known.servers {
+        for sign in twin_signs(server) {
+            first_by_sign.entry(sign).or_insert(&server.name);
         }
     }
+    for server in new {
+        let mut twin = None;
+        for sign in twin_signs(server) {
+            let first = *first_by_sign.entry(sign).or_insert(&server.name);
+            if *first != server.name {
+                twin = Some(first);
+            }
+        }
+        if let Some(twin) = twin {
+            let message =
+                format!("it is the same server as `{twin}`, so each client would get it twice");
+            let hint = format!(
+                "remove one of the two, as with `mcpsync remove {}`",
+                shell_word(&server.name)
+            );
+            let warning = Diagnostic::warning(Code::DUPLICATE_SERVER, message).with_hint(hint);
+            diagnostics.push(warning.with_server(&server.name));
+        }
+    }
+}
+
+/// Two servers are twins if they start or reach the same in the same way, or if they have nearly
+/// the same name and one program or address. Two accounts at one address are neither.
+fn twin_signs(server: &Server) -> [u64; 2] {
+    let launch = launch(server);
+    let name = server.name.to_lowercase().replace(['-', '_', ' '], "");
+    let url = launch["url"].as_str().map(|url| url.trim_end_matches('/'));
+    let by_name = serde_json::json!([name, url, launch["command"], launch["args"]]);
+    [fingerprint::of_value(&launch), fingerprint::of_value(&by_name)]
 }

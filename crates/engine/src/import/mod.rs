@@ -1,6 +1,7 @@
 //! Brings the servers of clients' files into the manifest, and makes their entries ours.
 
 mod apm;
+mod disagreement;
 mod inputs;
 mod merge;
 mod notices;
@@ -9,7 +10,7 @@ mod resolved;
 mod three_way;
 mod version;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use camino::Utf8PathBuf;
 use mcp_model::secret::Lifted;
@@ -17,13 +18,15 @@ use mcp_model::{Code, Diagnostic};
 use mcpsync_config_edit::Document;
 use serde_json::Value;
 
+pub use disagreement::{Disagreement, ServerVersion};
 pub(crate) use inputs::{drop_secret_default, give_variables, has_secret_default, variable_for};
+pub(crate) use merge::warn_of_twins;
 pub(crate) use reading::Reading;
 pub(crate) use version::drop_secret_extras;
 use version::{Group, Version};
 
 use crate::commands::manifest_file::ManifestFile;
-use crate::compare::adopt;
+use crate::compare::{Adoption, adopt};
 use crate::records::Records;
 use crate::render::Job;
 use crate::write::Plan;
@@ -52,6 +55,8 @@ pub struct ImportOptions {
     /// The session in which the caller has stored the pasted secrets. Their servers are set to use
     /// it, and the next sync replaces their entries.
     pub session: Option<String>,
+    /// Settles [disagreements](Import::disagreements): each is a server's name, and the file whose version to take.
+    pub choices: Vec<(String, String)>,
 }
 
 /// What an import did.
@@ -62,6 +67,15 @@ pub struct Import {
     pub report: Report,
     /// The pasted secrets, for which the manifest has variables.
     pub secrets: Vec<Lifted>,
+    /// The servers of which clients have different versions.
+    pub disagreements: Vec<Disagreement>,
+}
+
+/// What planning an import finds, besides the plan.
+#[derive(Default)]
+pub(crate) struct Findings {
+    secrets: Vec<Lifted>,
+    disagreements: Vec<Disagreement>,
 }
 
 impl Project<'_> {
@@ -74,18 +88,24 @@ impl Project<'_> {
     /// If the manifest is invalid, a client's id is unknown, or a file that was named cannot be read.
     pub fn import(&self, options: &ImportOptions) -> Result<Import, Error> {
         let _lock = self.lock();
-        let mut secrets = Vec::new();
+        for path in &options.files {
+            if self.read_any(path, options.client.as_deref())?.servers.is_empty() {
+                return Err(notices::no_server_in(path.as_str()).into());
+            }
+        }
+        let mut findings = Findings::default();
         let run = SyncOptions {
             dry_run: options.dry_run,
             details: options.dry_run,
             ..SyncOptions::default()
         };
         let report = self.plan_and_apply(&run, |run, records| {
-            let (file, mut plan) = self.plan_import(options, records, &mut secrets)?;
+            findings = Findings::default();
+            let (file, mut plan) = self.plan_import(options, records, &mut findings)?;
             file.add_to_plan(self, &mut plan, run)?;
             Ok(plan)
         })?;
-        Ok(Import { report, secrets })
+        Ok(Import { report, secrets: findings.secrets, disagreements: findings.disagreements })
     }
 
     /// The manifest as it will be, and a plan that changes only the records.
@@ -93,10 +113,17 @@ impl Project<'_> {
         &self,
         options: &ImportOptions,
         records: &Records,
-        secrets: &mut Vec<Lifted>,
+        findings: &mut Findings,
     ) -> Result<(ManifestFile, Plan), Error> {
         let mut diagnostics = Vec::new();
         let readings = self.readings(options, &mut diagnostics)?;
+        if options.files.is_empty() && readings.iter().all(|reading| reading.servers.is_empty()) {
+            for reading in &readings {
+                let message = format!("no server found in {}", reading.key);
+                diagnostics
+                    .push(Diagnostic::note(Code::NOT_IMPORTED, message).with_file(&reading.key));
+            }
+        }
         let mut clients = self.clients_for_new_manifest(options, &readings, records)?;
         let mut file = ManifestFile::open(self, &clients)?;
         let before = file.source(self)?.with_pins(self)?;
@@ -107,9 +134,15 @@ impl Project<'_> {
         // With no manifest yet, the entries that mcpsync made came from `.mcp.json`.
         let stand_in = if file.exists() { None } else { self.source().ok() };
         let last_source = stand_in.as_ref().unwrap_or(&before);
-        let versions =
-            version::collect(&readings, last_source, records, options, secrets, &mut diagnostics);
-        let groups = version::groups(&versions, &before.manifest);
+        let versions = version::collect(
+            &readings,
+            last_source,
+            records,
+            options,
+            &mut findings.secrets,
+            &mut diagnostics,
+        );
+        let groups = version::groups(&versions, &before.manifest, options);
 
         let merger = Merger {
             project: self,
@@ -120,6 +153,7 @@ impl Project<'_> {
         };
         let entries = merger.new_entries(&groups, &file.servers()?, &mut diagnostics);
         file.set_servers(entries)?;
+        findings.disagreements = list_disagreements(&groups, &diagnostics);
         let inputs = readings.iter().flat_map(|reading| &reading.inputs);
         let inputs = give_variables(inputs, &file.source(self)?.manifest, &mut diagnostics);
         file.add_inputs(&inputs)?;
@@ -127,15 +161,10 @@ impl Project<'_> {
         let source = file.source(self)?.with_pins(self)?;
         diagnostics.extend(source.diagnostics.iter().cloned());
         diagnostics.extend(note_clients_left_out(&versions, &clients));
+        let adoptions = list_adoptions(&groups, &source, &mut diagnostics);
         source.manifest.drop_allowed(&mut diagnostics);
         let mut plan = Plan::new(records);
         plan.report.diagnostics = diagnostics;
-
-        let mut adoptions = Vec::new();
-        for group in &groups {
-            adoptions
-                .extend(group.versions.iter().filter_map(|version| version.adoption(group.name)));
-        }
         let replace_held = options.force || options.session.is_some();
         let options = &SyncOptions { replace_held, ..SyncOptions::default() };
         adopt(Job { project: self, source: &source, options, records }, &adoptions, &mut plan)?;
@@ -208,9 +237,44 @@ impl Merger<'_> {
                 entries.push((group.name.to_owned(), entry));
             }
         }
-        merge::note_twins(&self.before.manifest, &new_servers, diagnostics);
+        warn_of_twins(&self.before.manifest, &new_servers, diagnostics);
         entries
     }
+}
+
+fn list_disagreements(groups: &[Group<'_>], diagnostics: &[Diagnostic]) -> Vec<Disagreement> {
+    let mut disputed = HashSet::new();
+    for diagnostic in diagnostics {
+        if diagnostic.code() == Code::DISAGREEMENT && diagnostic.client().is_some() {
+            disputed.extend(diagnostic.server());
+        }
+    }
+    let groups = groups.iter().filter(|group| disputed.contains(group.name));
+    groups.map(|group| Disagreement::of(group, &merge::ranked(group))).collect()
+}
+
+/// The entries that the manifest's servers now stand for.
+fn list_adoptions<'a>(
+    groups: &[Group<'a>],
+    source: &'a Source,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<Adoption<'a>> {
+    let servers: HashMap<_, _> =
+        source.declared().iter().map(|server| (&*server.name, server)).collect();
+    let mut adoptions = Vec::new();
+    for group in groups {
+        let Some(server) = servers.get(group.name) else { continue };
+        for version in &group.versions {
+            let Some(adoption) = version.adoption(server) else { continue };
+            let lacks_filter = server.filters_tools() && !version.server.filters_tools();
+            if adoption.is_exact && lacks_filter && version.reading.is_a_clients_own {
+                let note = notices::filter_of_other_client(&version.reading.key);
+                diagnostics.push(note.with_server(group.name).with_client(version.client()));
+            }
+            adoptions.push(adoption);
+        }
+    }
+    adoptions
 }
 
 fn note_clients_left_out(versions: &[Version<'_>], clients: &[String]) -> Vec<Diagnostic> {

@@ -20,12 +20,19 @@ pub(super) fn edit_beside_values(key: &str, fields: &[String]) -> Diagnostic {
 pub(super) fn ignored_by_client(keys: &[String]) -> Diagnostic {
     let message = format!("not imported, since the client ignores it here: {}", keys.join(", "));
     Diagnostic::warning(Code::NOT_IMPORTED, message)
-        .with_hint("a sync takes it out; if it should count, put it in the manifest")
+        .with_hint("if it should count, put it in the manifest")
 }
 
 pub(super) fn left_in_client(key: &str, keys: &[String]) -> Diagnostic {
     let message = format!("left in {key}, since a manifest cannot hold it: {}", keys.join(", "));
     Diagnostic::note(Code::NOT_IMPORTED, message)
+}
+
+pub(super) fn filter_of_other_client(key: &str) -> Diagnostic {
+    let message = format!(
+        "its entry in {key} stays without the tool filter of another client, until the server changes"
+    );
+    Diagnostic::note(Code::TOOLS_EXPOSED, message)
 }
 
 /// The secrets that were pasted into one entry.
@@ -62,4 +69,10 @@ pub(super) fn pasted(
             "set {names} to it, and `mcpsync sync --force` replaces the entry; or run `mcpsync import --store`"
         ))
     }
+}
+
+pub(super) fn no_server_in(file: &str) -> Diagnostic {
+    Diagnostic::error(Code::NOT_IMPORTED, format!("no server found in {file}"))
+        .with_file(file)
+        .with_hint("check the path, or say whose file it is with `--client`")
 }

@@ -7,6 +7,7 @@ use camino::Utf8Path;
 use mcp_model::{Code, Diagnostic, Input};
 use mcpsync_adapters_core::{Scope, TargetAdapter};
 use mcpsync_config_edit::{Document, Layout, Syntax};
+use serde_json::Value;
 
 use super::{ImportOptions, apm};
 use crate::project::FALLBACK;
@@ -108,6 +109,14 @@ impl<'a> Project<'a> {
             .and_then(|content| content.ok_or(std::io::ErrorKind::NotFound.into()))
             .map_err(failure)?;
         let key = self.key_of(&path);
+        if client.is_none()
+            && self.owner_of(&key).is_none()
+            && let Some(inner) = embedded_settings(&content.text)
+        {
+            let mut reading = self.read_by_content(&key, &Content::utf8(inner))?;
+            reading.is_a_clients_own = false;
+            return Ok(reading);
+        }
         let named = match client {
             Some("apm") => return apm::read(&key, &content.text),
             Some(id) => Some(self.adapter(id)?),
@@ -230,6 +239,30 @@ impl<'a> Project<'a> {
         }
         names
     }
+}
+
+/// The MCP settings inside a dev container's file, a workspace's file or an editor's own settings.
+fn embedded_settings(json: &str) -> Option<String> {
+    let places: [&[&str]; 4] = [
+        &["customizations", "vscode"],
+        &["customizations", "vscode", "settings"],
+        &["settings"],
+        &[],
+    ];
+    for path in places {
+        let Ok(document) = Document::parse(json, Layout::map(Syntax::Json, path)) else { continue };
+        let Some(settings) = document.get("mcp") else { continue };
+        // At the top, OpenCode has the same keys for entries of its own form.
+        let is_of_an_editor =
+            |entry: &Value| !entry["command"].is_array() && entry["type"] != "remote";
+        if settings["servers"]
+            .as_object()
+            .is_some_and(|servers| servers.values().all(is_of_an_editor))
+        {
+            return Some(settings.to_string());
+        }
+    }
+    None
 }
 
 /// The list of strings that `keys` lead to in JSON. It is empty if there is none.

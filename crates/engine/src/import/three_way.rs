@@ -9,7 +9,8 @@ use mcp_env_translate::{Part, Template};
 use mcp_model::{Diagnostic, Server};
 use serde_json::{Map, Value};
 
-use super::merge::{disagreement, ranked};
+use super::disagreement;
+use super::merge::ranked;
 use super::version::{Group, Version};
 use crate::{Project, Source, render};
 
@@ -30,13 +31,13 @@ pub(super) fn update(
         Some(written) if !is_inherited => written.clone(),
         _ => server.to_json(),
     };
-    let mut changed = ranked(&group.versions).into_iter().filter_map(|version| {
+    let mut changed = ranked(group).into_iter().filter_map(|version| {
         let entry = with_edits(project, source, server, version, &whole);
         (entry != whole).then_some((version, entry))
     });
     let (best, mut entry) = changed.next()?;
     for (other, theirs) in changed {
-        diagnostics.extend(disagreement(group.name, (best, &entry), (other, &theirs)));
+        diagnostics.extend(disagreement::report(group, (best, &entry), (other, &theirs)));
     }
     // An entry with a command or a URL replaces the inherited server, so it must then be whole.
     let has_same_address = ["command", "url"].iter().all(|key| entry.get(key) == whole.get(key));

@@ -7,6 +7,7 @@ use mcp_model::secret::{self, Lifted};
 use mcp_model::{Code, Diagnostic, Manifest, Passthrough, Server};
 use serde_json::Value;
 
+use super::disagreement::differing_keys;
 use super::notices::{self, Pasted};
 use super::resolved::{Restored, restore_placeholders};
 use super::{ImportOptions, Reading};
@@ -30,6 +31,8 @@ pub(super) struct Version<'a> {
 pub(super) struct Group<'a> {
     pub(super) name: &'a str,
     pub(super) versions: Vec<&'a Version<'a>>,
+    /// The file whose version the user chose.
+    pub(super) chosen_file: Option<&'a str>,
 }
 
 impl Version<'_> {
@@ -37,16 +40,29 @@ impl Version<'_> {
         self.reading.client()
     }
 
-    pub(super) fn adoption<'s>(&'s self, server: &'s str) -> Option<Adoption<'s>> {
+    /// `server` is what the manifest has for this version. `None` if the entry is not where the client looks.
+    pub(super) fn adoption<'s>(&'s self, server: &'s Server) -> Option<Adoption<'s>> {
         let Found { name, entry, is_in_place, .. } = self.found;
-        is_in_place.then_some(Adoption {
+        is_in_place.then(|| Adoption {
             key: &self.reading.key,
-            server,
+            server: &server.name,
             name,
             entry,
             holds_secret: self.pasted > 0,
             holds_values: self.holds_values,
+            is_exact: self.is_exactly(server),
         })
+    }
+
+    /// Whether the entry can stay as it is, now that the manifest has `server`.
+    pub(super) fn is_exactly(&self, server: &Server) -> bool {
+        let needs_session = server.session != self.server.session && !server.variables().is_empty();
+        self.pasted == 0
+            && !self.holds_values
+            && !self.found.imported.is_rejected
+            && !needs_session
+            && self.server.enabled == server.enabled
+            && differing_keys(&server.to_json(), &self.server.to_json()).is_empty()
     }
 }
 
@@ -236,7 +252,13 @@ pub(crate) fn drop_secret_extras(server: &mut Server) -> Vec<String> {
 }
 
 /// By name, in the order first seen. An entry under a client's substitute for a name joins that name.
-pub(super) fn groups<'a>(versions: &'a [Version<'a>], manifest: &'a Manifest) -> Vec<Group<'a>> {
+pub(super) fn groups<'a>(
+    versions: &'a [Version<'a>],
+    manifest: &'a Manifest,
+    options: &'a ImportOptions,
+) -> Vec<Group<'a>> {
+    let choices: HashMap<_, _> =
+        options.choices.iter().map(|(server, file)| (&**server, &**file)).collect();
     let mut all_names: Vec<_> = manifest.servers.iter().map(|server| &*server.name).collect();
     all_names.extend(versions.iter().map(|version| &*version.server.name));
     let mut substitutes_by_client = HashMap::new();
@@ -250,7 +272,11 @@ pub(super) fn groups<'a>(versions: &'a [Version<'a>], manifest: &'a Manifest) ->
         let place = *places.entry(name).or_insert(groups.len());
         match groups.get_mut(place) {
             Some(group) => group.versions.push(version),
-            None => groups.push(Group { name, versions: vec![version] }),
+            None => groups.push(Group {
+                name,
+                versions: vec![version],
+                chosen_file: choices.get(name).copied(),
+            }),
         }
     }
     groups

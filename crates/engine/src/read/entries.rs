@@ -1,6 +1,6 @@
 //! The servers in a client's file, read by that client's rules.
 
-use mcp_model::{Diagnostic, Input};
+use mcp_model::{Code, Diagnostic, Input};
 use mcpsync_adapters_core::Imported;
 use mcpsync_config_edit::Document;
 use serde_json::Value;
@@ -38,6 +38,10 @@ impl ClientFile<'_> {
                         entry,
                         is_in_place,
                     });
+                } else if is_in_place && !name.starts_with(['_', '$', '/']) && !entry.is_null() {
+                    let mut imported = Imported::default();
+                    imported.diagnostics.push(unreadable(name, adapter.profile().id()));
+                    servers.push(Found { name: name.to_owned(), imported, entry, is_in_place });
                 }
             }
         };
@@ -66,4 +70,11 @@ impl ClientFile<'_> {
         }
         Ok(Entries { servers, inputs, is_blank: document.is_blank() })
     }
+}
+
+fn unreadable(name: &str, client: &str) -> Diagnostic {
+    Diagnostic::warning(Code::TRANSPORT_UNKNOWN, "skipped, since its entry is not an object")
+        .with_server(name)
+        .with_client(client)
+        .with_hint("it stays where it is")
 }

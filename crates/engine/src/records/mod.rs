@@ -88,6 +88,9 @@ pub(crate) struct Details {
     /// `import` took those values for variables' by their place, so one may be a pasted secret.
     #[serde(skip_serializing_if = "is_default")]
     unconfirmed: bool,
+    /// For an entry that stands as a person wrote it, the hash of the server that it was imported as.
+    #[serde(skip_serializing_if = "is_default")]
+    imported: Option<String>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -117,6 +120,16 @@ impl Record {
     pub(crate) fn seemingly_resolved(mut self) -> Self {
         self.details.get_or_insert_default().unconfirmed = true;
         self.resolved()
+    }
+
+    /// Marks the entry as one that stays as it is while its server has this hash.
+    pub(crate) fn imported_as(mut self, server_hash: u64) -> Self {
+        self.details.get_or_insert_default().imported = Some(format!("{server_hash:016x}"));
+        self
+    }
+
+    pub(crate) fn imported_hash(&self) -> Option<u64> {
+        u64::from_str_radix(self.details.as_ref()?.imported.as_ref()?, 16).ok()
     }
 
     pub(crate) fn may_hold_pasted_secret(&self) -> bool {

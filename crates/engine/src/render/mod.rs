@@ -93,6 +93,17 @@ impl Job<'_> {
         }
         Some(Wanted { name, rendered, without_values })
     }
+
+    /// Whether the entry that suits the first of `readers` suits the others of its file too.
+    pub(crate) fn suits_every_reader(
+        self,
+        server: &Server,
+        key: &str,
+        readers: &[&dyn TargetAdapter],
+    ) -> bool {
+        let entry = |readers| self.render(server, key, readers, &mut Vec::new())?.rendered.entry;
+        readers.len() == 1 || entry(readers) == entry(&readers[..1])
+    }
 }
 
 fn picked_up_unasked(server: &Server, client: &str, key: &str) -> Diagnostic {
