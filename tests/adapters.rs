@@ -142,7 +142,9 @@ fn the_denylist_has_every_key_that_a_profile_renders() {
                 entry.iter().filter_map(Value::as_object).flat_map(|entry| entry.keys().cloned()),
             );
         }
-        keys.retain(|key| !is_reserved_key(key));
+        // A stored manifest may have Vibe's two keys in `extra`, so they stay allowed there.
+        let stay_allowed = ["api_key_format", "api_key_header"];
+        keys.retain(|key| !is_reserved_key(key) && !stay_allowed.contains(&key.as_str()));
         assert_eq!(keys, [""; 0], "{}", profile.id());
     }
 }

@@ -7,6 +7,7 @@ mod adoption;
 mod bridge;
 mod canary;
 mod check;
+mod client_only;
 mod clients;
 mod cloned;
 mod declarations;

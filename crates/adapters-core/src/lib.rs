@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod adapter;
+mod header_format;
 mod host;
 mod import;
 mod keypath;

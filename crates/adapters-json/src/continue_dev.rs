@@ -1,3 +1,4 @@
+use mcp_env_translate::Dialect;
 use mcpsync_adapters_core::{Address, Evidence, Leniency, Profile, Trap};
 
 /// Continue, which loads every file of one folder.
@@ -11,4 +12,6 @@ pub static CONTINUE: Profile = Profile::json("continue", "Continue", &["mcpServe
     .accepts(&[Leniency::Comments, Leniency::TrailingCommas])
     .http(Address::typed("http"))
     .sse(Address::typed("sse"))
+    // Its own form is `${{ secrets.NAME }}`.
+    .dialect(Dialect::UNKNOWN.with_own_forms(&["{"]))
     .traps(&[Trap::ReadsWholeFolder]);

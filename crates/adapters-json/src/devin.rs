@@ -1,3 +1,4 @@
+use mcp_env_translate::Dialect;
 use mcpsync_adapters_core::{Address, Evidence, Profile};
 
 /// Devin. Its placeholders are documented for OAuth fields only.
@@ -10,4 +11,5 @@ pub static DEVIN: Profile = Profile::json("devin", "Devin", &["mcpServers"])
     ])
     .http(Address::URL)
     .sse(Address::URL.tagged("transport", "sse"))
+    .dialect(Dialect::UNKNOWN.with_own_forms(&["file:"]))
     .disabled_tools_key("disabledTools");

@@ -7,6 +7,6 @@ pub static WINDSURF: Profile = Profile::json("windsurf", "Windsurf", &["mcpServe
     .user_files(&["{home}/.codeium/windsurf/mcp_config.json", "?{home}/.codeium/mcp_config.json"])
     .http(Address::at("serverUrl"))
     .sse(Address::at("serverUrl"))
-    .dialect(Dialect::ENV_COLON)
+    .dialect(Dialect::ENV_COLON.with_own_forms(&["file:"]))
     .environment(Environment::MaybeReferenced)
     .disabled_tools_key("disabledTools");

@@ -21,6 +21,7 @@ pub static VIBE: Profile = Profile::new(
 .nested_key("auth")
 .nested_tag(("type", "static"))
 .bearer_variable_key("api_key_env")
+.header_format_keys(("api_key_header", "api_key_format"))
 .dialect(Dialect::LITERAL)
 .environment(Environment::Withheld)
 .switch(Switch::Disabled)

@@ -7,6 +7,7 @@
 
 #[cfg(feature = "json")]
 mod bind;
+mod client_only;
 mod codex;
 mod decode;
 mod dialect;
@@ -21,9 +22,10 @@ mod transport;
 
 #[cfg(feature = "json")]
 pub use bind::{PathError, set_path};
+pub use client_only::ClientOnly;
 pub use codex::{HeaderRoute, route_header, to_codex};
 pub use decode::{Decoder, Env, Malformed};
-pub use dialect::{Dialect, Inexpressible};
+pub use dialect::{Dialect, Inexpressible, owner_of_name};
 pub use expand::{Values, Warning};
 pub use lint::{Lint, LintKind};
 pub use resolve::{Launch, resolve};

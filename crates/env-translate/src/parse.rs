@@ -1,5 +1,6 @@
 //! Reads the manifest's spelling, in linear time.
 
+use crate::client_only::{ClientOnly, Parsed};
 use crate::template::leading_name;
 use crate::{Lint, LintKind, Part, Template, is_variable_name};
 
@@ -68,6 +69,8 @@ struct Parser<'a> {
     /// The openers that an earlier pass found unclosed or too deep. They are read as text, and
     /// are sorted so that the next one is at the end.
     refused: Vec<Lint>,
+    /// An `${only:…` was never closed. Not looking for the end of later ones keeps the time linear.
+    has_unclosed_expression: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -79,6 +82,7 @@ impl<'a> Parser<'a> {
             open: Vec::new(),
             lints: Vec::new(),
             refused,
+            has_unclosed_expression: false,
         }
     }
 
@@ -126,6 +130,20 @@ impl<'a> Parser<'a> {
         }
         let closer = if self.text[start..].starts_with("${") { '}' } else { '>' };
         let body = &self.text[start + 2..];
+        if !self.has_unclosed_expression {
+            let opener = if closer == '}' { '{' } else { '<' };
+            match ClientOnly::parse(body, (opener, closer)) {
+                Parsed::Found(expression, length) => {
+                    self.at = start + 2 + length;
+                    return self.current.push(expression.into(), start..self.at);
+                }
+                Parsed::Unclosed => {
+                    self.has_unclosed_expression = true;
+                    return self.refuse(LintKind::Unclosed);
+                }
+                Parsed::Other => {}
+            }
+        }
         let unprefixed =
             body.strip_prefix("env:").filter(|rest| !leading_name(rest).is_empty()).unwrap_or(body);
         let name = leading_name(unprefixed);

@@ -52,6 +52,7 @@ fn print(
             Part::Input(id) => write!(out, "${open}input:{id}{close}"),
             Part::ProjectFile => write!(out, "${open}project:file{close}"),
             Part::ManifestDir => write!(out, "${open}manifest:dir{close}"),
+            Part::ClientOnly(expression) => expression.print((open, close), out),
             Part::ProjectDir => write!(out, "${open}project:dir{close}"),
         }?;
     }

@@ -45,7 +45,7 @@ pub fn resolve(launch: &Launch, dialect: Dialect, values: &Values<'_>) -> (Launc
     let mut warnings = Vec::new();
     let mut filled_names = Vec::new();
     let mut fill = |template: &Template| {
-        if dialect.write(template).is_ok() {
+        if dialect.write(&template.without_client_only()).is_ok() {
             return template.clone();
         }
         let (filled, noticed) = template.fill(values);

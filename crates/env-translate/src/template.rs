@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::ClientOnly;
+
 /// Literal text and placeholders.
 ///
 /// | Written | Means |
@@ -12,6 +14,7 @@ use std::ops::Range;
 /// | `${input:id}` | A value that the client prompts for |
 /// | `${project:file}`, `${project:dir}` | A sub-project's file and folder |
 /// | `${manifest:dir}` | The folder of the manifest file that has the value |
+/// | `${only:CLIENT:TEXT}` | Text that only that client can evaluate: see [`ClientOnly`] |
 /// | `$<VAR>`, `$<VAR:-text>`… | The same, in a spelling that no client expands |
 /// | `$${`, `$$<` | A literal `${`, `$<` |
 /// | `$}`, `$>` in a default | A literal closing bracket |
@@ -77,6 +80,8 @@ pub enum Part {
     ProjectDir,
     /// The folder of the manifest file in which the value is written.
     ManifestDir,
+    /// An expression that only one client can evaluate.
+    ClientOnly(Box<ClientOnly>),
 }
 
 impl Segment {

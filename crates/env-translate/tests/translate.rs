@@ -150,7 +150,7 @@ fn a_resolved_remote_server_gets_no_env() {
     assert_eq!((resolved.url, resolved.env), (Some("https://h/v".into()), vec![]));
 }
 
-const TRICKY: &str = r"(\$|\$\{|\$<|[{}<>\\`]|:-|env:|input:|V|U|é| ){0,12}";
+const TRICKY: &str = r"(\$|\$\{|\$<|[{}<>\\`]|:-|env:|input:|only:a:|V|U|é| ){0,12}";
 
 fn templates() -> impl Strategy<Value = Template> {
     let name = || {
@@ -159,6 +159,7 @@ fn templates() -> impl Strategy<Value = Template> {
     let leaf = prop_oneof![
         4 => TRICKY.prop_map(Part::Literal),
         2 => name().prop_map(Part::Variable),
+        1 => r"(\$|[{}<>%]|%7B|%25|7D|é){0,8}".prop_map(|text| mcp_env_translate::ClientOnly::new("a-b", text).into()),
         1 => prop::sample::select(vec![Part::WorkspaceFolder, Part::UserHome, Part::ProjectDir, Part::Input("a-b".into())]),
     ];
     let part = leaf.prop_recursive(3, 12, 3, move |inner| {

@@ -42,6 +42,7 @@ codes! {
     ADOPTED "adopted" "An entry already equalled what would be written, so mcpsync owns it from now on."
     AMBIGUOUS_PROJECT "ambiguous-project" "One TypeScript project's folder holds another's, or two would get one name, so neither has an entry."
     APPROVAL_IGNORED "approval-ignored" "A file pulled in by `extends` tried to approve tools."
+    CLIENT_ONLY "client-only" "A value holds a name or an expression that only one client can fill."
     CONFLICT "conflict" "A client has an entry of this name that mcpsync did not write, or that was edited since."
     DAMAGED_RECORD "damaged-record" "A file that mcpsync keeps for itself is not understood."
     DAMAGED_VALUE "damaged-value" "A client would change or drop a variable's value on its way to the server."

@@ -17,12 +17,7 @@ pub enum Transport {
 impl Transport {
     /// Reads a `type`, in any client's spelling.
     pub fn from_type(name: &str) -> Option<Self> {
-        match name.to_ascii_lowercase().replace(['-', '_'], "").as_str() {
-            "stdio" | "local" => Some(Self::Stdio),
-            "http" | "streamablehttp" | "streamable" | "remote" => Some(Self::Http),
-            "sse" => Some(Self::Sse),
-            _ => None,
-        }
+        mcp_env_translate::Transport::from_type(name).and_then(Self::from_twin)
     }
 
     /// SSE if the URL's path has the segment `sse`, in any case; else HTTP.
@@ -34,10 +29,17 @@ impl Transport {
     /// assert_eq!(Transport::from_url("https://sse/assessments/mcp?from=/sse"), Transport::Http);
     /// ```
     pub fn from_url(url: &str) -> Self {
-        let address = url.split(['?', '#']).next().unwrap_or(url);
-        let mut path =
-            address.split_once("://").map_or(address, |(_, rest)| rest).split('/').skip(1);
-        if path.any(|segment| segment.eq_ignore_ascii_case("sse")) { Self::Sse } else { Self::Http }
+        Self::from_twin(mcp_env_translate::Transport::from_url(url)).unwrap_or(Self::Http)
+    }
+
+    /// `None` for a transport that a manifest cannot name.
+    fn from_twin(transport: mcp_env_translate::Transport) -> Option<Self> {
+        match transport {
+            mcp_env_translate::Transport::Stdio => Some(Self::Stdio),
+            mcp_env_translate::Transport::Http => Some(Self::Http),
+            mcp_env_translate::Transport::Sse => Some(Self::Sse),
+            _ => None,
+        }
     }
 
     /// The manifest's spelling: `stdio`, `http` or `sse`.

@@ -1,11 +1,11 @@
 //! Reads what an entry's texts and headers mean to its client.
 
-use mcp_env_translate::{Dialect, Part, Template};
+use mcp_env_translate::{ClientOnly, Dialect, Part, Template};
 use mcp_model::{Code, Diagnostic, Field, Remote};
 use mcpsync_config_edit::ESCAPED_BRACE;
 
 use super::{Reader, pairs, variable, word, words};
-use crate::{Evidence, Scope};
+use crate::{Evidence, Scope, header_format};
 
 impl Reader<'_> {
     pub(super) fn remote(&mut self, url: &str) -> Option<Remote> {
@@ -15,6 +15,21 @@ impl Reader<'_> {
         let mut headers = Vec::new();
         for (name, value) in self.take_or_default(profile.headers_key, pairs)? {
             headers.push((name, self.template(Field::Header, &value)));
+        }
+        if let Some((header_key, format_key)) = profile.header_format_keys {
+            let name = self.take(header_key, word).filter(|name| !name.trim().is_empty());
+            let name = name.as_deref().map_or(header_format::DEFAULT_HEADER, str::trim);
+            let format = self.take(format_key, word);
+            let source = self.take(profile.bearer_variable_key, word);
+            if let Some(source) = source.filter(|source| !source.is_empty())
+                && headers.iter().all(|(known, _)| !known.eq_ignore_ascii_case(name))
+            {
+                let value = match format.as_deref().unwrap_or(header_format::DEFAULT_FORMAT) {
+                    "" => variable(source),
+                    format => header_format::read(&source, format)?,
+                };
+                remote.headers.push((name.to_owned(), value));
+            }
         }
         let mut take_header = |name: &str| {
             let at = headers
@@ -43,7 +58,28 @@ impl Reader<'_> {
 
     /// What `text` means to the client in `field`.
     pub(super) fn template(&mut self, field: Field, text: &str) -> Template {
-        let (mut template, doubts) = self.profile.dialect_of(field, Scope::User).read(text);
+        let mut template = Template::default();
+        let mut at = 0;
+        for span in self.profile.dialect_of(field, Scope::User).own_expressions(text) {
+            template.extend(self.portable(field, &text[at..span.start]).parts().cloned());
+            at = span.end;
+            template.extend([ClientOnly::new(self.profile.id, &text[span]).into()]);
+        }
+        template.extend(self.portable(field, &text[at..]).parts().cloned());
+        if text.starts_with("~/") && self.profile.expands_tilde.contains(&field) {
+            template = tilde_as_home(&template);
+        }
+        template
+    }
+
+    /// What `text`, which has none of the client's own expressions, means in `field`.
+    fn portable(&mut self, field: Field, text: &str) -> Template {
+        let dialect = self.profile.dialect_of(field, Scope::User);
+        let (mut template, doubts) = dialect.read(text);
+        // All that a shell acts on has been taken out, so a `$` that is left is text.
+        if dialect == Dialect::SHELL {
+            return template;
+        }
         let has_doubts = !doubts.is_empty();
         let was_escaped = text.contains("MCPSYNC_UNSET") || text.contains("\\$");
         let looks_like_placeholder = template
@@ -67,9 +103,6 @@ impl Reader<'_> {
                 _ => None,
             });
         }
-        if text.starts_with("~/") && self.profile.expands_tilde.contains(&field) {
-            template = tilde_as_home(&template);
-        }
         template
     }
 
@@ -79,6 +112,10 @@ impl Reader<'_> {
         let is_measured =
             self.profile.known_from == Evidence::Run && self.profile.dialect != Dialect::UNKNOWN;
         let (template, problems) = Template::parse_with_lints(text);
+        // To a client, `${only:…}` is text like any other.
+        if !template.client_only().is_empty() {
+            return None;
+        }
         if is_measured || !problems.is_empty() || template.as_literal().is_some() {
             return None;
         }

@@ -168,6 +168,9 @@ facts! {
         sse: Address;
         /// The key that names the variable of a bearer token.
         bearer_variable_key: Key;
+        /// The keys that send that variable otherwise: the header's name, and a format in which
+        /// `{token}` stands for the value. A header of that name in the entry wins over them.
+        header_format_keys: (Key, Key);
         /// The key of a map from headers to the variables that hold them.
         header_variables_key: Key;
         /// The key of a list that must name each variable in a URL or header, in upper case.

@@ -6,7 +6,7 @@ mod vocabulary;
 
 use std::borrow::Cow;
 
-use mcp_env_translate::{Dialect, HeaderRoute, Template, route_header};
+use mcp_env_translate::{Dialect, Template};
 use mcp_model::{Field, Transport};
 use mcpsync_config_edit::{Layout, Syntax};
 
@@ -184,20 +184,7 @@ impl Profile {
 
     /// Whether it can send this header with no variable's value in its file.
     pub fn can_send(&self, header: &str, value: &Template, scope: Scope) -> bool {
-        self.header_route(header, value).is_some()
-            || self.dialect_of(Field::Header, scope).write(value).is_ok()
-    }
-
-    /// The route of a header that goes under a key for variables' names.
-    pub(crate) fn header_route(&self, header: &str, value: &Template) -> Option<HeaderRoute> {
-        self.bearer_variable_key.or(self.header_variables_key)?;
-        Some(route_header(header, value)).filter(|route| match route {
-            HeaderRoute::BearerToken(_) => self.bearer_variable_key.is_some(),
-            HeaderRoute::Variable(_) | HeaderRoute::VariableOr(..) => {
-                self.header_variables_key.is_some()
-            }
-            _ => false,
-        })
+        crate::render::can_send(self, header, value, scope)
     }
 
     pub(crate) fn refuses_env_key(&self, key: &str) -> bool {
@@ -250,6 +237,8 @@ impl Profile {
             self.name_key,
             self.nested_key,
             self.bearer_variable_key,
+            self.header_format_keys.map(|(header_key, _)| header_key),
+            self.header_format_keys.map(|(_, format_key)| format_key),
             self.header_variables_key,
             self.remote_variables_key,
             listed,

@@ -22,6 +22,8 @@ pub(super) struct RemoteDraft {
     pub(super) url: String,
     pub(super) headers: Entry,
     pub(super) bearer_variable: Option<String>,
+    /// The header and the format for `bearer_variable`, if it is no bearer token.
+    pub(super) header_format: Option<(String, String)>,
     pub(super) header_variables: Entry,
     pub(super) listed: Vec<String>,
     pub(super) skipped: Vec<(String, Obstacle)>,
@@ -54,6 +56,12 @@ impl RemoteDraft {
         let mut entry = start(profile, name, self.address.tag);
         keypath::set(&mut entry, self.address.key, self.url);
         set_if_any(&mut entry, profile.bearer_variable_key, self.bearer_variable);
+        if let Some((header_key, format_key)) = profile.header_format_keys
+            && let Some((header, format)) = self.header_format
+        {
+            keypath::set(&mut entry, header_key, header);
+            keypath::set(&mut entry, format_key, format);
+        }
         set_if_any(&mut entry, profile.remote_variables_key, self.listed);
         set_if_any(&mut entry, Some(profile.headers_key), self.headers);
         set_if_any(&mut entry, profile.header_variables_key, self.header_variables);

@@ -4,6 +4,7 @@
 //! syntax (`native`), then a launcher (`launcher` for `sh`, `run` for `mcpsync run`). If none is
 //! exact, it warns, and leaves out the server or the part that cannot be delivered.
 
+mod client_only;
 mod draft;
 mod inputs;
 mod launcher;
@@ -20,6 +21,7 @@ use std::borrow::Cow;
 use mcp_model::{Code, Endpoint, Launcher, Remote, Server, Stdio};
 
 pub(crate) use launcher::DATA_HOME;
+pub(crate) use native::can_send;
 use options::FilteredBy;
 use readers::{Obstacle, Readers};
 use reason::Reason;
@@ -93,6 +95,7 @@ impl Renderer<'_> {
             return Err(Reason::NoSwitch);
         }
         let mut server = Cow::Borrowed(server);
+        self.settle_client_only(&mut server)?;
         inputs::replace_unsupported(&mut server, self.readers, self.context, &mut self.warnings);
         refusal::remove_refused(&mut server, self.readers, &mut self.warnings)
             .map_err(Reason::Refused)?;
@@ -154,6 +157,7 @@ impl Renderer<'_> {
     }
 
     fn through_mcpsync(&mut self, server: &Server, reason: Reason) -> Result<Delivery, Reason> {
+        let server = &*self.without_client_only(server, &reason)?;
         // To the client, `mcpsync run` is a stdio server, whatever stands behind it.
         let mut as_client_sees_it = server.clone();
         as_client_sees_it.endpoint = Endpoint::Stdio(Stdio::default());
@@ -196,7 +200,17 @@ impl Renderer<'_> {
             Ok(draft) => return Ok(Delivery::native(draft.into_entry(primary, &name))),
             Err(obstacle) => obstacle,
         };
-        if self.context.launcher != Launcher::None {
+        if let Some((_, expression)) = client_only::first_in(server)
+            && let Ok(draft) = native::stdio(stdio, self.readers.primary_alone(), self.context)
+        {
+            // A launcher would suit the other readers, but would lose the expression.
+            self.warn_other_readers(&obstacle, expression.alternative());
+            return Ok(Delivery::native(draft.into_entry(primary, &name)));
+        }
+        let portable = self.without_client_only(server, &obstacle)?;
+        if self.context.launcher != Launcher::None
+            && let Endpoint::Stdio(stdio) = &portable.endpoint
+        {
             match launcher::sh(stdio, self.readers, self.context, &mut self.warnings) {
                 Ok(draft) => {
                     let entry = draft.into_entry(primary, &name);

@@ -16,7 +16,7 @@ use super::draft::{RemoteDraft, StdioDraft};
 use super::readers::{Obstacle, Readers};
 use crate::keypath::Entry;
 use crate::sh::{Anchor, anchor};
-use crate::{Address, Context, Environment, Profile, Scope, Trap};
+use crate::{Address, Context, Environment, Profile, Scope, Trap, header_format};
 
 /// A client as `translate` sees it: the keys in its profile, and a way to spell its values.
 struct Client<'a> {
@@ -39,6 +39,17 @@ impl Target for Client<'_> {
             _ => false,
         }
     }
+}
+
+/// Whether `profile` can send this header with no variable's value in its file.
+pub(crate) fn can_send(profile: &Profile, header: &str, value: &Template, scope: Scope) -> bool {
+    let spell = |field, template: &Template| {
+        let text = profile.dialect_of(field, scope).write_for(profile.id, template);
+        text.map_err(|lack| Obstacle::Lacks(profile.id, lack, field))
+    };
+    let headers = [(header.to_owned(), value.clone())];
+    let server = Server::Http { url: &Template::default(), headers: &headers };
+    translate(server, &Client { profile, spell: &spell }).warnings.is_empty()
 }
 
 fn manifest_field(field: mcp_env_translate::Field) -> Field {
@@ -91,11 +102,12 @@ pub(super) fn stdio(
         }
         let in_root =
             context.scope == Scope::Project && readers.all().all(|reader| reader.starts_in_root);
+        let is_clients_own = matches!(cwd.parts().next(), Some(Part::ClientOnly(_)));
         draft.cwd = Some(match anchor(cwd) {
             Anchor::Absolute => spell(Field::Cwd, cwd)?,
             Anchor::Root(relative) if in_root => spell(Field::Cwd, &relative)?,
             Anchor::Root(relative) => spell(Field::Cwd, &crate::sh::under_root(&relative))?,
-            Anchor::Unknown if in_root => spell(Field::Cwd, cwd)?,
+            Anchor::Unknown if in_root || is_clients_own => spell(Field::Cwd, cwd)?,
             Anchor::Unknown => {
                 return Err(Obstacle::Lacks(
                     readers.primary.id,
@@ -202,11 +214,27 @@ pub(super) fn remote(
             skipped.push((name, omission.reason));
         }
     }
+    let mut bearer_variable = entry.bearer_token_env_var;
+    let mut header_format = None;
+    if bearer_variable.is_none() && readers.primary.header_format_keys.is_some() {
+        // A header with a variable can go in no other way, so the first one takes this place.
+        for (name, value) in &remote.headers {
+            if let Some((variable, format)) = header_format::write(value)
+                && let Some(at) = skipped.iter().position(|(header, _)| header == name)
+            {
+                skipped.remove(at);
+                bearer_variable = Some(variable);
+                header_format = Some((name.clone(), format));
+                break;
+            }
+        }
+    }
     Ok(RemoteDraft {
         address,
         url,
         headers: to_object(entry.http_headers),
-        bearer_variable: entry.bearer_token_env_var,
+        bearer_variable,
+        header_format,
         header_variables: to_object(entry.env_http_headers),
         listed: listed.into_inner().into_iter().collect(),
         skipped,

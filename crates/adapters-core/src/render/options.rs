@@ -123,7 +123,11 @@ impl Options<'_, '_> {
             }
             // `extra` must not change what is started. The manifest's reader refuses the usual keys
             // for that, but cannot know those of a profile from another crate.
-            let launch_keys = self.client.launch_keys();
+            let mut launch_keys = self.client.launch_keys();
+            // A stored manifest may hold these two in `extra`, and its entry relies on them.
+            if let Some((header_key, format_key)) = self.client.header_format_keys {
+                launch_keys.retain(|key| *key != header_key && *key != format_key);
+            }
             for (key, value) in extra.as_map() {
                 if !launch_keys.contains(&key.as_str()) {
                     self.entry.entry(key).or_insert_with(|| value.clone());

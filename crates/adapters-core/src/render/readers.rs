@@ -79,6 +79,14 @@ impl<'a> Readers<'a> {
         }
         let template = self.escape_braces(template);
         let dialect = |reader: &Profile| reader.dialect_of(field, self.scope);
+        // The readers that cannot evaluate such an expression have been warned already.
+        if let Some(expression) = template.client_only().first() {
+            let owner = self.all().find(|reader| reader.id == expression.client());
+            let owner = owner.unwrap_or(self.primary);
+            return dialect(owner)
+                .write_for(owner.id, &template)
+                .map_err(|lack| Obstacle::Lacks(owner.id, lack, field));
+        }
         // Try each reader's own way of writing it, until all the others understand one.
         let mut blamed = self.primary;
         for writer in self.all() {

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
-use mcp_model::Transport;
+use mcp_env_translate::ClientOnly;
+use mcp_model::{Field, Transport};
 
 use super::Refusal;
+use super::client_only::describe;
 use super::readers::Obstacle;
 
 /// Why a server goes through a launcher, or is left out.
@@ -23,6 +25,10 @@ pub(super) enum Reason {
     NoToolFilter,
     /// The client cannot be given one of the server's values exactly.
     Obstacle(Obstacle),
+    /// Only another client can evaluate this expression.
+    ClientOnly(Field, ClientOnly),
+    /// Only the client itself can evaluate this expression, but `need` calls for a launcher.
+    ClientOnlyInLauncher { field: Field, expression: ClientOnly, need: String },
 }
 
 impl fmt::Display for Reason {
@@ -39,6 +45,10 @@ impl fmt::Display for Reason {
                 write!(f, "{client} has no {transport} transport, only {}", names.join(" and "))
             }
             Self::NoToolFilter => f.write_str("an entry here cannot hold its tool filter"),
+            Self::ClientOnly(field, expression) => f.write_str(&describe(*field, expression)),
+            Self::ClientOnlyInLauncher { field, expression, need } => {
+                write!(f, "{}, but it needs a launcher: {need}", describe(*field, expression))
+            }
             Self::Obstacle(obstacle) => obstacle.fmt(f),
         }
     }

@@ -90,9 +90,11 @@ impl Request<'_> {
             Endpoint::Remote(_) => Vec::new(),
         };
         server.for_each_template_mut(|field, key, template| {
+            // No value can stand in for a client's own expression.
+            let fillable = template.without_client_only();
             let is_deliverable = match field {
-                Field::Header => client.can_send(key, template, scope),
-                _ => client.dialect_of(field, scope).write(template).is_ok(),
+                Field::Header => client.can_send(key, &fillable, scope),
+                _ => client.dialect_of(field, scope).write(&fillable).is_ok(),
             };
             if !is_deliverable {
                 let (filled, noticed) = template.fill(values);

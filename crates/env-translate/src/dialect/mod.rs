@@ -3,9 +3,11 @@
 //! The reader is the model of a client. The writer only proposes spellings, and keeps one that the
 //! reader gives back unchanged, so the two cannot disagree.
 
+mod own;
 mod read;
 mod write;
 
+pub use own::owner_of_name;
 pub use write::Inexpressible;
 
 /// A variable that nobody sets. Its default is how a client with no escape is given a literal `$`.
@@ -35,6 +37,8 @@ pub struct Dialect {
     user_home: bool,
     other_braces: OtherBraces,
     quirk: Quirk,
+    /// The `${…}` forms that only this client evaluates.
+    own_forms: &'static [&'static str],
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -85,6 +89,7 @@ impl Dialect {
         user_home: false,
         other_braces: OtherBraces::Kept,
         quirk: Quirk::None,
+        own_forms: &[],
     };
     /// Nothing is known to be expanded, and nothing shaped like `${word}` is known to be safe.
     pub const UNKNOWN: Self = Self { other_braces: OtherBraces::MayExpandWords, ..Self::LITERAL };
@@ -93,16 +98,22 @@ impl Dialect {
     /// `${env:NAME}` alone: Windsurf, Amazon Q.
     pub const ENV_COLON: Self = Self { variable: Spelling::EnvColon, ..Self::UNKNOWN };
     /// Claude Code, outside headers: `${NAME}` and `${NAME:-text}`.
-    pub const CLAUDE: Self = Self { variable: Spelling::Braces, defaults: true, ..Self::LITERAL };
+    pub const CLAUDE: Self = Self {
+        variable: Spelling::Braces,
+        defaults: true,
+        own_forms: own::CLAUDE_FORMS,
+        ..Self::LITERAL
+    };
     /// Claude Code's headers, which it expands twice.
     pub const CLAUDE_HEADER: Self = Self { quirk: Quirk::Twice, ..Self::CLAUDE };
     /// Copilot CLI, outside `env`: as Claude Code, and `$NAME`, in text of up to 1,000 characters.
-    pub const COPILOT: Self = Self { bare: true, quirk: Quirk::LengthLimit, ..Self::CLAUDE };
+    pub const COPILOT: Self =
+        Self { bare: true, quirk: Quirk::LengthLimit, own_forms: &[], ..Self::CLAUDE };
     /// Copilot CLI's `env` values, where text that is just a variable's name becomes its value.
     /// Text counts as such a name if it has an underscore or no lower-case letter.
     pub const COPILOT_ENV: Self = Self { quirk: Quirk::LengthLimitAndWholeName, ..Self::COPILOT };
     /// Gemini CLI, outside `env` and headers: `$NAME`, `${NAME}` and `${NAME:-text}`.
-    pub const GEMINI: Self = Self { bare: true, ..Self::CLAUDE };
+    pub const GEMINI: Self = Self { bare: true, own_forms: &[], ..Self::CLAUDE };
     /// Gemini CLI's `env` values and headers, which it expands twice.
     pub const GEMINI_ENV: Self = Self { quirk: Quirk::ThenDotenv, ..Self::GEMINI };
     /// Qwen Code: `$NAME` and `${NAME}`, with no default and no escape.
@@ -112,9 +123,13 @@ impl Dialect {
     /// Kilo, in a project's file: it refuses text that would be a placeholder in [`OPENCODE`](Self::OPENCODE).
     pub const KILO_PROJECT: Self = Self { quirk: Quirk::Refused, ..Self::OPENCODE };
     /// Cursor: `${env:NAME}`, `${workspaceFolder}` and `${userHome}`.
-    pub const CURSOR: Self = Self { user_home: true, ..Self::ENV_COLON.with_workspace_folder() };
+    pub const CURSOR: Self = Self {
+        user_home: true,
+        own_forms: own::CURSOR_FORMS,
+        ..Self::ENV_COLON.with_workspace_folder()
+    };
     /// VS Code: as Cursor, and `${input:id}`.
-    pub const VSCODE: Self = Self { inputs: true, ..Self::CURSOR };
+    pub const VSCODE: Self = Self { inputs: true, own_forms: own::VSCODE_FORMS, ..Self::CURSOR };
     /// Warp: `${NAME}`, and any other `${…}` is taken for an unset variable.
     pub const WARP: Self = Self { other_braces: OtherBraces::MayExpandAll, ..Self::BRACES };
     /// Crush: a shell's rules, in which `$(…)` runs a command and a backslash escapes.

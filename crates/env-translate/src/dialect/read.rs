@@ -11,10 +11,10 @@ const COPILOT_LENGTH_LIMIT: usize = 1000;
 
 impl Dialect {
     /// What `text` means to the client. Text that it acts on in a way that no template can say,
-    /// such as `{file:path}` or `$(command)`, is kept as a literal and reported.
+    /// such as `{file:path}` or `$(command)`, is kept as a literal and reported;
+    /// [`own_expressions`](Self::own_expressions) finds such text whole.
     pub fn read(self, text: &str) -> (Template, Vec<Lint>) {
-        let limited = matches!(self.quirk, Quirk::LengthLimit | Quirk::LengthLimitAndWholeName);
-        if limited && text.encode_utf16().nth(COPILOT_LENGTH_LIMIT).is_some() {
+        if self.is_too_long_to_expand(text) {
             return (Template::literal(text), Vec::new());
         }
         let mut reader = Reader::new(self, text);
@@ -27,6 +27,11 @@ impl Dialect {
             reader.lints.push(Lint { kind: LintKind::ClientSpecific, span: 0..text.len() });
         }
         (template, reader.lints)
+    }
+
+    pub(super) fn is_too_long_to_expand(self, text: &str) -> bool {
+        matches!(self.quirk, Quirk::LengthLimit | Quirk::LengthLimitAndWholeName)
+            && text.encode_utf16().nth(COPILOT_LENGTH_LIMIT).is_some()
     }
 
     pub(super) fn mistakes_for_variable_name(self, text: &str) -> bool {

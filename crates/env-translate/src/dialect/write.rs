@@ -66,6 +66,41 @@ impl Dialect {
         Err(if has_default { Inexpressible::Default } else { Inexpressible::Literal })
     }
 
+    /// As [`write`](Self::write), for the client with the id `client`, whose own expressions are
+    /// written as they are.
+    ///
+    /// ```
+    /// use mcp_env_translate::{Dialect, Template};
+    ///
+    /// let template = Template::parse("${USER}:${only:crush:$(pass db)}");
+    /// assert_eq!(Dialect::SHELL.write_for("crush", &template).unwrap(), "${USER}:$(pass db)");
+    /// assert!(Dialect::CLAUDE.write_for("claude", &template).is_err());
+    /// ```
+    ///
+    /// # Errors
+    /// Says what the dialect lacks, if there is no such text.
+    pub fn write_for(self, client: &str, template: &Template) -> Result<String, Inexpressible> {
+        let mut out = String::new();
+        let mut between = Template::default();
+        for part in template.parts() {
+            match part {
+                Part::ClientOnly(expression) if expression.client() == client => {
+                    let before = std::mem::take(&mut between);
+                    let mut text = self.write(&before)?;
+                    // A backslash that is harmless at the end of a text would escape the expression.
+                    if self.quirk == Quirk::Shell && text.ends_with('\\') {
+                        text = self.spell(&before, Literals::Escaped)?;
+                    }
+                    out.push_str(&text);
+                    out.push_str(expression.text());
+                }
+                _ => between.extend([part.clone()]),
+            }
+        }
+        out.push_str(&self.write(&between)?);
+        Ok(out)
+    }
+
     /// Whether the client reads `text` as exactly `template`.
     pub fn means(self, text: &str, template: &Template) -> bool {
         let (read, lints) = self.read(text);
@@ -103,6 +138,7 @@ impl Dialect {
                 Part::UserHome => return Err(Inexpressible::UserHome),
                 Part::Input(id) if self.inputs => &["${input:", id, "}"],
                 Part::Input(_) => return Err(Inexpressible::Input),
+                Part::ClientOnly(_) => return Err(Inexpressible::ClientSpecific),
                 Part::ProjectFile | Part::ProjectDir | Part::ManifestDir => {
                     return Err(Inexpressible::Project);
                 }

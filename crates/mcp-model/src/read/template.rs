@@ -1,7 +1,7 @@
 //! A value that may hold placeholders.
 
 use jsonc_parser::common::Ranged;
-use mcp_env_translate::{Lint, LintKind, Part, Template, is_variable_name};
+use mcp_env_translate::{Lint, LintKind, Part, Template, is_variable_name, owner_of_name};
 
 use super::node::{Member, Reader};
 use crate::{Code, Diagnostic};
@@ -21,6 +21,7 @@ impl Reader {
         let text = self.scalar_text(member)?;
         let (template, lints) = Template::parse_with_lints(text);
         self.warn_of_literal_text(member, text, lints.first());
+        self.warn_of_clients_names(member, text, &template);
         self.expand_manifest_dir(member, template)
     }
 
@@ -30,6 +31,7 @@ impl Reader {
         let (template, lints) = Template::parse_with_lints(text);
         let lint = lints.iter().find(|lint| lint.kind() != LintKind::BareVariable);
         self.warn_of_literal_text(member, text, lint);
+        self.warn_of_clients_names(member, text, &template);
         self.expand_manifest_dir(member, template)
     }
 
@@ -56,6 +58,30 @@ impl Reader {
                 self.report(member.node.start(), error);
                 None
             }
+        }
+    }
+
+    /// Warns of a variable that bears a name which only one client sets. `${env:NAME}` says that
+    /// a variable is meant.
+    fn warn_of_clients_names(&mut self, member: Member<'_, '_>, text: &str, template: &Template) {
+        let mut warned = Vec::new();
+        for segment in template.segments() {
+            let Part::Variable(name) = segment.part() else { continue };
+            let Some((client, owner)) = owner_of_name(name) else { continue };
+            if text[segment.span()].contains("env:") || warned.contains(&name) {
+                continue;
+            }
+            warned.push(name);
+            let key = member.key.escape_debug();
+            let message = format!(
+                "in `{key}`, `${{{name}}}` is read as a variable, but only {owner} sets it"
+            );
+            let hint = format!(
+                "write the value itself, `${{only:{client}:${{{name}}}}}` for that client alone, \
+                 or `${{env:{name}}}` for a variable"
+            );
+            let warning = Diagnostic::warning(Code::CLIENT_ONLY, message).with_hint(hint);
+            self.report(member.node.start(), warning);
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use mcp_env_translate::{Part, Template, is_variable_name};
+use mcp_env_translate::{ClientOnly, Part, Template, is_variable_name};
 
 use super::naming::{Given, Names};
 use super::places::{Pasted, Place, flatten, places};
@@ -142,6 +142,17 @@ impl<'a> Lifter<'a> {
         let mut parts = Vec::new();
         let mut at = 0;
         for part in template.parts() {
+            if let Part::ClientOnly(expression) = part {
+                // The expression is cut around a secret, and the client fills the variable between.
+                let mut inner = Template::literal(expression.text());
+                self.lift_from(&mut inner, &Place::of_expression(), None, progress);
+                parts.extend(inner.parts().map(|piece| match piece {
+                    Part::Literal(text) => ClientOnly::new(expression.client(), text).into(),
+                    variable => variable.clone(),
+                }));
+                at += 1;
+                continue;
+            }
             let Part::Literal(literal) = part else {
                 let mut part = part.clone();
                 if let Part::VariableOr(variable, default) = &mut part {

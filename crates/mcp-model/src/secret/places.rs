@@ -113,12 +113,21 @@ impl Place {
         Self { name: name.to_owned(), is_script: false }
     }
 
+    /// The place of a client's own expression. Such text says where a value comes from, so the
+    /// name of its field does not make it a secret.
+    pub(super) fn of_expression() -> Self {
+        Self { name: String::new(), is_script: false }
+    }
+
     /// Whether `template`, or a default in it, holds a secret that passes `test`.
     fn holds(&self, template: &Template, test: fn(&Found) -> bool) -> bool {
         self.search(&flatten(template)).iter().any(|secret| test(&secret.found))
             || template.parts().any(|part| match part {
                 Part::VariableOr(variable, default) => {
                     self.of_default(variable, template).holds(default, test)
+                }
+                Part::ClientOnly(expression) => {
+                    Self::of_expression().holds(&Template::literal(expression.text()), test)
                 }
                 _ => false,
             })

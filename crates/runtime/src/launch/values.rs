@@ -129,6 +129,14 @@ impl<'a> Filler<'a> {
             },
             Part::WorkspaceFolder => self.root().map(Utf8PathBuf::into_string),
             Part::UserHome => Some(self.machine.home.to_string()),
+            Part::ClientOnly(expression) => match expression.portable() {
+                Some(meaning) => self.text(&meaning),
+                None => self.refuse(
+                    Code::CLIENT_ONLY,
+                    &format!("only {} can fill `{}`", expression.client(), expression.form()),
+                    expression.alternative(),
+                ),
+            },
             Part::Input(id) => self.refuse(
                 Code::INPUT_UNFILLED,
                 &format!("nothing can prompt for `${{input:{id}}}` here"),
