@@ -24,6 +24,7 @@ mod output;
 mod ownership;
 mod pasted_secrets;
 mod pin;
+mod placement;
 mod resolve;
 mod round_trip;
 mod run;

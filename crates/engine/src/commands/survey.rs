@@ -1,8 +1,10 @@
 //! What the clients have now, with or without a manifest.
 
-use mcp_model::Code;
+use mcp_model::{Code, Diagnostic, Severity};
 
+use crate::compare::difference::left_out;
 use crate::read::client_file::ClientFile;
+use crate::read::private_place::PrivatePlace;
 use crate::records::Records;
 use crate::{
     Action, EntryReport, Error, FileReport, FileStatus, ImportOptions, Project, Report, SyncOptions,
@@ -82,7 +84,48 @@ impl Project<'_> {
             }
             report.files.push(file);
         }
+        for adapter in self.adapters {
+            let id = adapter.profile().id();
+            if options.targets.as_ref().is_none_or(|ids| ids.iter().any(|asked| asked == id))
+                && let Some(place) = self.private_place(*adapter)
+                && let Err(error) = self.survey_private_place(&place, &mut report)
+                && !report.files.iter().any(|file| file.path == place.key)
+            {
+                report.diagnostics.push(error.with_severity(Severity::Warning).with_client(id));
+            }
+        }
         Ok(report)
+    }
+
+    /// Adds what the user put into the place through the client, unless the report has that already.
+    fn survey_private_place(
+        &self,
+        place: &PrivatePlace,
+        report: &mut Report,
+    ) -> Result<(), Diagnostic> {
+        let file = place.open(self)?;
+        let (document, _) = file.parse()?;
+        let servers: Vec<_> =
+            document.names().map(|name| EntryReport::new(name, Action::Foreign)).collect();
+        let mut off = Vec::new();
+        // The list also names servers of other scopes, which are not this project's to show.
+        for name in place.switched_off(file.text()) {
+            let mut known = report.files.iter().flat_map(|file| &file.entries).chain(&servers);
+            if known.any(|entry| entry.name == name) {
+                off.push(left_out(&name, "it is switched off in the client"));
+            }
+        }
+        for (key, mut entries) in [(&place.key, servers), (&place.off_key, off)] {
+            if let Some(file) = report.files.iter_mut().find(|file| file.path == *key) {
+                entries.retain(|entry| file.entries.iter().all(|known| known.name != entry.name));
+                file.entries.extend(entries);
+            } else if !entries.is_empty() {
+                let clients = vec![place.adapter.profile().id().to_owned()];
+                let status = FileStatus::Unchanged;
+                report.files.push(FileReport { path: key.clone(), clients, status, entries });
+            }
+        }
+        Ok(())
     }
 
     /// Every client, in the order of the adapters.

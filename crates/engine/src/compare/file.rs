@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use foldhash::HashSet;
-use mcp_model::{Code, Diagnostic};
+use mcp_model::{Code, Diagnostic, Server};
 use mcpsync_adapters_core::{Profile, TargetAdapter};
 use mcpsync_config_edit::{Document, Edit, Layout, Patch, Scaffold};
 use serde_json::Value;
@@ -17,11 +17,12 @@ use crate::read::client_file::{ClientFile, invalid};
 use crate::records::{Both, FileFacts, FileRecord, Kind, Record};
 use crate::render::Job;
 use crate::render::targets::Target;
-use crate::write::Access;
 use crate::write::change::{FileChange, Role};
-use crate::{DisplacedSecret, EntryReport, Tracking};
+use crate::write::{Access, Plan};
+use crate::{DisplacedSecret, EntryReport, FileStatus, Tracking};
 
 /// Everything that a sync would do to one client's file.
+#[derive(Default)]
 pub(super) struct FilePlan {
     pub(super) entries: Vec<EntryReport>,
     /// `None` if the file stays as it is.
@@ -32,10 +33,26 @@ pub(super) struct FilePlan {
     pub(super) overwrites_edits: bool,
 }
 
+impl FilePlan {
+    /// Makes this a part of `plan`, and returns what to report of the file `key`.
+    pub(super) fn add_to(self, plan: &mut Plan, key: &str) -> (FileStatus, Vec<EntryReport>) {
+        let status = self.change.as_ref().map_or(FileStatus::Unchanged, FileChange::status);
+        plan.changes.extend(self.change);
+        plan.ledgers.machine.set(key, self.records.machine);
+        plan.ledgers.lock.set(key, self.records.lock);
+        plan.report.diagnostics.extend(self.diagnostics);
+        plan.displaced.extend(self.displaced);
+        plan.overwrites_edits |= self.overwrites_edits;
+        (status, self.entries)
+    }
+}
+
+/// `wanted` are the servers that the file is to have, if the target is wanted at all.
 /// The error says why the file is left untouched.
 pub(super) fn plan_file(
     job: Job<'_>,
     target: &Target<'_>,
+    wanted: &[Server],
     file: ClientFile<'_>,
 ) -> Result<FilePlan, Diagnostic> {
     let no_record = FileRecord::default();
@@ -43,7 +60,7 @@ pub(super) fn plan_file(
     let old_records = known.map(|record| record.unwrap_or(&no_record));
     let (document, adapter) = file.parse()?;
     let (mut servers, mut changes) =
-        compare_servers(job, target, &file, &document, adapter, old_records)?;
+        compare_servers(job, target, wanted, &file, &document, adapter, old_records)?;
 
     let mut facts = file_facts(job, target, &file, &document);
     let mut text =
@@ -109,6 +126,7 @@ pub(super) fn plan_file(
 fn compare_servers(
     job: Job<'_>,
     target: &Target<'_>,
+    wanted: &[Server],
     file: &ClientFile<'_>,
     document: &Document<'_>,
     adapter: &dyn TargetAdapter,
@@ -141,8 +159,7 @@ fn compare_servers(
         section: &mut section,
         result: ComparedServers::default(),
     };
-    let mut servers =
-        comparison.run(if target.is_wanted { &job.source.manifest.servers } else { &[] });
+    let mut servers = comparison.run(if target.is_wanted { wanted } else { &[] });
     // A value that could not be fetched must not replace the one that is there.
     let is_failure = |found: &&Diagnostic| found.is_error() && found.code() != Code::CONFLICT;
     if let Some(failure) = servers.diagnostics.iter().find(is_failure) {
@@ -172,6 +189,7 @@ fn file_facts(
         let created = job.project.reader.missing_components(&file.path).max(facts.created);
         facts = FileFacts { created, ..FileFacts::default() };
     }
+    facts.personal &= !target.is_wanted;
     facts.clients = if target.is_wanted {
         target.ids()
     } else {
@@ -198,7 +216,7 @@ fn new_records(
     // What one machine created must not make the lock differ from machine to machine.
     let lock_facts = match old_lock {
         Some(old) => FileFacts { clients: facts.clients.clone(), ..old.facts.clone() },
-        None => facts.clone(),
+        None => FileFacts { personal: false, ..facts.clone() },
     };
     let are_alike = entries.machine == entries.lock;
     let machine = FileRecord::new(facts.clone(), entries.machine);

@@ -4,12 +4,15 @@
 
 mod adopt;
 mod classify;
+pub(crate) mod difference;
 pub(crate) mod displaced;
 mod file;
 pub(crate) mod fingerprint;
 mod imported;
 pub(crate) mod mask;
 mod neighbours;
+mod placement;
+mod private;
 mod scopes;
 mod section;
 mod servers;
@@ -23,7 +26,9 @@ use mcpsync_adapters_core::{Os, Rung, Scope};
 
 pub(crate) use adopt::{Adoption, adopt};
 use file::plan_file;
+use placement::PlacedFile;
 
+use crate::project::PERSONAL;
 use crate::read::client_file::ClientFile;
 use crate::render::targets::Target;
 use crate::render::{Job, refuse_name_collisions};
@@ -34,12 +39,17 @@ use crate::{Action, EntryReport, Error, FileReport, FileStatus, Report};
 pub(crate) fn plan(job: Job<'_>) -> Result<Plan, Error> {
     let mut plan = Plan::new(job.records);
     plan.report.diagnostics.clone_from(&job.source.diagnostics);
-    let targets = job.targets(&mut plan.report.diagnostics)?;
+    let team_options = placement::team_options(job);
+    let team_source = job.source.team.as_deref().unwrap_or(job.source);
+    let team = Job { source: team_source, options: &team_options, ..job };
+    let placement = placement::place(job, team, &mut plan.report.diagnostics)?;
+    let targets: Vec<_> = placement.files.iter().filter_map(PlacedFile::target).collect();
     for target in targets.iter().filter(|target| target.is_wanted) {
         refuse_name_collisions(job.source, target)?;
     }
-    for target in &targets {
-        let (status, entries) = match add_target(job, target, &targets, &mut plan) {
+    for file in &placement.files {
+        let Some(target) = file.target() else { continue };
+        let (status, entries) = match add_file(job, team, file, target, &targets, &mut plan) {
             Ok(outcome) => outcome,
             Err(error) => {
                 let client = target.adapters[0].profile().id();
@@ -52,7 +62,17 @@ pub(crate) fn plan(job: Job<'_>) -> Result<Plan, Error> {
             plan.report.files.push(FileReport { path, clients, status, entries });
         }
     }
-    let mut warnings = neighbours::warnings(job, &targets, &plan);
+    let mut warnings = Vec::new();
+    for file in &placement.files {
+        let job = if file.personal.is_some() { job } else { team };
+        if let Some(target) = file.target() {
+            warnings.extend(neighbours::warnings(job, std::slice::from_ref(target), &plan));
+        }
+    }
+    private::add_private_places(job, placement.left_over, &mut plan);
+    if job.source.team.is_some() {
+        plan.exclusions.push((PERSONAL.to_owned(), job.project.root.join(PERSONAL)));
+    }
     warnings.extend(warn_of_posix_entries(job, &plan.report));
     plan.report.diagnostics.extend(warnings);
     job.source.manifest.drop_allowed(&mut plan.report.diagnostics);
@@ -60,15 +80,17 @@ pub(crate) fn plan(job: Job<'_>) -> Result<Plan, Error> {
 }
 
 /// Plans one file, adds that to `plan`, and returns what to report of it.
-fn add_target(
+fn add_file(
     job: Job<'_>,
+    team: Job<'_>,
+    placed: &PlacedFile<'_>,
     target: &Target<'_>,
-    all_targets: &[Target<'_>],
+    all_targets: &[&Target<'_>],
     plan: &mut Plan,
 ) -> Result<(FileStatus, Vec<EntryReport>), Diagnostic> {
     if job.project.root.join(&target.key) == job.source.path {
         let mut entries = Vec::new();
-        for server in &job.source.manifest.servers {
+        for server in &team.source.manifest.servers {
             entries.push(EntryReport::new(&server.name, Action::Unchanged).with_rung(Rung::Native));
         }
         return Ok((FileStatus::Source, entries));
@@ -77,22 +99,34 @@ fn add_target(
     refuse_link_to_other_target(job, &file, all_targets, &plan.destinations)?;
     plan.destinations.push(file.path.clone());
 
-    let file_plan = plan_file(job, target, file)?;
-    let status = file_plan.change.as_ref().map_or(FileStatus::Unchanged, |change| change.status());
-    plan.changes.extend(file_plan.change);
-    plan.ledgers.machine.set(&target.key, file_plan.records.machine);
-    plan.ledgers.lock.set(&target.key, file_plan.records.lock);
-    plan.report.diagnostics.extend(file_plan.diagnostics);
-    plan.displaced.extend(file_plan.displaced);
-    plan.overwrites_edits |= file_plan.overwrites_edits;
-    Ok((status, file_plan.entries))
+    let team_servers = &team.source.manifest.servers;
+    let Some(personal) = &placed.personal else {
+        return Ok(plan_file(team, target, team_servers, file)?.add_to(plan, &target.key));
+    };
+    let mut file_plan = plan_file(job, target, &personal.servers, file)?;
+    // The lock says what a sync without the personal layer would have written here.
+    file_plan.records.lock = match &placed.team {
+        Some(target) => {
+            let file = ClientFile::open(job.project, &target.key, target.adapters[0])?;
+            plan_file(team, target, team_servers, file)?.records.lock
+        }
+        None => job.records.of_file(&target.key).lock.cloned().unwrap_or_default(),
+    };
+    file_plan.records.machine.facts.personal =
+        !placed.team.as_ref().is_some_and(|target| target.is_wanted);
+    if let Some(path) = &personal.to_exclude
+        && !file_plan.records.machine.entries.is_empty()
+    {
+        plan.exclusions.push((target.key.clone(), path.clone()));
+    }
+    Ok(file_plan.add_to(plan, &target.key))
 }
 
 /// One file cannot be written by two clients' rules. Of two links to it, the first is served.
 fn refuse_link_to_other_target(
     job: Job<'_>,
     file: &ClientFile<'_>,
-    all_targets: &[Target<'_>],
+    all_targets: &[&Target<'_>],
     planned: &[Utf8PathBuf],
 ) -> Result<(), Diagnostic> {
     let project = job.project;

@@ -166,6 +166,12 @@ impl Records {
         Some(!is_pasted && machine.iter().any(Record::is_resolved))
     }
 
+    /// Whether the file is written only for a client of the personal layer.
+    pub(crate) fn is_personal(&self, key: &str) -> bool {
+        let Both { machine, lock } = self.of_file(key);
+        lock.is_none() && machine.is_some_and(|record| record.facts.personal)
+    }
+
     /// The clients that a file was written for; `None` if it has no record.
     pub(crate) fn clients_of(&self, key: &str) -> Option<&[String]> {
         let Both { machine, lock } = self.of_file(key);

@@ -8,6 +8,7 @@ use crate::records::Records;
 use crate::{Error, Project};
 
 /// A file to bring in step.
+#[derive(Clone)]
 pub(crate) struct Target<'a> {
     pub(crate) key: String,
     /// The clients that use it, the one to serve first in front. Never empty.
@@ -96,8 +97,11 @@ impl<'a> Job<'a> {
             self.options.targets.is_none() && self.source.manifest.targets.is_some();
         let Records { machine, lock } = self.records;
         for (key, record) in machine.ledger.files.iter().chain(&lock.ledger.files) {
-            let is_ours_to_drop =
-                manifest_decides || record.facts.clients.iter().all(|id| chosen.contains(id));
+            let is_ours_to_drop = manifest_decides
+                || (record.facts.personal
+                    && self.options.targets.is_none()
+                    && self.source.label.is_none())
+                || record.facts.clients.iter().all(|id| chosen.contains(id));
             // A lock comes from anyone, so only a path that some client has counts.
             if is_ours_to_drop
                 && targets.iter().all(|target| target.key != *key)
@@ -150,6 +154,7 @@ impl<'a> Project<'a> {
         }
         let key = location.path.as_str();
         match records.clients_of(key) {
+            Some(_) if records.is_personal(key) => false,
             Some(clients) => is_among(adapter, clients),
             None => self
                 .owner_of(key)
@@ -194,7 +199,7 @@ impl<'a> Project<'a> {
     }
 }
 
-fn no_file(project: &Project<'_>, client: &Profile) -> Diagnostic {
+pub(crate) fn no_file(project: &Project<'_>, client: &Profile) -> Diagnostic {
     let (scope, hint) = match project.scope {
         Scope::Project => ("project", "give it servers with `mcpsync sync --user`"),
         _ => ("user", "give it servers in a project"),

@@ -1,12 +1,14 @@
 //! Step 5: carries out a plan, in an order that a kill at any point cannot harm.
 //!
-//! 1. What `undo` needs, and this machine's record with both the old entries and the new.
-//! 2. The manifest and the clients' files, each only if it is still as it was read.
-//! 3. The lock.
-//! 4. This machine's record, with only the new entries.
+//! 1. The lines that keep personal files out of git.
+//! 2. What `undo` needs, and this machine's record with both the old entries and the new.
+//! 3. The manifest and the clients' files, each only if it is still as it was read.
+//! 4. The lock.
+//! 5. This machine's record, with only the new entries.
 
 pub(crate) mod change;
 mod disk;
+mod exclude;
 #[cfg(test)]
 mod fault_tests;
 pub(crate) mod journal;
@@ -24,6 +26,7 @@ use disk::Written;
 pub(crate) use disk::{Access, lock_folder};
 use journal::Journal;
 
+use crate::project::PERSONAL;
 use crate::read::io_failure;
 use crate::records::{Both, LOCK, Ledger, Records, Stored};
 use crate::{DisplacedSecret, FileStatus, Project, Report};
@@ -41,6 +44,8 @@ pub(crate) struct Plan {
     pub(crate) displaced: Vec<DisplacedSecret>,
     /// Where each client's file really is, whether or not it changes.
     pub(crate) destinations: Vec<Utf8PathBuf>,
+    /// The key and the real path of each file that git must ignore before anything is written.
+    pub(crate) exclusions: Vec<(String, Utf8PathBuf)>,
 }
 
 impl Plan {
@@ -72,6 +77,9 @@ pub(crate) fn apply(
     journal: &mut Journal,
     on_race: OnRace,
 ) -> Outcome {
+    if !exclude_personal_files(project, plan, records) {
+        return Outcome::Finished;
+    }
     plan.report.applied = true;
     for path in &plan.destinations {
         // What a killed run left is ignored by git, so failing to clear it harms nothing.
@@ -86,6 +94,29 @@ pub(crate) fn apply(
     }
     writer.write_records();
     Outcome::Finished
+}
+
+/// Takes out of the plan each client's file that git would see. Returns whether the rest may be
+/// written, which it may not if git would see the personal file that it follows from.
+fn exclude_personal_files(project: &Project<'_>, plan: &mut Plan, records: &Records) -> bool {
+    let mut files = std::mem::take(&mut plan.exclusions);
+    if let Some(change) = plan.changes.iter().find(|change| change.key == PERSONAL) {
+        files.push((change.key.clone(), change.path.clone()));
+    }
+    files.dedup();
+    for (key, path) in files {
+        let Err(error) = exclude::keep_out_of_git(project, &path) else { continue };
+        plan.report.diagnostics.push(error);
+        for file in plan.report.files.iter_mut().filter(|file| file.path == key) {
+            file.status = FileStatus::Failed;
+        }
+        if key == PERSONAL {
+            return false;
+        }
+        plan.changes.retain(|change| change.key != key);
+        plan.ledgers.machine.set(&key, records.of_file(&key).machine.cloned().unwrap_or_default());
+    }
+    true
 }
 
 struct Writer<'w> {

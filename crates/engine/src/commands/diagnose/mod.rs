@@ -1,5 +1,6 @@
 //! Why a server may not work in a client, as far as files and values show it. Nothing is started.
 
+mod hidden;
 mod trust;
 mod values;
 
@@ -10,6 +11,7 @@ use mcp_model::pin::Request;
 use mcp_model::{Code, Diagnostic, Endpoint, Server, Severity};
 use mcpsync_adapters_core::{Profile, Scope, Trap};
 
+use crate::read::private_place::is_private_key;
 use crate::{Action, Error, FileReport, Project, Source, SyncOptions};
 
 impl Project<'_> {
@@ -65,12 +67,20 @@ impl Project<'_> {
             report.diagnostics.into_iter().filter(is_relevant).map(soften).collect();
         found.extend(servers.iter().filter_map(|server| floating(server)));
 
+        let mut placed_privately = HashSet::new();
+        for file in report.files.iter().filter(|file| is_private_key(&file.path)) {
+            for entry in file.entries.iter().filter(|entry| entry.rung.is_some()) {
+                placed_privately
+                    .extend(file.clients.iter().map(|id| (id.clone(), entry.name.clone())));
+            }
+        }
         let mut check = FileCheck {
             project: self,
             asked: &asked,
             environment,
             is_stored: &|name| options.secrets.is_none() && is_stored(name),
             may_start_elsewhere: HashMap::new(),
+            placed_privately,
             warnings: found,
         };
         for file in &report.files {
@@ -126,6 +136,8 @@ struct FileCheck<'c> {
     is_stored: &'c dyn Fn(&str) -> bool,
     /// By server, the clients that may start it outside the project's root.
     may_start_elsewhere: HashMap<&'c str, Vec<&'static str>>,
+    /// Each client and server for which the client's private place overrules its project file.
+    placed_privately: HashSet<(String, String)>,
     warnings: Vec<Diagnostic>,
 }
 
@@ -151,9 +163,17 @@ impl FileCheck<'_> {
         }
         for adapter in file.clients.iter().filter_map(|id| self.project.adapter(id).ok()) {
             let client = adapter.profile();
-            self.warnings.extend(self.project.warn_if_untrusted(adapter));
-            for (server, rung) in delivered.iter().filter(|(server, _)| server.is_for(client.id()))
-            {
+            let mut used = delivered.clone();
+            used.retain(|(server, _)| server.is_for(client.id()));
+            if !is_private_key(&file.path) {
+                used.retain(|(server, _)| {
+                    !self.placed_privately.contains(&(client.id().to_owned(), server.name.clone()))
+                });
+                let names: Vec<_> = used.iter().map(|(server, _)| server.name.as_str()).collect();
+                self.warnings.extend(self.project.warn_if_untrusted(adapter));
+                self.warnings.extend(self.project.warn_of_hidden(adapter, &names));
+            }
+            for (server, rung) in &used {
                 let mut faults =
                     values::faults(client, server, *rung, self.environment, self.is_stored);
                 faults.extend(bare_path(client, server));

@@ -1,0 +1,132 @@
+//! What one client would lack if its project file held only what the team's source says.
+
+use mcp_model::{Code, Diagnostic, Server};
+use mcpsync_adapters_core::{Rung, TargetAdapter};
+use serde_json::Value;
+
+use super::placement::is_in_private_place;
+use crate::project::PERSONAL;
+use crate::render::Job;
+use crate::render::targets::Target;
+use crate::report::Shown;
+use crate::{Action, EntryReport, FileReport, FileStatus, Report, SyncOptions};
+
+pub(super) struct Difference<'a> {
+    pub(super) client: &'a dyn TargetAdapter,
+    /// The key of the client's project file.
+    file: String,
+    /// The servers that the file lacks, or has in another form.
+    pub(super) servers: Vec<Server>,
+    /// The names of the servers that the client has an entry for, but must not start.
+    pub(super) off: Vec<String>,
+}
+
+impl<'a> Difference<'a> {
+    pub(super) fn none(client: &'a dyn TargetAdapter) -> Self {
+        Self { client, file: String::new(), servers: Vec::new(), off: Vec::new() }
+    }
+
+    /// `team_readers` are the clients that the team writes `target` for, if it does.
+    pub(super) fn of(
+        job: Job<'_>,
+        team: Job<'_>,
+        target: &Target<'_>,
+        team_readers: Option<&[&dyn TargetAdapter]>,
+        client: &'a dyn TargetAdapter,
+    ) -> Self {
+        let (id, key) = (client.profile().id(), &target.key);
+        let teams_entry = |name| entry(team, team.source.server(name).ok()?, key, team_readers?);
+        let mut difference = Self { file: key.clone(), ..Self::none(client) };
+        for server in &job.source.manifest.servers {
+            let present = teams_entry(&server.name);
+            let teams = team.source.server(&server.name).ok().filter(|_| team_readers.is_some());
+            if teams.is_some_and(|teams| teams.is_for(id) == server.is_for(id))
+                && (!server.is_for(id) || present == entry(job, server, key, &target.adapters))
+            {
+                continue;
+            }
+            if server.enabled && server.is_for(id) {
+                difference.servers.push(server.clone());
+                // The team's version must not run in place of one that the client cannot take.
+                if present.is_some() && entry(job, server, key, &[client]).is_none() {
+                    difference.off.push(server.name.clone());
+                }
+            } else if present.is_some() {
+                difference.off.push(server.name.clone());
+            } else if server.is_for(id) && is_in_private_place(job, client, &server.name) {
+                // The client keeps the entry of a server that is switched off, and so do we.
+                let mut kept = server.clone();
+                kept.enabled = true;
+                difference.servers.push(kept);
+                difference.off.push(server.name.clone());
+            }
+        }
+        for server in &team.source.manifest.servers {
+            if job.source.server(&server.name).is_err() && teams_entry(&server.name).is_some() {
+                difference.off.push(server.name.clone());
+            }
+        }
+        difference
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.servers.is_empty() && self.off.is_empty()
+    }
+
+    pub(super) fn retain(&mut self, keeps: impl Fn(&str) -> bool) {
+        self.servers.retain(|server| keeps(&server.name));
+        self.off.retain(|name| keeps(name));
+    }
+
+    /// Reports that the client has no place for this difference.
+    pub(super) fn report_no_room(&self, report: &mut Report) {
+        let file = &self.file;
+        let reason = format!("git tracks {file} or would, and the client has no private place");
+        let hint = format!(
+            "have git ignore {file} and stop tracking it, or move the server to the team's manifest or to `--user`"
+        );
+        self.report_unplaced(report, &reason, &hint);
+    }
+
+    pub(super) fn report_unplaced(&self, report: &mut Report, reason: &str, hint: &str) {
+        let id = self.client.profile().id();
+        let mut names: Vec<_> = self.servers.iter().map(|server| &server.name).collect();
+        names.extend(&self.off);
+        names.sort();
+        names.dedup();
+        for name in names {
+            let message = format!("what {PERSONAL} says does not reach it, since {reason}");
+            let warning = Diagnostic::warning(Code::NOT_PLACED, message).with_hint(hint);
+            report.diagnostics.push(warning.with_server(name).with_client(id));
+        }
+        if !self.servers.is_empty() && report.files.iter().all(|file| file.path != self.file) {
+            let (path, clients) = (self.file.clone(), vec![id.to_owned()]);
+            let status = FileStatus::Unchanged;
+            report.files.push(FileReport { path, clients, status, entries: Vec::new() });
+        }
+        for file in report.files.iter_mut().filter(|file| file.path == self.file) {
+            for server in &self.servers {
+                if file.entries.iter().all(|entry| entry.name != server.name) {
+                    file.entries.push(left_out(&server.name, reason));
+                }
+            }
+        }
+    }
+}
+
+pub(crate) fn left_out(name: &str, reason: &str) -> EntryReport {
+    let shown = Shown { reason: Some(reason.to_owned()), ..Shown::default() };
+    EntryReport::new(name, Action::LeftOut).with_rung(Rung::LeftOut).with_shown(Some(shown))
+}
+
+/// The server's entry in the file `key` and the prompts that it uses. No variable's value is fetched.
+fn entry(
+    job: Job<'_>,
+    server: &Server,
+    key: &str,
+    readers: &[&dyn TargetAdapter],
+) -> Option<(Value, Vec<(String, Value)>)> {
+    let options = &SyncOptions { launcher: job.options.launcher, ..SyncOptions::default() };
+    let rendered = Job { options, ..job }.render(server, key, readers, &mut Vec::new())?.rendered;
+    Some((rendered.entry?, rendered.inputs))
+}
