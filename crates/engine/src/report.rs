@@ -59,6 +59,13 @@ pub struct FileReport {
     pub entries: Vec<EntryReport>,
 }
 
+impl FileReport {
+    /// Whether this is the part of a client's user file that is for this project alone.
+    pub fn is_private_place(&self) -> bool {
+        crate::read::private_place::is_private_key(&self.path)
+    }
+}
+
 /// What happened to a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]

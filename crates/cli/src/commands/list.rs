@@ -82,11 +82,14 @@ pub(super) fn listing(project: &Project<'_>, args: &ViewArgs) -> Result<Listing,
     // The clients' files are listed even where there is no manifest.
     let source = project.source().ok();
 
-    let mut clients = Vec::new();
+    let mut clients: Vec<ClientFile> = Vec::new();
     let mut entries = HashMap::new();
     for file in &report.files {
         for id in &file.clients {
-            clients.push(ClientFile { id: id.clone(), file: file.path.clone() });
+            // A client's private place comes after its file, and overrules it in the same column.
+            if !file.is_private_place() || clients.iter().all(|client| client.id != *id) {
+                clients.push(ClientFile { id: id.clone(), file: file.path.clone() });
+            }
             for entry in &file.entries {
                 entries.insert((id.as_str(), entry.name.as_str()), entry);
             }
@@ -114,7 +117,7 @@ pub(super) fn listing(project: &Project<'_>, args: &ViewArgs) -> Result<Listing,
     // The table shows what a sync would warn of, so only what it cannot show is kept.
     report.diagnostics.retain(|diagnostic| {
         let is_general_error = diagnostic.is_error() && diagnostic.server().is_none();
-        is_general_error || diagnostic.code() == Code::DISAGREEMENT
+        is_general_error || [Code::DISAGREEMENT, Code::NOT_PLACED].contains(&diagnostic.code())
     });
     let status = Status::incomplete_if(report.has_errors());
     Ok(Listing { clients, servers, status, diagnostics: report.diagnostics })
