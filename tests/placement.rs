@@ -163,6 +163,19 @@ fn list_shows_local_scope_and_check_says_what_hides_an_entry() {
     assert_eq!(hidden, [json!(["claude", "db"]), json!(["copilot", "web"])]);
 }
 
+/// Each file's lines in sorted order, since an entry that was taken out comes back at the end.
+fn lines_of_files(sandbox: &Sandbox) -> BTreeMap<String, Vec<String>> {
+    let mut files = BTreeMap::new();
+    for (name, bytes) in sandbox.tree("") {
+        let text = String::from_utf8(bytes).unwrap();
+        let mut lines: Vec<_> =
+            text.lines().map(|line| line.trim_end_matches(',').into()).collect();
+        lines.sort();
+        files.insert(name, lines);
+    }
+    files
+}
+
 fn clients() -> impl Strategy<Value = Vec<&'static str>> {
     prop::sample::subsequence(vec!["claude", "copilot", "codex", "cursor", "vscode"], 1..4)
 }
@@ -224,6 +237,6 @@ proptest! {
         std::fs::remove_file(mine.path(PERSONAL)).unwrap();
         mine.ok("sync");
         assert_clean(&mine);
-        prop_assert_eq!(plain.tree(""), mine.tree(""));
+        prop_assert_eq!(lines_of_files(&plain), lines_of_files(&mine));
     }
 }

@@ -148,12 +148,15 @@ fn steps(project: &Project<'_>, report: &Report) -> Vec<String> {
             let client = adapter.profile();
             let asks_again = has_new_content && client.has(Trap::ApprovesEachChange);
             if project.scope() == Scope::Project
+                && !file.is_private_place()
                 && (is_first_time || asks_again)
                 && let Some(step) = client.step_to_trust()
             {
                 steps.push(format!("{}: {step}", client.id()));
             }
-            to_restart.push(client.id());
+            if !to_restart.contains(&client.id()) {
+                to_restart.push(client.id());
+            }
         }
     }
     if !to_restart.is_empty() {
