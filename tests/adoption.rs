@@ -161,3 +161,51 @@ fn one_address_under_nearly_one_name_is_a_duplicate() {
     sandbox.ok("add git-hub https://a.test/mcp -H X:1").says("warning[duplicate-server]");
     sandbox.ok("add work https://a.test/mcp -H X:2").lacks("duplicate-server");
 }
+
+#[test]
+fn claudes_local_scope_goes_to_the_personal_layer_and_stays_as_it_is() {
+    let sandbox = Sandbox::new();
+    sandbox.git("init -q");
+    sandbox.write(CODEX, "[mcp_servers.team]\ncommand = 'team'\n");
+    let own =
+        json!({ "type": "stdio", "command": "cmd", "args": ["/c", "npx", "mine"], "env": {} });
+    let root = sandbox.root.to_str().unwrap().replace('\\', "/");
+    let user_file = json!({ "projects": { root: { "mcpServers": { "mine": own } } } }).to_string();
+    sandbox.write("~/.claude.json", &user_file);
+    sandbox.ok("init").says("mcpsync.local.jsonc");
+    for line in ["sync --strict", "import", "sync --check"] {
+        sandbox.ok(line);
+        assert_eq!(sandbox.read("~/.claude.json"), user_file, "{line}");
+    }
+    assert_eq!(
+        sandbox
+            .files_with("mine")
+            .iter()
+            .filter(|name| !name.starts_with(".local"))
+            .collect::<Vec<_>>(),
+        ["mcpsync.local.jsonc", ".claude.json"]
+    );
+    sandbox.git("status --porcelain").lacks("mcpsync.local.jsonc");
+}
+
+#[test]
+fn an_edit_to_a_personal_entry_never_reaches_the_teams_manifest() {
+    let sandbox = Sandbox::with(&["codex"], json!({}));
+    sandbox.git("init -q");
+    sandbox.write(".gitignore", ".codex/\n");
+    sandbox.ok("add --local mine -- srv");
+    let before = sandbox.read("mcpsync.jsonc");
+    sandbox.edit(CODEX, "srv", "edited");
+    sandbox.ok("import").says("mcpsync import --local");
+    sandbox.ok("import --local");
+    sandbox.ok("sync --check --strict");
+    assert_eq!(sandbox.read("mcpsync.jsonc"), before);
+    assert!(sandbox.read("mcpsync.local.jsonc").contains("edited"));
+}
+
+#[test]
+fn an_entry_that_the_client_does_not_load_is_announced() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".vscode/mcp.json", r#"{ "mcpServers": { "a": { "command": "srv" } } }"#);
+    sandbox.ok("init").says("`a` in vscode: it does not load this entry");
+}

@@ -12,7 +12,7 @@ use crate::records::{Both, Kind, Ledger, Record};
 use crate::render::Job;
 use crate::render::targets::Target;
 use crate::write::Plan;
-use crate::{Action, EntryReport, Error, FileReport, FileStatus};
+use crate::{Action, EntryReport, Error, FileReport, FileStatus, Tracking};
 
 /// The entry `name` of the file `key`, which the manifest's `server` now stands for.
 pub(crate) struct Adoption<'a> {
@@ -38,14 +38,53 @@ pub(crate) fn adopt(
         other => other?,
     };
     for target in targets.iter().filter(|target| target.is_wanted) {
-        adopt_in_file(job, target, adoptions, plan);
+        if let Ok(file) = ClientFile::open(job.project, &target.key, target.adapters[0])
+            && let Some(records) = adopt_in_file(job, target, &file, adoptions, plan)
+        {
+            replace_records(&mut plan.ledgers.machine, target, records.machine);
+            replace_records(&mut plan.ledgers.lock, target, records.lock);
+        }
     }
     Ok(())
 }
 
-fn adopt_in_file(job: Job<'_>, target: &Target<'_>, adoptions: &[Adoption<'_>], plan: &mut Plan) {
-    let Ok(file) = ClientFile::open(job.project, &target.key, target.adapters[0]) else { return };
-    let Ok((_, adapter)) = file.parse() else { return };
+/// Adopts the entries of personal servers in the files of `clients` that git will never commit.
+/// Only this machine's record learns of them.
+pub(crate) fn adopt_personal(
+    job: Job<'_>,
+    clients: &[String],
+    adoptions: &[Adoption<'_>],
+    plan: &mut Plan,
+) {
+    let project = job.project;
+    for adapter in clients.iter().filter_map(|id| project.adapter(id).ok()) {
+        let mut files = Vec::new();
+        files.extend(project.private_place(adapter).and_then(|place| place.open(project).ok()));
+        if let Some(key) = project.file_of(adapter, job.records, &[])
+            && let Ok(file) = ClientFile::open(project, &key, adapter)
+            && !project.reader.tracking(&file.path).is_some_and(Tracking::may_be_committed)
+        {
+            files.push(file);
+        }
+        for file in files {
+            let target =
+                Target { key: file.key.clone(), adapters: vec![file.adapter], is_wanted: true };
+            if let Some(records) = adopt_in_file(job, &target, &file, adoptions, plan) {
+                replace_records(&mut plan.ledgers.machine, &target, records.machine);
+            }
+        }
+    }
+}
+
+/// Reports the adopted entries, and returns their records; `None` if there are none.
+fn adopt_in_file(
+    job: Job<'_>,
+    target: &Target<'_>,
+    file: &ClientFile<'_>,
+    adoptions: &[Adoption<'_>],
+    plan: &mut Plan,
+) -> Option<Both<Vec<Record>>> {
+    let (_, adapter) = file.parse().ok()?;
     let mut readers = target.adapters.clone();
     readers[0] = adapter;
     let rules = KeyRules::of(adapter.profile());
@@ -83,12 +122,11 @@ fn adopt_in_file(job: Job<'_>, target: &Target<'_>, adoptions: &[Adoption<'_>], 
         entries.push(EntryReport::new(adoption.server, Action::Adopted));
     }
     if entries.is_empty() {
-        return;
+        return None;
     }
-    replace_records(&mut plan.ledgers.machine, target, records.machine);
-    replace_records(&mut plan.ledgers.lock, target, records.lock);
     let (path, clients) = (target.key.clone(), target.ids());
     plan.report.files.push(FileReport { path, clients, status: FileStatus::Unchanged, entries });
+    Some(records)
 }
 
 fn rewritten_for_sharers(adoption: &Adoption<'_>, target: &Target<'_>) -> Diagnostic {

@@ -24,7 +24,7 @@ use mcp_env_translate::Part;
 use mcp_model::{Code, Diagnostic, Launcher};
 use mcpsync_adapters_core::{Os, Rung, Scope};
 
-pub(crate) use adopt::{Adoption, adopt};
+pub(crate) use adopt::{Adoption, adopt, adopt_personal};
 use file::plan_file;
 use placement::PlacedFile;
 

@@ -3,6 +3,7 @@
 mod apm;
 mod disagreement;
 mod inputs;
+mod layer;
 mod merge;
 mod notices;
 mod reading;
@@ -10,27 +11,21 @@ mod resolved;
 mod three_way;
 mod version;
 
-use std::collections::{HashMap, HashSet};
-
 use camino::Utf8PathBuf;
 use mcp_model::secret::Lifted;
-use mcp_model::{Code, Diagnostic};
-use mcpsync_config_edit::Document;
-use serde_json::Value;
+use mcp_model::{Diagnostic, Severity};
 
 pub use disagreement::{Disagreement, ServerVersion};
 pub(crate) use inputs::{drop_secret_default, give_variables, has_secret_default, variable_for};
+use layer::LayerImport;
 pub(crate) use merge::warn_of_twins;
 pub(crate) use reading::Reading;
 pub(crate) use version::drop_secret_extras;
-use version::{Group, Version};
 
 use crate::commands::manifest_file::ManifestFile;
-use crate::compare::{Adoption, adopt};
 use crate::records::Records;
-use crate::render::Job;
 use crate::write::Plan;
-use crate::{Error, Project, Report, Source, SyncOptions};
+use crate::{Error, Project, Report, SyncOptions};
 
 /// What to import, and how.
 ///
@@ -82,7 +77,8 @@ impl Project<'_> {
     /// Reads clients' files into the manifest, which is created if need be. No client's file is written.
     ///
     /// Where clients disagree, one version is taken, with a warning. A client's entry wins over the
-    /// manifest's server of the same name.
+    /// manifest's server of the same name. Servers in a client's private place for this project go
+    /// to the personal layer.
     ///
     /// # Errors
     /// If the manifest is invalid, a client's id is unknown, or a file that was named cannot be read.
@@ -101,195 +97,102 @@ impl Project<'_> {
         };
         let report = self.plan_and_apply(&run, |run, records| {
             findings = Findings::default();
-            let (file, mut plan) = self.plan_import(options, records, &mut findings)?;
-            file.add_to_plan(self, &mut plan, run)?;
+            let mut plan = Plan::new(records);
+            for file in self.import_into_layers(options, records, &mut plan, &mut findings)? {
+                file.add_to_plan(self, &mut plan, run)?;
+            }
             Ok(plan)
         })?;
         Ok(Import { report, secrets: findings.secrets, disagreements: findings.disagreements })
     }
 
-    /// The manifest as it will be, and a plan that changes only the records.
+    /// The manifest that an import of the named files gives, and a plan that changes only the records.
     pub(crate) fn plan_import(
         &self,
         options: &ImportOptions,
         records: &Records,
         findings: &mut Findings,
     ) -> Result<(ManifestFile, Plan), Error> {
-        let mut diagnostics = Vec::new();
-        let readings = self.readings(options, &mut diagnostics)?;
-        if options.files.is_empty() && readings.iter().all(|reading| reading.servers.is_empty()) {
-            for reading in &readings {
-                let message = format!("no server found in {}", reading.key);
-                diagnostics
-                    .push(Diagnostic::note(Code::NOT_IMPORTED, message).with_file(&reading.key));
-            }
-        }
-        let mut clients = self.clients_for_new_manifest(options, &readings, records)?;
-        let mut file = ManifestFile::open(self, &clients)?;
-        let before = file.source(self)?.with_pins(self)?;
-        if file.exists() {
-            let declared = before.manifest.targets.clone();
-            clients = declared.unwrap_or_else(|| self.clients_in_use(records));
-        }
-        // With no manifest yet, the entries that mcpsync made came from `.mcp.json`.
-        let stand_in = if file.exists() { None } else { self.source().ok() };
-        let last_source = stand_in.as_ref().unwrap_or(&before);
-        let versions = version::collect(
-            &readings,
-            last_source,
-            records,
-            options,
-            &mut findings.secrets,
-            &mut diagnostics,
-        );
-        let groups = version::groups(&versions, &before.manifest, options);
-
-        let merger = Merger {
-            project: self,
-            before: &before,
-            switches: merge::Switches::of(&readings),
-            clients: &clients,
-            session: options.session.as_deref(),
-        };
-        let entries = merger.new_entries(&groups, &file.servers()?, &mut diagnostics);
-        file.set_servers(entries)?;
-        findings.disagreements = list_disagreements(&groups, &diagnostics);
-        let inputs = readings.iter().flat_map(|reading| &reading.inputs);
-        let inputs = give_variables(inputs, &file.source(self)?.manifest, &mut diagnostics);
-        file.add_inputs(&inputs)?;
-
-        let source = file.source(self)?.with_pins(self)?;
-        diagnostics.extend(source.diagnostics.iter().cloned());
-        diagnostics.extend(note_clients_left_out(&versions, &clients));
-        let adoptions = list_adoptions(&groups, &source, &mut diagnostics);
-        source.manifest.drop_allowed(&mut diagnostics);
         let mut plan = Plan::new(records);
-        plan.report.diagnostics = diagnostics;
-        let replace_held = options.force || options.session.is_some();
-        let options = &SyncOptions { replace_held, ..SyncOptions::default() };
-        adopt(Job { project: self, source: &source, options, records }, &adoptions, &mut plan)?;
+        let readings = self.readings(options, &mut plan.report.diagnostics)?;
+        let clients = &self.default_clients(options, &readings, records)?;
+        let mut file = ManifestFile::open(self, clients)?;
+        let import = LayerImport {
+            project: self,
+            options,
+            records,
+            readings: &readings,
+            clients,
+            beneath: None,
+        };
+        import.run(&mut file, &mut plan, findings)?;
         Ok((file, plan))
     }
 
-    /// Those that were asked for, else those that have a file or that an `apm.yml` names.
-    fn clients_for_new_manifest(
+    /// The layers as they will be, the highest first. What a client keeps in its private place for
+    /// this project is one person's, so it goes to the personal file.
+    fn import_into_layers(
+        &self,
+        options: &ImportOptions,
+        records: &Records,
+        plan: &mut Plan,
+        findings: &mut Findings,
+    ) -> Result<Vec<ManifestFile>, Error> {
+        let diagnostics = &mut plan.report.diagnostics;
+        let mut readings = self.readings(options, diagnostics)?;
+        let shared = readings.len();
+        if options.files.is_empty() {
+            readings.extend(self.private_readings(diagnostics));
+        }
+        if readings.iter().all(|reading| reading.servers.is_empty()) {
+            for reading in &readings {
+                diagnostics.push(notices::no_server_in(&reading.key).with_severity(Severity::Note));
+            }
+        }
+        let clients = &self.default_clients(options, &readings, records)?;
+        let (first, private) =
+            readings.split_at(if self.edits_personal_layer { readings.len() } else { shared });
+        let mut file = ManifestFile::open(self, clients)?;
+        let import = LayerImport {
+            project: self,
+            options,
+            records,
+            readings: first,
+            clients,
+            beneath: None,
+        };
+        import.run(&mut file, plan, findings)?;
+        if private.is_empty() {
+            return Ok(vec![file]);
+        }
+        let mut personal = ManifestFile::open_personal(self)?;
+        LayerImport { readings: private, beneath: Some(&file), ..import }.run(
+            &mut personal,
+            plan,
+            findings,
+        )?;
+        let is_needed = personal.exists() || personal.servers()?.names().next().is_some();
+        Ok(if is_needed { vec![personal, file] } else { vec![file] })
+    }
+
+    /// The clients that are synced if no layer names any. For a new manifest they are those that were
+    /// asked for, else those that have a file or that a file names.
+    fn default_clients(
         &self,
         options: &ImportOptions,
         readings: &[Reading<'_>],
         records: &Records,
     ) -> Result<Vec<String>, Diagnostic> {
+        let mut ids = self.clients_in_use(records);
+        self.refuse_unknown_clients(options.targets.as_deref().unwrap_or_default())?;
+        if self.manifest_path().is_some() || self.edits_personal_layer {
+            return Ok(ids);
+        }
         if let Some(asked) = &options.targets {
-            self.refuse_unknown_clients(asked)?;
             return Ok(asked.clone());
         }
-        let mut ids = self.clients_in_use(records);
         ids.extend(readings.iter().flat_map(|reading| &reading.targets).cloned());
         let known = self.adapters.iter().map(|adapter| adapter.profile().id().to_owned());
         Ok(known.filter(|id| ids.contains(id)).collect())
     }
-}
-
-/// Turns the versions of each server into its entry in the manifest.
-struct Merger<'m> {
-    project: &'m Project<'m>,
-    /// What the manifest says before the import.
-    before: &'m Source,
-    switches: merge::Switches<'m>,
-    /// The clients that will be synced.
-    clients: &'m [String],
-    /// The session that holds the pasted secrets.
-    session: Option<&'m str>,
-}
-
-impl Merger<'_> {
-    /// The entries that are new or changed. `written` has those of the manifest's own file.
-    fn new_entries(
-        &self,
-        groups: &[Group<'_>],
-        written: &Document<'_>,
-        diagnostics: &mut Vec<Diagnostic>,
-    ) -> Vec<(String, Option<Value>)> {
-        let mut entries = Vec::new();
-        let mut new_servers = Vec::new();
-        let servers = &self.before.manifest.servers;
-        let known: HashMap<_, _> = servers.iter().map(|server| (&*server.name, server)).collect();
-        for group in groups {
-            let mut entry = None;
-            if let Some(server) = known.get(group.name) {
-                let own = written.get(group.name);
-                entry =
-                    three_way::update(self.project, self.before, server, own, group, diagnostics);
-            } else if let Some(server) =
-                merge::merge(group, &self.switches, self.clients, diagnostics)
-            {
-                entry = Some(server.to_json());
-                new_servers.push(server);
-            }
-            if let Some(session) = self.session
-                && group.versions.iter().any(|version| version.pasted > 0)
-            {
-                entry = entry.or_else(|| written.get(group.name));
-                if let Some(Value::Object(members)) = &mut entry {
-                    members.insert("session".into(), session.into());
-                }
-            }
-            if entry.is_some() {
-                entries.push((group.name.to_owned(), entry));
-            }
-        }
-        warn_of_twins(&self.before.manifest, &new_servers, diagnostics);
-        entries
-    }
-}
-
-fn list_disagreements(groups: &[Group<'_>], diagnostics: &[Diagnostic]) -> Vec<Disagreement> {
-    let mut disputed = HashSet::new();
-    for diagnostic in diagnostics {
-        if diagnostic.code() == Code::DISAGREEMENT && diagnostic.client().is_some() {
-            disputed.extend(diagnostic.server());
-        }
-    }
-    let groups = groups.iter().filter(|group| disputed.contains(group.name));
-    groups.map(|group| Disagreement::of(group, &merge::ranked(group))).collect()
-}
-
-/// The entries that the manifest's servers now stand for.
-fn list_adoptions<'a>(
-    groups: &[Group<'a>],
-    source: &'a Source,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Vec<Adoption<'a>> {
-    let servers: HashMap<_, _> =
-        source.declared().iter().map(|server| (&*server.name, server)).collect();
-    let mut adoptions = Vec::new();
-    for group in groups {
-        let Some(server) = servers.get(group.name) else { continue };
-        for version in &group.versions {
-            let Some(adoption) = version.adoption(server) else { continue };
-            let lacks_filter = server.filters_tools() && !version.server.filters_tools();
-            if adoption.is_exact && lacks_filter && version.reading.is_a_clients_own {
-                let note = notices::filter_of_other_client(&version.reading.key);
-                diagnostics.push(note.with_server(group.name).with_client(version.client()));
-            }
-            adoptions.push(adoption);
-        }
-    }
-    adoptions
-}
-
-fn note_clients_left_out(versions: &[Version<'_>], clients: &[String]) -> Vec<Diagnostic> {
-    let mut notes: Vec<Diagnostic> = Vec::new();
-    for version in versions.iter().filter(|version| version.reading.is_a_clients_own) {
-        let id = version.client();
-        if clients.iter().all(|client| client != id)
-            && notes.iter().all(|note| note.client() != Some(id))
-        {
-            let message = "its file was read, but it is not among the `targets`";
-            let hint = "add it there, and import again, to keep its file in step";
-            notes.push(
-                Diagnostic::note(Code::NOT_A_TARGET, message).with_client(id).with_hint(hint),
-            );
-        }
-    }
-    notes
 }

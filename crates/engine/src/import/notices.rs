@@ -76,3 +76,14 @@ pub(super) fn no_server_in(file: &str) -> Diagnostic {
         .with_file(file)
         .with_hint("check the path, or say whose file it is with `--client`")
 }
+
+pub(super) fn is_personal(key: &str) -> Diagnostic {
+    let message = format!("skipped, since its entry in {key} comes from your personal layer");
+    Diagnostic::warning(Code::NOT_IMPORTED, message).with_hint("run `mcpsync import --local`")
+}
+
+pub(super) fn not_where_client_looks(key: &str) -> Diagnostic {
+    let message =
+        format!("it does not load this entry of {key}, so the next sync adds one where it looks");
+    Diagnostic::warning(Code::REJECTED_FILE, message).with_hint("delete the old entry after that")
+}

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use camino::Utf8Path;
-use mcp_model::{Code, Diagnostic, Input};
+use mcp_model::{Code, Diagnostic, Input, Severity};
 use mcpsync_adapters_core::{Scope, TargetAdapter};
 use mcpsync_config_edit::{Document, Layout, Syntax};
 use serde_json::Value;
@@ -75,6 +75,37 @@ impl<'a> Project<'a> {
         // Of versions that are otherwise as good, the first is taken, and this file was the source until now.
         readings.sort_by_key(|reading| reading.key != FALLBACK);
         Ok(readings)
+    }
+
+    /// The servers in each client's private place for this project, if it has any.
+    pub(super) fn private_readings(&self, diagnostics: &mut Vec<Diagnostic>) -> Vec<Reading<'a>> {
+        let mut readings = Vec::new();
+        for place in self.adapters.iter().filter_map(|adapter| self.private_place(*adapter)) {
+            let read = place.open(self).and_then(|file| {
+                let off = place.switched_off(file.text());
+                Ok((self.read_entries(&file)?, off))
+            });
+            let (mut reading, off) = match read {
+                Ok(read) => read,
+                // The file is the user's, and the project's own files can be imported without it.
+                Err(error) => {
+                    diagnostics.push(error.without_quotes().with_severity(Severity::Warning));
+                    continue;
+                }
+            };
+            reading.servers.retain(|found| found.is_in_place);
+            for server in
+                reading.servers.iter_mut().filter_map(|found| found.imported.server.as_mut())
+            {
+                server.enabled &= !off.contains(&server.name);
+            }
+            reading.is_a_clients_own = true;
+            reading.targets.push(reading.client().to_owned());
+            if !reading.servers.is_empty() {
+                readings.push(reading);
+            }
+        }
+        readings
     }
 
     /// Reads a file that may be anywhere, and may be called anything.

@@ -175,6 +175,9 @@ impl Collector<'_> {
         let (ignored, mut staying): (Vec<_>, Vec<_>) =
             unread.partition(|key| file.rules.is_written_launch_key(key));
         staying.extend(secret_extras);
+        if !found.is_in_place && reading.is_a_clients_own {
+            notices.push(notices::not_where_client_looks(&reading.key));
+        }
         if !ignored.is_empty() {
             notices.push(notices::ignored_by_client(&ignored));
         }
