@@ -39,6 +39,9 @@ pub(crate) struct ImportArgs {
     /// Read the files by this client's rules [default: told from their path or content]
     #[arg(long, requires = "files")]
     pub(crate) client: Option<String>,
+    /// Edit your personal layer, mcpsync.local.jsonc, and not the manifest
+    #[arg(long)]
+    pub(crate) local: bool,
     #[command(flatten)]
     pub(crate) init: InitArgs,
 }
@@ -82,15 +85,22 @@ pub(crate) struct AddArgs {
     /// The only clients that get this server
     #[arg(long, value_delimiter = ',', value_name = "CLIENTS")]
     pub(crate) only: Option<Vec<String>>,
+    /// Edit your personal layer, mcpsync.local.jsonc, and not the manifest
+    #[arg(long)]
+    pub(crate) local: bool,
     #[command(flatten)]
     pub(crate) write: WriteArgs,
 }
 
+// The flags of `remove`, `enable` and `disable`.
 #[derive(Debug, Args)]
-pub(crate) struct RemoveArgs {
+pub(crate) struct ServersArgs {
     /// The servers' exact names
     #[arg(required = true, value_name = "NAME")]
     pub(crate) names: Vec<String>,
+    /// Edit your personal layer, mcpsync.local.jsonc, and not the manifest
+    #[arg(long)]
+    pub(crate) local: bool,
     #[command(flatten)]
     pub(crate) write: WriteArgs,
 }

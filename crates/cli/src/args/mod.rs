@@ -7,7 +7,7 @@ mod sync;
 use camino::Utf8PathBuf;
 use clap::{Args, Parser, Subcommand};
 
-pub(crate) use manifest::{AddArgs, ImportArgs, InitArgs, RemoveArgs};
+pub(crate) use manifest::{AddArgs, ImportArgs, InitArgs, ServersArgs};
 pub(crate) use runtime::{CheckArgs, EnvArgs, EnvCommand, PinArgs, ServeArgs, SetArgs};
 pub(crate) use sync::{SecretsMode, SyncArgs, ViewArgs, WriteArgs};
 
@@ -31,6 +31,17 @@ pub(crate) struct Cli {
 }
 
 impl Cli {
+    /// Whether the command has `--local`.
+    pub(crate) fn is_local(&self) -> bool {
+        match &self.command {
+            Command::Sync(args) => args.local,
+            Command::Add(args) => args.local,
+            Command::Import(args) => args.local,
+            Command::Remove(args) | Command::Enable(args) | Command::Disable(args) => args.local,
+            _ => false,
+        }
+    }
+
     /// Where stdout carries the protocol, nothing else may go there.
     pub(crate) fn format(&self) -> Format {
         let speaks_protocol = matches!(self.command, Command::Run { .. } | Command::Serve(_));
@@ -47,8 +58,12 @@ pub(crate) enum Command {
     Sync(SyncArgs),
     /// Add a server to the manifest, and sync
     Add(AddArgs),
-    /// Remove servers from the manifest, and sync
-    Remove(RemoveArgs),
+    /// Remove servers from the manifest, or with --target from those clients, and sync
+    Remove(ServersArgs),
+    /// Switch servers on, and sync
+    Enable(ServersArgs),
+    /// Switch servers off, and sync
+    Disable(ServersArgs),
     /// Bring servers and edits from clients' files into the manifest
     Import(ImportArgs),
     /// Take back the last change

@@ -46,6 +46,18 @@ pub(crate) fn run(cli: &Cli, output: &mut Output) -> Result<Status, Failure> {
                 project.remove(&args.names, options)
             })
         }
+        Command::Enable(args) => {
+            let project = project()?;
+            write::run(&project, &args.write, false, output, |options| {
+                project.enable(&args.names, options)
+            })
+        }
+        Command::Disable(args) => {
+            let project = project()?;
+            write::run(&project, &args.write, false, output, |options| {
+                project.disable(&args.names, options)
+            })
+        }
         Command::Undo => {
             let project = project()?;
             let report = project.undo()?;
@@ -69,6 +81,10 @@ pub(crate) fn run(cli: &Cli, output: &mut Output) -> Result<Status, Failure> {
 
 /// The project in the current folder, or with `--user` the user's own.
 fn open_project(cli: &Cli) -> Result<Project<'static>, Failure> {
+    if cli.user && cli.is_local() {
+        let message = "`--user` has no personal layer, since that manifest is your own";
+        return Err(Failure::usage(message, "use either `--user` or `--local`"));
+    }
     let mut host = system::host()?;
     // A user's own files are not shared, so their entries can name this program by its path.
     if cli.user
@@ -80,5 +96,8 @@ fn open_project(cli: &Cli) -> Result<Project<'static>, Failure> {
     let host = registry.with_client_variables(host);
     let project = Project::discover(".".into(), host, registry.into_adapters())?;
     let project = project.with_version_control(&Git);
+    if cli.is_local() {
+        return Ok(project.into_personal_layer());
+    }
     Ok(if cli.user { project.into_user_scope() } else { project })
 }

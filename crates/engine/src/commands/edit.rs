@@ -1,100 +1,54 @@
-//! Adds and removes servers in the manifest, and syncs, as one change.
+//! Edits the manifest or the personal file, and syncs, as one change.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use mcp_model::{Code, Diagnostic, Severity};
+use mcp_model::{Code, Diagnostic, Severity, shell_word};
+use mcpsync_adapters_core::Scope;
 
 use crate::commands::manifest_file::ManifestFile;
 use crate::compare::plan;
-use crate::import::give_variables;
-use crate::project::FALLBACK;
+use crate::project::{FALLBACK, PERSONAL};
 use crate::records::Records;
 use crate::render::Job;
 use crate::write::Plan;
-use crate::{Error, ImportOptions, Project, Report, Snippet, SyncOptions};
+use crate::{Error, ImportOptions, Project, Report, Source, SyncOptions};
+
+/// What a command works on while it makes its edit.
+pub(super) struct Editing<'e> {
+    pub(super) file: &'e mut ManifestFile,
+    pub(super) notices: &'e mut Vec<Diagnostic>,
+    pub(super) records: &'e Records,
+    /// The clients that the user named, on the command line or when asked.
+    pub(super) targets: Option<&'e [String]>,
+}
+
+/// Whether a command needs servers to work on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// It may start a project, whose `targets` are then the clients that the user named.
+    Add,
+    Change,
+}
 
 impl Project<'_> {
-    /// Adds the snippet's servers to the manifest, and syncs. A manifest is created if need be, and
-    /// starts with the servers of a `.mcp.json` that was the source until now.
-    ///
-    /// # Errors
-    /// As [`sync`](Self::sync); if a server is invalid; or if its name is taken, unless `options` force it.
-    pub fn add(&self, snippet: &Snippet, options: &SyncOptions<'_>) -> Result<Report, Error> {
-        self.edit(options, |file, notices| {
-            let before = file.source(self)?;
-            let servers = &before.manifest.servers;
-            let known: HashMap<_, _> =
-                servers.iter().map(|server| (&server.name, server)).collect();
-            let mut entries = Vec::new();
-            for server in &snippet.servers {
-                match known.get(&server.name).copied() {
-                    Some(known) if known == server => {}
-                    Some(_) if !options.force => {
-                        let error = Diagnostic::error(
-                            Code::DUPLICATE_SERVER,
-                            format!("{} has another server of this name", file.key()),
-                        );
-                        return Err(error
-                            .with_server(&server.name)
-                            .with_hint("choose another name, or replace it with `--force`")
-                            .into());
-                    }
-                    _ => entries.push((server.name.clone(), Some(server.to_json()))),
-                }
-            }
-            file.set_servers(entries)?;
-            notices.extend(snippet.diagnostics.iter().cloned());
-            crate::import::warn_of_twins(&before.manifest, &snippet.servers, notices);
-            let inputs = give_variables(&snippet.inputs, &file.source(self)?.manifest, notices);
-            Ok(file.add_inputs(&inputs)?)
-        })
-    }
-
-    /// Removes the servers of exactly these names from the manifest, and syncs.
-    ///
-    /// # Errors
-    /// As [`sync`](Self::sync), or if the manifest's own file lacks one of them.
-    pub fn remove(&self, names: &[String], options: &SyncOptions<'_>) -> Result<Report, Error> {
-        self.edit(options, |file, notices| {
-            let before = if file.exists() { file.source(self) } else { self.source() }?;
-            let own = file.servers()?;
-            if let Some(name) = names.iter().find(|name| !own.contains(name)) {
-                before.server(name)?;
-                let error = Diagnostic::error(
-                    Code::EXTENDS,
-                    format!("it comes from a file that {} extends", file.key()),
-                );
-                return Err(error
-                    .with_server(name)
-                    .with_hint(r#"remove it there, or switch it off here with the patch `{ "enabled": false }`"#)
-                    .into());
-            }
-            file.set_servers(names.iter().map(|name| (name.clone(), None)).collect())?;
-            let after = file.source(self)?;
-            let left: HashSet<_> =
-                after.manifest.servers.iter().map(|server| &server.name).collect();
-            let inherited = names.iter().filter(|name| left.contains(name));
-            notices.extend(inherited.map(|name| {
-                Diagnostic::warning(
-                    Code::EXTENDS,
-                    "the server of this name in an extended file now takes its place",
-                )
-                .with_server(name)
-            }));
-            Ok(())
-        })
-    }
-
-    fn edit(
+    pub(super) fn edit(
         &self,
+        purpose: Purpose,
         options: &SyncOptions<'_>,
-        change: impl Fn(&mut ManifestFile, &mut Vec<Diagnostic>) -> Result<(), Error>,
+        change: impl Fn(Editing<'_>) -> Result<(), Error>,
     ) -> Result<Report, Error> {
         let _lock = self.lock();
         self.plan_and_apply(options, |options, records| {
-            let (mut file, mut adopted) = self.open_manifest(options, records)?;
+            let targets = options.targets.as_deref();
+            self.refuse_unknown_clients(targets.unwrap_or_default())?;
+            if purpose == Purpose::Change && self.manifest_path().is_none() {
+                // This fails if nothing stands in for the manifest.
+                self.manifest()?;
+            }
+            let new_targets = targets.filter(|_| purpose == Purpose::Add);
+            let (mut file, mut adopted) = self.open_manifest(new_targets, records)?;
             let mut notices = std::mem::take(&mut adopted.report.diagnostics);
-            change(&mut file, &mut notices)?;
+            change(Editing { file: &mut file, notices: &mut notices, records, targets })?;
             let source = file.source(self)?.with_pins(self)?;
             let planned_records = Records::planned(adopted.ledgers);
             let job = Job { project: self, source: &source, options, records: &planned_records };
@@ -124,23 +78,74 @@ impl Project<'_> {
         })
     }
 
-    /// The manifest to edit. A new one starts with the servers of the `.mcp.json` that was the
-    /// source until now, and the plan then adopts their entries.
+    /// The file to edit. A new manifest starts with the servers of the `.mcp.json` that stood in
+    /// for it, and the plan then adopts their entries.
     fn open_manifest(
         &self,
-        options: &SyncOptions<'_>,
+        targets: Option<&[String]>,
         records: &Records,
     ) -> Result<(ManifestFile, Plan), Error> {
-        let targets = options.targets.as_deref().unwrap_or_default();
-        self.refuse_unknown_clients(targets)?;
         let fallback = self.root.join(FALLBACK);
-        if self.manifest_path().is_none() && self.nearby.is_none() && self.reader.exists(&fallback)
-        {
-            let targets = options.targets.clone();
+        let starts_manifest = self.manifest_path().is_none() && !self.edits_personal_layer;
+        if starts_manifest && self.nearby.is_none() && self.reader.exists(&fallback) {
+            let targets = targets.map(<[_]>::to_vec);
             let import =
                 ImportOptions { files: vec![fallback], targets, ..ImportOptions::default() };
             return self.plan_import(&import, records, &mut Default::default());
         }
-        Ok((ManifestFile::open(self, targets)?, Plan::new(records)))
+        Ok((ManifestFile::open(self, targets.unwrap_or_default())?, Plan::new(records)))
+    }
+
+    /// Refuses a name that `source`, which is what `file` and those beneath it say, does not have.
+    pub(super) fn refuse_unknown_server(
+        &self,
+        file: &ManifestFile,
+        source: &Source,
+        verb: &str,
+        name: &str,
+    ) -> Result<(), Error> {
+        let Err(unknown) = source.server(name) else { return Ok(()) };
+        if file.source(self)?.server(name).is_err() {
+            return Err(unknown.into());
+        }
+        let message = format!("it comes from {PERSONAL}, and {} does not have it", file.key());
+        let hint = format!("run {}", self.command_line(verb, true, name));
+        Err(Diagnostic::error(Code::UNKNOWN_SERVER, message)
+            .with_server(name)
+            .with_hint(hint)
+            .into())
+    }
+
+    /// The ids of the clients that a sync from `source` writes. `file` is its highest layer.
+    pub(super) fn clients_of(
+        &self,
+        file: &ManifestFile,
+        source: &Source,
+        records: &Records,
+    ) -> Result<Vec<String>, Error> {
+        if let Some(targets) = &source.manifest.targets {
+            return Ok(targets.clone());
+        }
+        let mut ids = self.clients_in_use(records);
+        if !file.is_personal() {
+            // A client that has a file only for this person's sake is not the team's.
+            let personal = file.source(self)?.personal_targets;
+            let locked = &records.lock.ledger.files;
+            let is_locked =
+                |id: &String| locked.values().any(|file| file.facts.clients.contains(id));
+            ids.retain(|id| !personal.contains(id) || is_locked(id));
+        }
+        Ok(ids)
+    }
+
+    /// A command for one server, in backticks, that works in this scope when it is pasted.
+    pub(super) fn command_line(&self, verb: &str, is_personal: bool, name: &str) -> String {
+        let flag = match self.scope {
+            Scope::Project if is_personal => " --local",
+            Scope::Project => "",
+            _ => " --user",
+        };
+        let end_of_flags = if name.starts_with('-') { " --" } else { "" };
+        format!("`mcpsync {verb}{flag}{end_of_flags} {}`", shell_word(name))
     }
 }

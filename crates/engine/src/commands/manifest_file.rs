@@ -23,8 +23,6 @@ use crate::{EntryReport, Error, FileReport, FileStatus, Project, Source, SyncOpt
 const TOP: Layout<'static> = Layout::map(Syntax::Json, &[]);
 pub(crate) const INPUTS: Layout<'static> = Layout::list(Syntax::Json, &["inputs"], "id");
 
-const PERSONAL_TEMPLATE: &str = "// Your own servers and changes for this project. Do not commit this file.\n{\n  \"mcpServers\": {}\n}\n";
-
 /// Where a manifest with this text has its servers.
 pub(crate) fn servers_layout(text: &str) -> Layout<'static> {
     let usual = Layout::map(Syntax::Json, &["mcpServers"]);
@@ -81,12 +79,17 @@ impl ManifestFile {
             // Git may still track a file that was deleted, and a link may lead to nothing yet.
             project.refuse_foreign_personal_file(&path)?;
         }
-        let text = old.as_ref().map_or(PERSONAL_TEMPLATE, |old| &old.text).to_owned();
+        let text = old.as_ref().map_or_else(|| personal_template(&[]), |old| old.text.clone());
         Ok(Self::new(path, PERSONAL.to_owned(), old, text))
     }
 
     fn new(path: Utf8PathBuf, key: String, old: Option<Content>, text: String) -> Self {
         Self { path, key, old, text, replaced: Vec::new(), edited_servers: HashSet::new() }
+    }
+
+    /// A copy on which to try an edit.
+    pub(crate) fn draft(&self) -> Self {
+        Self::new(self.path.clone(), self.key.clone(), None, self.text.clone())
     }
 
     pub(crate) fn is_personal(&self) -> bool {
@@ -117,6 +120,22 @@ impl ManifestFile {
         entries: Vec<(String, Option<Value>)>,
     ) -> Result<(), Diagnostic> {
         self.set(Kind::Server, servers_layout(&self.text), entries)
+    }
+
+    pub(crate) fn set_targets(&mut self, ids: &[String]) -> Result<(), Diagnostic> {
+        if self.old.is_none() && self.text == personal_template(&[]) {
+            self.text = personal_template(ids);
+            return Ok(());
+        }
+        let refuse = |error| invalid(&self.key, &self.text, &error);
+        let document = Document::parse(&self.text, TOP).map_err(refuse)?;
+        let edits = [Edit::Put("targets".to_owned(), json!(ids))];
+        if let Some(edited) =
+            document.apply(&edits, &|_| true, &mut Scaffold::default()).map_err(refuse)?
+        {
+            self.text = edited.into_text();
+        }
+        Ok(())
     }
 
     pub(crate) fn add_inputs(&mut self, inputs: &[Input]) -> Result<(), Diagnostic> {
@@ -167,7 +186,16 @@ impl ManifestFile {
         self.source_with(project, None)
     }
 
-    /// The same, with the unsaved text of `other`: the personal file if this is the manifest, and
+    /// What this file and those beneath it say. An edit is decided by this, so that nothing of the
+    /// personal layer reaches the manifest.
+    pub(crate) fn source_up_to_here(&self, project: &Project<'_>) -> Result<Source, Error> {
+        if self.is_personal() {
+            return self.source(project);
+        }
+        project.source_of_text(&self.path, &self.text, None)
+    }
+
+    /// Like [`source`](Self::source), with the unsaved text of `other`: the personal file if this is the manifest, and
     /// the other way round.
     pub(crate) fn source_with(
         &self,
@@ -188,12 +216,16 @@ impl ManifestFile {
     }
 
     /// Puts the manifest in front of the plan's other files, in its report and in its changes.
+    /// A personal file is created only if it has something to say.
     pub(crate) fn add_to_plan(
         self,
         project: &Project<'_>,
         plan: &mut Plan,
         options: &SyncOptions<'_>,
     ) -> Result<(), Diagnostic> {
+        if self.old.is_none() && self.text == personal_template(&[]) {
+            return Ok(());
+        }
         let old_text = self.old.as_ref().map_or("", |old| &old.text);
         let mut entries = Vec::new();
         {
@@ -234,13 +266,23 @@ impl ManifestFile {
     }
 }
 
-fn template(targets: &[String], os: Os) -> String {
+fn personal_template(targets: &[String]) -> String {
+    let targets = targets_line(targets);
+    format!(
+        "// Your own servers and changes for this project. Do not commit this file.\n{{\n{targets}  \"mcpServers\": {{}}\n}}\n"
+    )
+}
+
+fn targets_line(targets: &[String]) -> String {
+    if targets.is_empty() {
+        return String::new();
+    }
     let ids: Vec<_> = targets.iter().map(|id| json!(id).to_string()).collect();
-    let targets = if ids.is_empty() {
-        String::new()
-    } else {
-        format!("  \"targets\": [{}],\n", ids.join(", "))
-    };
+    format!("  \"targets\": [{}],\n", ids.join(", "))
+}
+
+fn template(targets: &[String], os: Os) -> String {
+    let targets = targets_line(targets);
     let launcher = if os == Os::Windows { "  \"launcher\": \"mcpsync\",\n" } else { "" };
     format!(
         "// Edit the servers here, then run `mcpsync sync`.\n{{\n{targets}{launcher}  \"mcpServers\": {{}}\n}}\n"

@@ -1,0 +1,125 @@
+//! Adds servers to the manifest or the personal file.
+
+use mcp_model::{Code, Diagnostic, Server};
+use serde_json::Value;
+
+use super::edit::{Editing, Purpose};
+use crate::import::give_variables;
+use crate::project::PERSONAL;
+use crate::{Error, Project, Report, Snippet, SyncOptions};
+
+impl Project<'_> {
+    /// Adds the snippet's servers to the manifest, and syncs. A manifest is created if need be. It
+    /// starts with the servers of a `.mcp.json` that stood in for it, and the `targets` of `options`.
+    ///
+    /// In the [personal layer](Self::into_personal_layer), those of the `targets` that the team does
+    /// not have become personal ones.
+    ///
+    /// # Errors
+    /// As [`sync`](Self::sync); if a server is invalid; or if its name is taken, unless `options` force it.
+    pub fn add(&self, snippet: &Snippet, options: &SyncOptions<'_>) -> Result<Report, Error> {
+        self.edit(Purpose::Add, options, |Editing { file, notices, records, targets }| {
+            let before = file.source_up_to_here(self)?;
+            if let Some(targets) = targets.filter(|_| file.is_personal()) {
+                let clients = self.clients_of(file, &before, records)?;
+                let mut personal = before.personal_targets.clone();
+                for id in targets {
+                    if !clients.contains(id) && !personal.contains(id) {
+                        personal.push(id.clone());
+                    }
+                }
+                if personal != before.personal_targets {
+                    file.set_targets(&personal)?;
+                }
+            }
+
+            let mut entries = Vec::new();
+            let mut replaced = Vec::new();
+            let own = file.servers()?;
+            for server in &snippet.servers {
+                let name = &server.name;
+                if let Some(file_with_name) = before.files_of(name).first() {
+                    let known = before.server(name)?;
+                    if known == server {
+                        continue;
+                    }
+                    if !options.force {
+                        return Err(name_is_taken(name, file_with_name).into());
+                    }
+                    replaced.push((known, own.get(name)));
+                }
+                entries.push((name.clone(), Some(server.to_json())));
+            }
+            file.set_servers(entries)?;
+            notices.extend(snippet.diagnostics.iter().cloned());
+
+            let after = file.source_up_to_here(self)?;
+            for (old, old_entry) in replaced {
+                if let Ok(new) = after.server(&old.name) {
+                    notices.extend(warn_of_dropped_keys(old, old_entry.as_ref(), new));
+                }
+            }
+            if !file.is_personal() {
+                let whole = file.source(self)?;
+                for server in &snippet.servers {
+                    if whole.files_of(&server.name).first().is_some_and(|file| file == PERSONAL) {
+                        notices.push(self.personal_server_wins(&server.name));
+                    }
+                }
+            }
+            let inputs = give_variables(&snippet.inputs, &after.manifest, notices);
+            Ok(file.add_inputs(&inputs)?)
+        })
+    }
+
+    pub(super) fn personal_server_wins(&self, name: &str) -> Diagnostic {
+        let message = format!("your clients keep the server of this name in {PERSONAL}");
+        Diagnostic::warning(Code::OVERRIDDEN, message).with_server(name).with_hint(format!(
+            "to remove that one, run {}",
+            self.command_line("remove", true, name)
+        ))
+    }
+}
+
+fn name_is_taken(name: &str, file: &str) -> Diagnostic {
+    Diagnostic::error(Code::DUPLICATE_SERVER, format!("{file} has another server of this name"))
+        .with_server(name)
+        .with_hint("choose another name, or replace it with `--force`")
+}
+
+/// Names each key that `old` has and `new` lacks. It shows no value, since one may be a secret.
+fn warn_of_dropped_keys(
+    old: &Server,
+    old_entry: Option<&Value>,
+    new: &Server,
+) -> Option<Diagnostic> {
+    let new = new.to_json();
+    let mut dropped = Vec::new();
+    for (key, value) in old.to_json().as_object()? {
+        // These three say what the server is, which is what the user asked to replace.
+        if ["type", "command", "url"].contains(&key.as_str()) {
+            continue;
+        }
+        match value {
+            Value::Object(members) => {
+                for member in members.keys().filter(|member| new[key].get(member).is_none()) {
+                    dropped.push(format!("`{key}.{}`", member.escape_debug()));
+                }
+            }
+            _ if new.get(key).is_none() => dropped.push(format!("`{key}`")),
+            _ => {}
+        }
+    }
+    // Only the file has these, since no client gets them.
+    for key in ["title", "description"] {
+        if old_entry.is_some_and(|entry| entry.get(key).is_some()) && new.get(key).is_none() {
+            dropped.push(format!("`{key}`"));
+        }
+    }
+    if dropped.is_empty() {
+        return None;
+    }
+    let message = format!("replacing it drops {}", dropped.join(", "));
+    let warning = Diagnostic::warning(Code::KEYS_DROPPED, message).with_server(&old.name);
+    Some(warning.with_hint("add those that you still need to the new entry"))
+}
