@@ -51,7 +51,6 @@ fn override_and_switch_off() -> Value {
 }
 
 #[test]
-#[ignore = "needs `sync --local`"]
 fn the_private_place_needs_consent_once_and_is_given_back_whole() {
     let sandbox = committed(&["claude"]);
     let before = "{\n  \"mcpServers\": { \"own\": { \"command\": \"own\" } }\n}\n";
@@ -80,7 +79,6 @@ fn the_private_place_needs_consent_once_and_is_given_back_whole() {
 }
 
 #[test]
-#[ignore = "needs `sync --local`"]
 fn undo_empties_the_private_place_after_the_client_wrote_its_file() {
     let sandbox = committed(&["claude"]);
     sandbox.write(USER_FILE, r#"{ "starts": 1 }"#);
@@ -101,7 +99,6 @@ fn an_ignored_file_takes_the_difference_and_a_tracked_one_gets_a_warning() {
 }
 
 #[test]
-#[ignore = "needs `sync --local`"]
 fn a_worktrees_subfolder_is_excluded_and_uses_the_main_trees_private_place() {
     let sandbox = committed(&["claude"]);
     sandbox.git("worktree add -q ../tree");
@@ -129,7 +126,6 @@ fn a_personal_file_that_gitignore_takes_back_in_is_not_written() {
 }
 
 #[test]
-#[ignore = "needs `sync --local`"]
 fn a_lock_cannot_claim_an_entry_of_the_private_place() {
     let sandbox = committed(&["claude"]);
     personal(&sandbox, &json!({ "mcpServers": { "mine": { "command": "mine" } } }));
@@ -205,7 +201,6 @@ proptest! {
     #![proptest_config(seeded(16))]
 
     #[test]
-    #[ignore = "needs `sync --local`"]
     fn what_git_sees_is_the_same_with_any_personal_layer(
         targets in clients(),
         names_targets in any::<bool>(),

@@ -4,7 +4,7 @@ use mcp_model::{Code, Diagnostic, Server};
 use serde_json::Value;
 
 use super::edit::{Editing, Purpose};
-use crate::import::give_variables;
+use crate::import::{give_variables, warn_of_twins};
 use crate::project::PERSONAL;
 use crate::{Error, Project, Report, Snippet, SyncOptions};
 
@@ -52,6 +52,7 @@ impl Project<'_> {
             }
             file.set_servers(entries)?;
             notices.extend(snippet.diagnostics.iter().cloned());
+            warn_of_twins(&before.manifest, &snippet.servers, notices);
 
             let after = file.source_up_to_here(self)?;
             for (old, old_entry) in replaced {
