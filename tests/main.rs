@@ -13,6 +13,7 @@ mod cloned;
 mod declarations;
 mod docs;
 mod editing;
+mod entry_meaning;
 mod field_reports;
 mod files;
 mod formats;

@@ -9,6 +9,7 @@ mod profile;
 mod render;
 mod sh;
 
+pub use import::unwrap_mcp_remote;
 pub use adapter::{Context, Imported, Rendered, Rung, TargetAdapter};
 pub use host::{Host, Location, Os, Scope};
 pub use profile::{

@@ -17,6 +17,7 @@ pub static CLAUDE: Profile = Profile::json("claude", "Claude Code", &["mcpServer
         (Os::Macos, "/Library/Application Support/ClaudeCode/managed-mcp.json"),
         (Os::Windows, r"C:\Program Files\ClaudeCode\managed-mcp.json"),
     ])
+    .accepted_types(&["stdio", "http", "streamable-http", "sse", "ws"])
     .http(Address::typed("http"))
     .sse(Address::typed("sse"))
     .dialect(Dialect::CLAUDE)
@@ -44,4 +45,9 @@ pub static CLAUDE: Profile = Profile::json("claude", "Claude Code", &["mcpServer
     .oauth_client_id_key("oauth.clientId")
     .oauth_scopes_key("oauth.scopes")
     .oauth_port_key("oauth.callbackPort")
-    .traps(&[Trap::ScopesAreText, Trap::EmptyGetsNoDefault]);
+    .traps(&[
+        Trap::ScopesAreText,
+        Trap::EmptyGetsNoDefault,
+        Trap::UrlNeedsType,
+        Trap::ValuesMustBeText,
+    ]);

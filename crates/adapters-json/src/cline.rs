@@ -19,6 +19,7 @@ pub static CLINE: Profile = Profile::json("cline", "Cline", &["mcpServers"])
     .nested_key("transport")
     .cwd_key("cwd")
     // `type: "http"` makes it ignore the whole file.
+    .accepted_types(&["stdio", "streamableHttp", "sse"])
     .http(Address::typed("streamableHttp"))
     .sse(Address::typed("sse"))
     // The extension expands `${env:X}` and passes on little; the CLI expands nothing and passes

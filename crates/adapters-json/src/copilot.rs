@@ -13,6 +13,7 @@ pub static COPILOT: Profile = Profile::json("copilot", "Copilot CLI", &["mcpServ
     .trust_step("trust this folder when asked; until then `copilot -p` skips its servers")
     .trust_record(("config.json", &["trustedFolders"]))
     .cwd_key("cwd")
+    .accepted_types(&["stdio", "local", "http", "streamable-http", "sse"])
     .http(Address::typed("http"))
     .sse(Address::typed("sse"))
     .dialect(Dialect::COPILOT)

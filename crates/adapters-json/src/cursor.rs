@@ -1,5 +1,5 @@
 use mcp_env_translate::Dialect;
-use mcpsync_adapters_core::{Address, Environment, Evidence, Profile};
+use mcpsync_adapters_core::{Address, Environment, Evidence, Profile, Trap};
 
 /// Cursor, and its CLI.
 pub static CURSOR: Profile = Profile::json("cursor", "Cursor", &["mcpServers"])
@@ -14,4 +14,5 @@ pub static CURSOR: Profile = Profile::json("cursor", "Cursor", &["mcpServers"])
     .dialect(Dialect::CURSOR)
     .environment(Environment::MaybeReferenced)
     .oauth_client_id_key("auth.CLIENT_ID")
-    .oauth_scopes_key("auth.scopes");
+    .oauth_scopes_key("auth.scopes")
+    .traps(&[Trap::SplitsCommand]);

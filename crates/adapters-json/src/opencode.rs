@@ -11,6 +11,7 @@ pub(crate) const FORMAT: Profile = Profile::json("opencode", "OpenCode", &["mcp"
     .accepts(Leniency::ALL)
     .stdio_tag(("type", "local"))
     .env_key("environment")
+    .accepted_types(&["local", "remote"])
     .http(Address::typed("remote"))
     .sse(Address::typed("remote"))
     .dialect(Dialect::OPENCODE)
@@ -29,6 +30,9 @@ pub(crate) const FORMAT: Profile = Profile::json("opencode", "OpenCode", &["mcp"
         Trap::PastesValuesIntoJson,
         Trap::ScopesAreText,
         Trap::MergesScopes,
+        Trap::UrlNeedsType,
+        Trap::CommandNeedsType,
+        Trap::ValuesMustBeText,
     ]);
 
 /// The keys that differ under `mcp.servers`, where a number as `timeout` makes a server vanish.

@@ -11,6 +11,7 @@ pub static ROO: Profile = Profile::json("roo", "Roo Code", &["mcpServers"])
         "{app}/Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json",
     ])
     .cwd_key("cwd")
+    .accepted_types(&["stdio", "streamable-http", "sse"])
     .http(Address::typed("streamable-http"))
     .sse(Address::typed("sse"))
     .dialect(Dialect::ENV_COLON.with_workspace_folder())
@@ -19,4 +20,4 @@ pub static ROO: Profile = Profile::json("roo", "Roo Code", &["mcpServers"])
     .disabled_tools_key("disabledTools")
     .tool_timeout(Timeout::whole_seconds("timeout").at_most(3600))
     .approval(Approval::List("alwaysAllow"))
-    .traps(&[Trap::ChecksUrlFirst, Trap::PastesValuesIntoJson]);
+    .traps(&[Trap::UrlNeedsType, Trap::ChecksUrlFirst, Trap::PastesValuesIntoJson]);

@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 
 mod code;
+mod command_line;
+mod container;
 mod diagnostic;
 mod index;
 mod invocation;

@@ -23,7 +23,6 @@ pub(super) fn restore_server(server: &mut Server) {
             let Some(inner) = invocation(&outer.args) else { return };
             merge(server, inner.server, env);
         }
-        (Some("cmd" | "cmd.exe"), Some("/c" | "/C")) => return drop_cmd(outer),
         _ => return,
     }
     // A launcher gets each prompt's answer in a numbered variable, so put the prompts back.
@@ -100,22 +99,4 @@ fn from_script(outer: &Stdio, mut env: Vec<(String, Template)>) -> Option<Stdio>
     });
     inner.env.splice(..0, env);
     Some(inner)
-}
-
-/// `cmd /c` is how some clients find `npx.cmd` on Windows, and no part of what the server is.
-fn drop_cmd(stdio: &mut Stdio) {
-    let program = stdio.args.get(1).and_then(Template::as_literal).unwrap_or("");
-    let file = file_name(program).to_ascii_lowercase();
-    let name = file.trim_end_matches(".cmd").trim_end_matches(".exe");
-    let uses_shell_operator = stdio
-        .args
-        .iter()
-        .filter_map(Template::as_literal)
-        .any(|arg| ["&", "&&", "|", "||", ">", "<"].contains(&arg));
-    if ["npx", "npm", "pnpm", "pnpx", "yarn", "bunx", "node", "uv", "uvx"].contains(&name)
-        && !uses_shell_operator
-    {
-        stdio.command = Template::literal(name);
-        stdio.args.drain(..2);
-    }
 }

@@ -1,8 +1,11 @@
 //! Reads an entry by its client's own rules. Each key that is understood is taken out of a copy of
 //! the entry, so that whatever is left can be named.
 
+mod cmd;
 mod launcher;
+mod mcp_remote;
 mod options;
+mod rejection;
 mod text;
 
 use std::collections::HashSet;
@@ -15,6 +18,8 @@ use crate::keypath::{self, Entry};
 use crate::sh::{Anchor, anchor};
 use crate::{Address, Environment, Imported, Profile, Scope, Trap};
 
+pub use mcp_remote::unwrap_mcp_remote;
+
 const UNREADABLE: &str = "skipped, since it has no command or address, or a value of a kind that \
     mcpsync does not know";
 
@@ -25,18 +30,21 @@ pub(crate) fn import(profile: &Profile, name: &str, entry: &Value) -> Imported {
         return Imported::default();
     }
     flatten_nested_object(profile, &mut entry);
+    flatten_command_object(profile, &mut entry);
     entry.retain(|_, value| !value.is_null());
 
-    let mut reader = Reader { profile, entry, diagnostics: Vec::new() };
+    let rejection = rejection::warning(profile, &entry);
+    let mut imported = Imported { is_rejected: rejection.is_some(), ..Imported::default() };
+    let mut reader = Reader { profile, entry, diagnostics: Vec::from_iter(rejection) };
     if reader.take(profile.name_key, word).is_some_and(|label| label != name) {
         let message = "its label is not imported, and a sync replaces it with the server's name";
         reader.diagnostics.push(Diagnostic::note(Code::NOT_IMPORTED, message));
     }
-    let mut imported = Imported::default();
     if let Some(endpoint) = reader.endpoint() {
         let mut server = Server::new(name, endpoint);
         reader.options(&mut server);
         launcher::restore_server(&mut server);
+        reader.look_into_command(&mut server);
         let (extra, unread_keys) = Passthrough::new(reader.entry);
         if !extra.as_map().is_empty() {
             server.extra.push((profile.id.to_owned(), extra));
@@ -61,6 +69,16 @@ fn flatten_nested_object(profile: &Profile, entry: &mut Entry) {
     };
     let (tag_key, tag_value) = profile.tag_of_nested_object();
     entry.extend(nested.into_iter().filter(|(key, value)| key != tag_key || value != tag_value));
+}
+
+/// Moves the program, its arguments and its variables out of an object at the command's key.
+fn flatten_command_object(profile: &Profile, entry: &mut Entry) {
+    let Some(program_key) = profile.command_object_key else { return };
+    let Some(Value::Object(object)) = entry.get(profile.command_key).cloned() else { return };
+    for (key, value) in object {
+        let key = if key == program_key { profile.command_key.to_owned() } else { key };
+        entry.insert(key, value);
+    }
 }
 
 struct Reader<'a> {
@@ -187,7 +205,12 @@ impl Reader<'_> {
                     continue;
                 }
             }
+            let known = self.diagnostics.len();
             stdio.args.push(self.template(Field::Arg, arg));
+            if mcp_remote::expands(command, args, index) {
+                // That the client leaves these placeholders alone is what the author meant.
+                self.diagnostics.truncate(known);
+            }
         }
         for (key, value) in self.take_or_default(profile.env_key, pairs)? {
             if !key.starts_with(mcp_model::Invocation::ALIAS_PREFIX) {
@@ -208,6 +231,24 @@ impl Reader<'_> {
         stdio.cwd = self.path(profile.cwd_key, Field::Cwd);
         stdio.env_file = self.path(profile.env_file_key, Field::EnvFile);
         Some(stdio)
+    }
+
+    /// Reads what the program itself makes of its arguments.
+    fn look_into_command(&mut self, server: &mut Server) {
+        let Endpoint::Stdio(stdio) = &mut server.endpoint else { return };
+        if self.profile.has(Trap::SplitsCommand) {
+            stdio.split_command();
+        }
+        if stdio.command_holds_arguments() {
+            let message = "`command` holds arguments, but is taken for the name of one program";
+            let warning = Diagnostic::warning(Code::COMMAND_LINE, message);
+            self.diagnostics
+                .push(warning.with_hint("put the program in `command`, and the rest in `args`"));
+        }
+        cmd::simplify(stdio);
+        cmd::forward_variables(stdio);
+        stdio.forward_container_variables();
+        self.diagnostics.extend(unwrap_mcp_remote(server));
     }
 
     /// A path inside the project is made relative to its root, as a manifest writes it.

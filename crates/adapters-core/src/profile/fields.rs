@@ -141,6 +141,8 @@ facts! {
         trust_step: &'static str;
         /// A key and value that mark a stdio entry.
         stdio_tag: (Key, &'static str);
+        /// Every `type` that it loads. It refuses an entry with any other.
+        accepted_types: Names;
         /// The key under which an entry repeats its name.
         name_key: Key;
         /// The key of an object whose members it also takes at the top of an entry. They are
@@ -148,6 +150,9 @@ facts! {
         nested_key: Key;
         /// A key and value that only mark that object's kind, and mean nothing at the top.
         nested_tag: (Key, &'static str);
+        /// The key of the program in an object that may stand for the command, and that also holds
+        /// the arguments and variables. That form is read but never written.
+        command_object_key: Key;
         /// The key of the working directory.
         cwd_key: Key;
         /// The key of a `.env` file for the program.

@@ -347,4 +347,13 @@ pub enum Trap {
     Desktop,
     /// Started in a subfolder, it prefers the user's entry to the project's of the same name.
     UserEntryWinsInSubfolder,
+    /// It refuses a remote entry with no `type`. [`Profile::accepted_types`](crate::Profile::accepted_types)
+    /// must be stated too.
+    UrlNeedsType,
+    /// It refuses a stdio entry with no `type`. The accepted types must be stated too.
+    CommandNeedsType,
+    /// It refuses a number or boolean among the arguments, variables or headers.
+    ValuesMustBeText,
+    /// It splits a `command` that holds arguments.
+    SplitsCommand,
 }

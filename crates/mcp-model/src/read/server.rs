@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::node::{Member, Members, Reader};
-use crate::{Server, keys};
+use crate::{Code, Diagnostic, Endpoint, Server, keys};
 
 /// Which of the two kinds of entry is being read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +42,7 @@ impl Reader {
         if let Some(server) = &mut server {
             self.set_endpoint_keys(&mut server.endpoint, members, EntryKind::Whole);
             self.set_options(server, members, EntryKind::Whole);
+            self.warn_of_command(server, members);
         }
         self.name_server_in_problems(name, first_problem);
         server
@@ -54,7 +55,33 @@ impl Reader {
         self.patch_transport(server, members);
         self.set_endpoint_keys(&mut server.endpoint, members, EntryKind::Patch);
         self.set_options(server, members, EntryKind::Patch);
+        self.warn_of_command(server, members);
         self.name_server_in_problems(entry.key, first_problem);
+    }
+
+    /// Warns of a command line that would not do what it seems to, at the key that this entry sets.
+    fn warn_of_command(&mut self, server: &Server, members: Members<'_, '_>) {
+        let Endpoint::Stdio(stdio) = &server.endpoint else { return };
+        if stdio.command_holds_arguments()
+            && let Some(command) = members.get("command")
+        {
+            let message = "`command` holds arguments, but is taken for the name of one program";
+            let warning = Diagnostic::warning(Code::COMMAND_LINE, message)
+                .with_hint("put the program in `command`, and the rest in `args`");
+            self.report(command.key_offset, warning);
+        }
+        let names = stdio.unforwarded_variables();
+        if let Some(first) = names.first()
+            && let Some(args) = members.get("args")
+        {
+            let message = format!(
+                "the container takes {}, but some clients pass on only what `env` names",
+                names.join(", ")
+            );
+            let hint = format!(r#"name each in `env`, as in `"{first}": "${{{first}:-}}"`"#);
+            let warning = Diagnostic::warning(Code::NOT_FORWARDED, message).with_hint(hint);
+            self.report(args.key_offset, warning);
+        }
     }
 
     fn name_server_in_problems(&mut self, name: &str, first_problem: usize) {

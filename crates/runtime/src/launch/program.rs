@@ -1,6 +1,6 @@
 //! A stdio server's process, before it is started.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -16,6 +16,8 @@ pub(crate) struct Program {
     /// `None` removes a variable.
     env: Vec<(OsString, Option<OsString>)>,
     cwd: Option<Utf8PathBuf>,
+    /// The variables that count as unset if they are empty.
+    unset_if_empty: Vec<String>,
 }
 
 impl Program {
@@ -50,7 +52,7 @@ impl Program {
             },
             None => None,
         };
-        let mut env: Vec<_> = leftovers(filler.invocation).map(|key| (key, None)).collect();
+        let mut env = Vec::new();
         env.extend(cwd.iter().filter(|_| cfg!(unix)).map(|cwd| ("PWD".into(), Some(cwd.into()))));
         let own_path = pairs.iter().rfind(|(key, _)| key == "PATH").map(|(_, path)| path.into());
         let mut search = own_path.or_else(|| std::env::var_os("PATH"));
@@ -74,19 +76,36 @@ impl Program {
                     "the pinned runtime is not installed: run mcpsync pin",
                     "it installs exactly what mcpsync.pins records",
                 ),
+                // The arguments are not quoted, since they may hold a secret.
+                None if stdio.command_holds_arguments() => filler.refuse(
+                    Code::NOT_FOUND,
+                    "its `command` holds arguments, and no program has that whole name",
+                    "put the program in `command`, and the rest in `args`",
+                ),
                 None => filler.refuse(
                     Code::NOT_FOUND,
                     &format!("the command `{}` is not found, or not executable", stdio.command),
                     "install it, or put its folder on PATH",
                 ),
             })?;
-        Some(Self { path, args: args.into_iter().collect::<Option<_>>()?, env, cwd })
+        let mut unset_if_empty = Vec::new();
+        if filler.invocation.empty_is_unset {
+            unset_if_empty
+                .extend(filler.invocation.server.variables().into_iter().map(str::to_owned));
+        }
+        let args = args.into_iter().collect::<Option<_>>()?;
+        Some(Self { path, args, env, cwd, unset_if_empty })
     }
 
     pub(crate) fn command(&self) -> Command {
         let mut command = Command::new(&self.path);
         command.args(&self.args);
         self.cwd.iter().for_each(|cwd| _ = command.current_dir(cwd));
+        for (key, value) in std::env::vars_os() {
+            if self.is_leftover(key.to_str().unwrap_or_default(), &value) {
+                command.env_remove(key);
+            }
+        }
         for (key, value) in &self.env {
             match value {
                 Some(value) => command.env(key, value),
@@ -95,16 +114,11 @@ impl Program {
         }
         command
     }
-}
 
-/// The variables that the entry set only to hand something to the launcher.
-fn leftovers(invocation: &Invocation) -> impl Iterator<Item = OsString> {
-    let used = invocation.server.variables();
-    let is_leftover = move |(key, value): &(OsString, OsString)| {
-        let key = key.to_str().unwrap_or_default();
+    /// Whether the entry set this variable only to hand something to the launcher.
+    fn is_leftover(&self, key: &str, value: &OsStr) -> bool {
         key.starts_with(Invocation::ALIAS_PREFIX)
             || key.starts_with(Invocation::INPUT_PREFIX)
-            || (invocation.empty_is_unset && value.is_empty() && used.contains(&key))
-    };
-    std::env::vars_os().filter(is_leftover).map(|(key, _)| key)
+            || (value.is_empty() && self.unset_if_empty.iter().any(|name| name == key))
+    }
 }

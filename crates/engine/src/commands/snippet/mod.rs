@@ -3,7 +3,8 @@
 mod registry;
 
 use mcp_model::secret::{self, Lifted};
-use mcp_model::{AutoApprove, Code, Diagnostic, Input, Manifest, Server, Transport};
+use mcp_model::{AutoApprove, Code, Diagnostic, Endpoint, Input, Manifest, Server, Transport};
+use mcpsync_adapters_core::unwrap_mcp_remote;
 use mcpsync_config_edit::{Document, Layout, Syntax};
 use serde_json::Value;
 
@@ -28,11 +29,13 @@ pub struct Snippet {
 }
 
 impl Snippet {
-    /// Takes the secrets out of `servers`.
+    /// Takes the secrets out of `servers`. A `command` that holds arguments is split, and the
+    /// variables that a container takes are named in `env`.
     pub fn new(mut servers: Vec<Server>) -> Self {
         let (mut diagnostics, mut secrets) = (Vec::new(), Vec::new());
         let mut lifter = secret::Lifter::new(&mut secrets);
         for server in &mut servers {
+            complete_command(server);
             let names = lifter.lift(server).join(", ");
             if !names.is_empty() {
                 let warning = Diagnostic::warning(
@@ -89,6 +92,18 @@ impl Snippet {
     pub fn secrets(&self) -> &[Lifted] {
         &self.secrets
     }
+}
+
+fn complete_command(server: &mut Server) {
+    if let Endpoint::Stdio(stdio) = &mut server.endpoint {
+        stdio.split_command();
+        stdio.forward_container_variables();
+    }
+}
+
+/// Whether this is about a command line, and so says nothing of whose rules the text follows.
+fn is_about_command(found: &Diagnostic) -> bool {
+    [Code::COMMAND_LINE, Code::NOT_FORWARDED, Code::WRAPPED_REMOTE].contains(&found.code())
 }
 
 fn not_taken(server: &str, keys: &[String]) -> Option<Diagnostic> {
@@ -159,7 +174,15 @@ impl Project<'_> {
             }
             _ => servers.retain(|server| name.is_none_or(|name| server.name == name)),
         }
+        // These are mended below, or else the manifest warns of them once it has the server.
+        found.retain(|found| ![Code::COMMAND_LINE, Code::NOT_FORWARDED].contains(&found.code()));
         for server in &mut servers {
+            complete_command(server);
+            let note = unwrap_mcp_remote(server);
+            // A client's rules may have given the same note.
+            found.extend(note.filter(|note| {
+                found.iter().all(|old| old.message() != note.message() || old.client().is_none())
+            }));
             if std::mem::take(&mut server.auto_approve) != AutoApprove::None {
                 found.extend(not_taken(&server.name, &["its approvals".into()]));
             }
@@ -186,7 +209,8 @@ impl Project<'_> {
                     .servers
                     .iter()
                     .filter(|entry| {
-                        entry.imported.server.is_some() && entry.imported.diagnostics.is_empty()
+                        entry.imported.server.is_some()
+                            && entry.imported.diagnostics.iter().all(is_about_command)
                     })
                     .count()
                     >= count.max(1) =>
