@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::failure::{Failure, Status};
-use crate::output::{Format, Output};
+use crate::output::{Format, Output, ScopeFlag};
 
 fn main() -> ExitCode {
     let words: Vec<_> =
@@ -25,7 +25,9 @@ fn main() -> ExitCode {
         return run(Format::Text, |output| commands::run::entry(&words, output));
     }
     match args::Cli::try_parse() {
-        Ok(cli) => run(cli.format(), |output| commands::run(&cli, output)),
+        Ok(cli) => run(cli.format(), |output| {
+output.set_scope_flag(ScopeFlag::of(&cli));
+commands::run(&cli, output)}),
         Err(message) => print_parser_message(&message).into(),
     }
 }

@@ -49,7 +49,7 @@ pub(super) fn run(
     if !explanation.variables.is_empty() {
         title.push_str(&format!(", using {}", explanation.variables.join(", ")));
     }
-    output.line(title);
+    output.sentence(title);
     if let Some(inherited) = &explanation.inherited {
         output.line(format_args!("inherited from {}", printable(&inherited.in_words())));
     }
@@ -126,7 +126,7 @@ fn print_file(project: &Project<'_>, file: &ExplainedFile, output: &mut Output) 
     ));
     let delivery = file.delivery_in_words;
     match &file.reason {
-        Some(reason) => output.line(format_args!("  {delivery}, since {}", printable(reason))),
+        Some(reason) => output.sentence(format_args!("  {delivery}, since {}", printable(reason))),
         None => output.line(format_args!("  {delivery}")),
     }
     for line in file.entry.as_deref().unwrap_or_default().lines() {

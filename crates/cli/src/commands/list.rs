@@ -9,6 +9,7 @@ use serde::{Serialize, Serializer};
 
 use super::entry_state::EntryState;
 use super::inherited::Inherited;
+use super::user_servers::{self, UserServer};
 use super::write;
 use crate::args::ViewArgs;
 use crate::failure::{Failure, Status};
@@ -19,6 +20,8 @@ use crate::output::{BOLD, DIM, Output, PLAIN, Row, header};
 pub(super) struct Listing {
     clients: Vec<ClientFile>,
     servers: Vec<ListedServer>,
+    #[serde(rename = "userServers", skip_serializing_if = "Vec::is_empty")]
+    user_servers: Vec<UserServer>,
     #[serde(skip)]
     pub(super) status: Status,
     #[serde(skip)]
@@ -46,6 +49,9 @@ struct ListedEntry {
     client: String,
     state: EntryState,
     delivery: Option<&'static str>,
+    /// The manifest or the client's own file switches the server off.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    off: bool,
 }
 
 impl ListedServer {
@@ -68,7 +74,11 @@ pub(super) fn run(
     if listing.servers.is_empty() {
         output.line("no servers");
     } else {
-        output.table(rows(&listing));
+        output.wide_table(rows(&listing));
+    }
+    if !listing.user_servers.is_empty() {
+        output.line("");
+        output.table(user_rows(&listing.user_servers));
     }
     output.conclude(listing.status, &listing.diagnostics, || &listing);
     if project.manifest_path().is_none() {
@@ -108,6 +118,7 @@ pub(super) fn listing(project: &Project<'_>, args: &ViewArgs) -> Result<Listing,
                     client: client.id.clone(),
                     state: EntryState::of(entry),
                     delivery: entry.rung.map(Rung::as_str),
+off: entry.is_off(),
                 });
             }
         }
@@ -120,7 +131,8 @@ pub(super) fn listing(project: &Project<'_>, args: &ViewArgs) -> Result<Listing,
         is_general_error || [Code::DISAGREEMENT, Code::NOT_PLACED].contains(&diagnostic.code())
     });
     let status = Status::incomplete_if(report.has_errors());
-    Ok(Listing { clients, servers, status, diagnostics: report.diagnostics })
+    let user_servers = user_servers::that_apply(project, &report);
+    Ok(Listing { clients, servers, user_servers, status, diagnostics: report.diagnostics })
 }
 
 /// The manifest's servers, then those that only a client's file has.
@@ -150,6 +162,7 @@ fn rows(listing: &Listing) -> Vec<Row> {
         let mut row = vec![(PLAIN, server.name.clone())];
         for client in &listing.clients {
             row.push(match server.entry_in(client) {
+                Some(entry) if entry.off && !needs_attention(entry.state) => (DIM, "off".to_owned()),
                 Some(entry) => (entry.state.style(), entry.state.in_words().to_owned()),
                 None => (DIM, "-".to_owned()),
             });
@@ -158,6 +171,19 @@ fn rows(listing: &Listing) -> Vec<Row> {
             row.push((DIM, inherited.in_words()));
         }
         rows.push(row);
+    }
+    rows
+}
+
+/// Whether the state matters even for a server that is off.
+fn needs_attention(state: EntryState) -> bool {
+    matches!(state, EntryState::Conflict | EntryState::Drifted | EntryState::HoldsSecret)
+}
+
+fn user_rows(servers: &[UserServer]) -> Vec<Row> {
+    let mut rows = vec![header(["user server", "also applies here in"])];
+    for server in servers {
+        rows.push(vec![(PLAIN, server.name.clone()), (PLAIN, server.clients.join(", "))]);
     }
     rows
 }

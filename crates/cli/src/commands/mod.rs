@@ -14,6 +14,7 @@ pub(crate) mod run;
 mod serve;
 mod sync;
 mod targets;
+mod user_servers;
 mod write;
 
 use mcpsync_engine::Project;

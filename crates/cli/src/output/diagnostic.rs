@@ -2,21 +2,24 @@
 
 use mcp_model::{Diagnostic, Severity};
 
+use super::group::group;
 use super::{BOLD, CYAN, DIM, Output, RED, YELLOW, printable};
 
 impl Output {
     pub(crate) fn diagnostics(&mut self, diagnostics: &[Diagnostic]) {
-        for (index, diagnostic) in diagnostics.iter().enumerate() {
+        let groups = group(diagnostics);
+        for (index, group) in groups.iter().enumerate() {
+            let diagnostic = group.first;
             let style = match diagnostic.severity() {
                 Severity::Error => RED.bold(),
                 Severity::Warning => YELLOW.bold(),
                 _ => BOLD,
             };
-            self.remark(format_args!(
+            self.tell(format_args!(
                 "{style}{}[{}]{style:#}: {}",
                 diagnostic.severity(),
                 diagnostic.code(),
-                printable(&diagnostic.to_string())
+                printable(&group.text())
             ));
             if let (Some(file), Some(at)) = (diagnostic.file(), diagnostic.position()) {
                 let number = at.line();
@@ -35,13 +38,14 @@ impl Output {
                 }
             }
             // When diagnostics in a row have the same hint, only the last one prints it.
-            let is_repeated = diagnostics
-                .get(index + 1)
-                .is_some_and(|next| next.hint() == diagnostic.hint() && next.position().is_none());
+            let is_repeated = groups.get(index + 1).is_some_and(|next| {
+                next.first.hint() == diagnostic.hint() && next.first.position().is_none()
+            });
             if let Some(hint) = diagnostic.hint()
                 && !is_repeated
             {
-                self.remark(format_args!("  {CYAN}hint{CYAN:#}: {}", printable(hint)));
+                let hint = printable(&self.scope_flag.add_to(hint));
+self.tell(format_args!("  {CYAN}hint{CYAN:#}: {hint}"));
             }
         }
     }

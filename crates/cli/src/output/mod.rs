@@ -1,23 +1,30 @@
 //! All printing. Results go to stdout and diagnostics to stderr.
 
 mod diagnostic;
+mod disagreement;
+mod group;
 mod json;
 mod progress;
+mod question;
 mod report;
+mod scope_flag;
 mod table;
+mod wrap;
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 
 use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
+use console::Term;
 use mcp_model::{Code, Diagnostic};
 use serde::Serialize;
 
 pub(crate) use json::{Envelope, NoResult};
 pub(crate) use progress::{Progress, WithoutTerminal};
 pub(crate) use report::{Tense, short_path};
+pub(crate) use scope_flag::ScopeFlag;
 pub(crate) use table::{Row, header};
 
 use crate::failure::{Failure, Status};
@@ -47,7 +54,12 @@ enum Stream {
 /// streams keep their order.
 pub(crate) struct Output {
     format: Format,
+    scope_flag: ScopeFlag,
     may_ask: bool,
+    /// The number of columns, if stdout is a terminal.
+    stdout_width: Option<usize>,
+    /// The number of columns, if stderr is a terminal.
+    stderr_width: Option<usize>,
     pending: String,
     pending_stream: Stream,
     /// A write to stdout failed, so the reader lacks some of the result.
@@ -58,11 +70,19 @@ impl Output {
     pub(crate) fn new(format: Format) -> Self {
         Self {
             format,
+            scope_flag: ScopeFlag::default(),
             may_ask: format == Format::Text,
+            stdout_width: wrap::width_of(&Term::stdout()),
+            stderr_width: wrap::width_of(&Term::stderr()),
             pending: String::new(),
             pending_stream: Stream::Stdout,
             is_result_lost: false,
         }
+    }
+
+    /// Every command in a later hint or step gets this flag, if it takes it.
+    pub(crate) fn set_scope_flag(&mut self, flag: ScopeFlag) {
+        self.scope_flag = flag;
     }
 
     /// A line of the result that no colour filter may touch, unless the result is JSON.
@@ -86,7 +106,18 @@ impl Output {
 
     /// What the user should do next.
     pub(crate) fn step(&mut self, step: impl Display) {
-        self.line(format_args!("{CYAN}next{CYAN:#}: {step}"));
+        let step = self.scope_flag.add_to(&step.to_string());
+        self.sentence(format_args!("{CYAN}next{CYAN:#}: {step}"));
+    }
+
+    /// A line of the result that is wrapped in a terminal.
+    pub(crate) fn sentence(&mut self, text: impl Display) {
+        self.line(wrap::sentence(&text.to_string(), self.stdout_width));
+    }
+
+    /// A remark that is wrapped in a terminal.
+    fn tell(&mut self, text: impl Display) {
+        self.remark(wrap::sentence(&text.to_string(), self.stderr_width));
     }
 
     /// A line of the result, unless that is JSON.
@@ -102,7 +133,8 @@ impl Output {
     }
 
     pub(crate) fn advise(&mut self, hint: impl Display) {
-        self.remark(format_args!("{CYAN}hint{CYAN:#}: {hint}"));
+        let hint = self.scope_flag.add_to(&hint.to_string());
+        self.tell(format_args!("{CYAN}hint{CYAN:#}: {hint}"));
     }
 
     /// Ends a command's output with its diagnostics, and with `--json` also with the one object.
@@ -115,7 +147,8 @@ impl Output {
     ) {
         self.diagnostics(diagnostics);
         if self.format == Format::Json {
-            match serde_json::to_string_pretty(&Envelope::new(status, diagnostics, result())) {
+            let diagnostics = self.scope_flag.add_to_hints(diagnostics);
+            match serde_json::to_string_pretty(&Envelope::new(status, &diagnostics, result())) {
                 Ok(object) => self.push(Stream::Stdout, object),
                 Err(error) => self.check_stdout(Err(error.into())),
             }
@@ -133,24 +166,6 @@ impl Output {
             if failure.is(Code::INTERRUPTED) { Status::Interrupted } else { Status::Refused };
         self.conclude(status, &failure.0, || NoResult {});
         status
-    }
-
-    pub(crate) fn is_interactive(&self) -> bool {
-        self.may_ask && io::stdin().is_terminal() && io::stderr().is_terminal()
-    }
-
-    /// Asks a question of yes or no. With no terminal, the answer is no.
-    pub(crate) fn confirm(&mut self, question: &str) -> bool {
-        if !self.is_interactive() {
-            return false;
-        }
-        self.remark(format_args!("{BOLD}{question}{BOLD:#} [y/N] "));
-        // The answer is typed on the same line, so the line break is taken off.
-        self.pending.pop();
-        self.flush();
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer).is_ok()
-            && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
     }
 
     fn push(&mut self, stream: Stream, line: impl Display) {

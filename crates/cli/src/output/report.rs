@@ -6,7 +6,7 @@ use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
 
 use super::table::Column;
-use super::{BOLD, DIM, GREEN, Output, RED, YELLOW, printable};
+use super::{BOLD, DIM, GREEN, Output, RED, YELLOW, printable, wrap};
 use crate::failure::Status;
 
 /// More servers than this are counted, not named.
@@ -45,17 +45,19 @@ impl Output {
             let summary = summary(file, tense);
             for id in labels(file) {
                 let id = printable(&id);
-                self.line(format_args!(
-                    "{BOLD}{id}{BOLD:#}{}{path}{}{summary}",
+                let lead = format!(
+                    "{BOLD}{id}{BOLD:#}{}{path}{}",
                     ids.padding_after(&id),
                     paths.padding_after(path)
-                ));
+                );
+                self.line(wrap::last_cell(&lead, &summary, self.stdout_width));
             }
         }
         for (file, path) in &rows {
             self.diff(path, file);
         }
         let steps = if tense == Tense::Done { steps(project, report) } else { Vec::new() };
+        let steps: Vec<_> = steps.iter().map(|step| self.scope_flag.add_to(step)).collect();
         self.conclude(status, &report.diagnostics, || WriteResult {
             applied: report.applied,
             changed: report.has_drift(),

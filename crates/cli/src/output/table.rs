@@ -3,7 +3,7 @@
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::{BOLD, Format, Output, printable};
+use super::{BOLD, Format, Output, printable, wrap};
 
 /// A wider cell pushes the rest of its own row to the right, and does not widen its column.
 /// Otherwise one long name would add its length to every row.
@@ -25,28 +25,62 @@ impl Output {
         if self.format == Format::Json {
             return;
         }
-        let mut columns = vec![Column::default(); rows.iter().map(Vec::len).max().unwrap_or(0)];
-        for row in &rows {
-            for (column, (_, text)) in columns.iter_mut().zip(row) {
-                column.fit(&printable(text));
-            }
-        }
+        let columns = columns(&rows);
         for mut row in rows {
             // Empty cells at the end would leave spaces at the end of the line.
             while row.last().is_some_and(|(_, text)| text.is_empty()) {
                 row.pop();
             }
-            let mut line = String::new();
-            for (index, (style, text)) in row.iter().enumerate() {
+            let (last_style, last_text) = row.pop().unwrap_or_default();
+            let mut lead = String::new();
+            for (column, (style, text)) in columns.iter().zip(&row) {
                 let text = printable(text);
-                line.push_str(&format!("{style}{text}{style:#}"));
-                if index + 1 < row.len() {
-                    line.push_str(&columns[index].padding_after(&text));
-                }
+                lead.push_str(&format!("{style}{text}{style:#}{}", column.padding_after(&text)));
             }
-            self.line(line);
+            let last = format!("{last_style}{}{last_style:#}", printable(&last_text));
+            self.line(wrap::last_cell(&lead, &last, self.stdout_width));
         }
     }
+
+    /// A table with any number of columns. Those that a terminal has no room for continue in
+    /// another table below, which repeats the first column.
+    pub(crate) fn wide_table(&mut self, mut rows: Vec<Row>) {
+        while let Some(width) = self.stdout_width {
+            let columns = columns(&rows);
+            let mut used = 0;
+            let mut fitting = 0;
+            for column in &columns {
+                used += column.width + GAP;
+                // Each part needs a column beside the first, or the table would never end.
+                if used <= width + GAP || fitting < 2 {
+                    fitting += 1;
+                }
+            }
+            if fitting == columns.len() {
+                break;
+            }
+            let mut part = Vec::new();
+            for row in &mut rows {
+                let rest = row.split_off(fitting.min(row.len()));
+                part.push(row.clone());
+                row.truncate(1);
+                row.extend(rest);
+            }
+            self.table(part);
+            self.line("");
+        }
+        self.table(rows);
+    }
+}
+
+fn columns(rows: &[Row]) -> Vec<Column> {
+    let mut columns = vec![Column::default(); rows.iter().map(Vec::len).max().unwrap_or(0)];
+    for row in rows {
+        for (column, (_, text)) in columns.iter_mut().zip(row) {
+            column.fit(&printable(text));
+        }
+    }
+    columns
 }
 
 /// A column's width, as a terminal counts it.
