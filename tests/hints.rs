@@ -81,8 +81,9 @@ fn init_in_the_home_folder_suggests_user_scope_and_writes_nothing() {
     let sandbox = Sandbox::new();
     plain_server(&sandbox, "", "~/.cursor/mcp.json");
     let before = sandbox.tree("~/");
-    let at_home =
-        |args: &[&str]| sandbox.finish(sandbox.program(BINARY).current_dir(&sandbox.home).args(args), "");
+    let at_home = |args: &[&str]| {
+        sandbox.finish(sandbox.program(BINARY).current_dir(&sandbox.home).args(args), "")
+    };
     at_home(&["init"]).exits(2).says("did you mean --user?");
     assert_eq!(sandbox.tree("~/"), before);
     at_home(&["init", "--user"]).exits(0);

@@ -9,9 +9,9 @@ mod profile;
 mod render;
 mod sh;
 
-pub use import::unwrap_mcp_remote;
 pub use adapter::{Context, Imported, Rendered, Rung, TargetAdapter};
 pub use host::{Host, Location, Os, Scope};
+pub use import::unwrap_mcp_remote;
 pub use profile::{
     Address, AlsoReads, Approval, ApprovalModes, Environment, Evidence, Leniency, Profile, Switch,
     Timeout, Trap,

@@ -26,8 +26,9 @@ fn main() -> ExitCode {
     }
     match args::Cli::try_parse() {
         Ok(cli) => run(cli.format(), |output| {
-output.set_scope_flag(ScopeFlag::of(&cli));
-commands::run(&cli, output)}),
+            output.set_scope_flag(ScopeFlag::of(&cli));
+            commands::run(&cli, output)
+        }),
         Err(message) => print_parser_message(&message).into(),
     }
 }

@@ -8,9 +8,25 @@ use mcp_model::Stdio;
 const RUNNERS: &[&str] = &["npx", "npm", "pnpm", "pnpx", "yarn", "bunx", "node", "uv", "uvx"];
 /// What `cmd` makes up itself, and what describes the machine and so reaches every server.
 const BASIC_VARIABLES: &[&str] = &[
-    "APPDATA", "CD", "COMSPEC", "DATE", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATH",
-    "PROGRAMDATA", "PROGRAMFILES", "RANDOM", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TIME", "TMP",
-    "USERNAME", "USERPROFILE", "WINDIR",
+    "APPDATA",
+    "CD",
+    "COMSPEC",
+    "DATE",
+    "HOMEDRIVE",
+    "HOMEPATH",
+    "LOCALAPPDATA",
+    "PATH",
+    "PROGRAMDATA",
+    "PROGRAMFILES",
+    "RANDOM",
+    "SYSTEMDRIVE",
+    "SYSTEMROOT",
+    "TEMP",
+    "TIME",
+    "TMP",
+    "USERNAME",
+    "USERPROFILE",
+    "WINDIR",
 ];
 
 /// The file's name in lower case, without the ending that it has on Windows.
@@ -26,13 +42,17 @@ pub(super) fn line(stdio: &Stdio) -> Option<&[Template]> {
         return None;
     }
     let switches = stdio.args.iter().map_while(Template::as_literal);
-    let at = switches.take_while(|arg| arg.starts_with('/')).position(|arg| arg.eq_ignore_ascii_case("/c"))?;
+    let at = switches
+        .take_while(|arg| arg.starts_with('/'))
+        .position(|arg| arg.eq_ignore_ascii_case("/c"))?;
     Some(&stdio.args[at + 1..])
 }
 
 /// Whether `cmd` does more with `line` than start it.
 pub(super) fn is_needed(line: &[Template]) -> bool {
-    let is_operator = |text: &str| ["&", "&&", "|", "||", "<"].contains(&text) || text.trim_start_matches('2').starts_with('>');
+    let is_operator = |text: &str| {
+        ["&", "&&", "|", "||", "<"].contains(&text) || text.trim_start_matches('2').starts_with('>')
+    };
     texts(line).any(|text| is_operator(text) || text.contains("^&")) || !variables(line).is_empty()
 }
 

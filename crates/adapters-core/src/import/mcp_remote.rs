@@ -173,7 +173,9 @@ fn as_remote(stdio: &Stdio, args: &[Template]) -> Result<Remote, String> {
         remote.headers.push((name, value));
     }
     match stdio.env.iter().find(|(key, _)| !used.contains(key)) {
-        Some((key, _)) => Err(format!("a remote server would lose `{}` in `env`", key.escape_debug())),
+        Some((key, _)) => {
+            Err(format!("a remote server would lose `{}` in `env`", key.escape_debug()))
+        }
         None => Ok(remote),
     }
 }

@@ -43,7 +43,9 @@ pub(super) fn init(
 /// There, the files of a project would be the clients' user files.
 fn is_home_folder(project: &Project<'_>) -> bool {
     let home = project.host().home().canonicalize().ok();
-    project.scope() == Scope::Project && home.is_some() && home == project.root().canonicalize().ok()
+    project.scope() == Scope::Project
+        && home.is_some()
+        && home == project.root().canonicalize().ok()
 }
 
 pub(super) fn run(
@@ -117,7 +119,8 @@ fn choose_versions(
     let mut choices = Vec::new();
     for disagreement in dry_run(project, options)?.disagreements {
         output.disagreement(project, &disagreement);
-        let index = output.choose("Which version should they all get?", disagreement.versions.len());
+        let index =
+            output.choose("Which version should they all get?", disagreement.versions.len());
         output.remark("");
         if let Some(version) = disagreement.versions.get(index) {
             choices.push((disagreement.server.clone(), version.file.clone()));

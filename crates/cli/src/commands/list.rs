@@ -118,7 +118,7 @@ pub(super) fn listing(project: &Project<'_>, args: &ViewArgs) -> Result<Listing,
                     client: client.id.clone(),
                     state: EntryState::of(entry),
                     delivery: entry.rung.map(Rung::as_str),
-off: entry.is_off(),
+                    off: entry.is_off(),
                 });
             }
         }
@@ -162,7 +162,9 @@ fn rows(listing: &Listing) -> Vec<Row> {
         let mut row = vec![(PLAIN, server.name.clone())];
         for client in &listing.clients {
             row.push(match server.entry_in(client) {
-                Some(entry) if entry.off && !needs_attention(entry.state) => (DIM, "off".to_owned()),
+                Some(entry) if entry.off && !needs_attention(entry.state) => {
+                    (DIM, "off".to_owned())
+                }
                 Some(entry) => (entry.state.style(), entry.state.in_words().to_owned()),
                 None => (DIM, "-".to_owned()),
             });

@@ -45,7 +45,7 @@ impl Output {
                 && !is_repeated
             {
                 let hint = printable(&self.scope_flag.add_to(hint));
-self.tell(format_args!("  {CYAN}hint{CYAN:#}: {hint}"));
+                self.tell(format_args!("  {CYAN}hint{CYAN:#}: {hint}"));
             }
         }
     }

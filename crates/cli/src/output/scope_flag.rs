@@ -16,11 +16,7 @@ pub(crate) struct ScopeFlag(Option<&'static str>);
 
 impl ScopeFlag {
     pub(crate) fn of(cli: &Cli) -> Self {
-        if cli.user {
-            Self(Some("user"))
-        } else {
-            Self(None)
-        }
+        if cli.user { Self(Some("user")) } else { Self(None) }
     }
 
     pub(super) fn add_to_hints(self, diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
