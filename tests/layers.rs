@@ -32,9 +32,9 @@ fn the_patch_that_remove_advises_switches_an_inherited_server_off() {
     let base = json!({ "db": { "command": "db" }, "b": { "command": "b" } });
     let sandbox = extending(BASE, base, json!({}));
     sandbox.ok("sync");
-    sandbox.run("remove db").exits(2).says(r#""enabled": false"#);
-    sandbox.edit("mcpsync.jsonc", "{}", r#"{ "db": { "enabled": false } }"#);
-    sandbox.ok("sync").lacks("skipped");
+    sandbox.run("remove db").exits(2).says("`mcpsync disable db`");
+    sandbox.ok("disable db").lacks("skipped");
+    assert_eq!(sandbox.json("mcpsync.jsonc")["mcpServers"]["db"], json!({ "enabled": false }));
     let servers = &sandbox.json(CURSOR)["mcpServers"];
     assert!(servers["db"].is_null() && servers["b"].is_object(), "{servers}");
 }

@@ -12,6 +12,7 @@ mod clients;
 mod cloned;
 mod declarations;
 mod docs;
+mod dotenv;
 mod editing;
 mod entry_meaning;
 mod field_reports;

@@ -47,7 +47,7 @@ fn init_shows_a_disagreement_and_takes_the_chosen_version() {
         assert_eq!(run.stdout.contains("type a number from 1 to 2"), answers.contains('7'));
         taken.push(sandbox.read("mcpsync.jsonc").contains("port-2"));
     }
-    assert_eq!(taken, [false, true]);
+    assert_eq!(taken, [true, false]);
 }
 
 #[test]

@@ -117,6 +117,7 @@ pub struct EntryReport {
     /// The entry would keep the client from starting at all.
     pub(crate) stops_client: bool,
     pub(crate) is_off: bool,
+    pub(crate) stays_for_other_clients: bool,
 }
 
 /// An entry's text before and after, with secrets masked, and why it is not native.
@@ -136,6 +137,7 @@ impl EntryReport {
             shown: None,
             stops_client: false,
             is_off: false,
+            stays_for_other_clients: false,
         }
     }
 
@@ -151,6 +153,11 @@ impl EntryReport {
     /// For an entry that is not ours, only a dry run says.
     pub fn is_off(&self) -> bool {
         self.is_off
+    }
+
+    /// Whether a server was removed only from some clients, so that the manifest still has it.
+    pub fn stays_for_other_clients(&self) -> bool {
+        self.stays_for_other_clients
     }
 
     /// The entry as it was, with secrets masked. Needs [`details`](crate::SyncOptions::details).

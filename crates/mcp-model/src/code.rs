@@ -108,6 +108,7 @@ codes! {
     UNKNOWN_KEY "unknown-key" "A key is not known, and is ignored."
     UNKNOWN_SERVER "unknown-server" "The manifest has no server of this name."
     UNKNOWN_TOOL "unknown-tool" "A tool filter names a tool that the server lacks."
+    UNREAD_VALUE "unread-value" "A variable has a value in the store or in a `.env` file, which some clients do not read."
     UNSET_VARIABLE "unset-variable" "A variable that a server needs is not set."
     UNTRUSTED "untrusted" "A client does not trust this project yet, so it ignores the project's servers."
     USAGE "usage" "The command cannot be carried out as it was given."

@@ -28,7 +28,8 @@ const FORMAT: &str = "--entry=1";
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Invocation {
-    /// The server. Only its name, endpoint, session, tool filter and time limits are passed on.
+    /// The server. Only its name, endpoint, session, `.env` files, tool filter and time limits are
+    /// passed on.
     pub server: Server,
     /// The project root, if the client names it. It is the last argument before any `--`, and is not encoded.
     pub root: Option<String>,
@@ -67,6 +68,9 @@ impl Invocation {
         flag("name", &server.name);
         if let Some(session) = &server.session {
             flag("session", session);
+        }
+        for file in server.dotenv_in_use() {
+            flag("dotenv", &format!("{file:#}"));
         }
         for (variable, kind) in &self.types {
             flag("type", &format!("{variable}={kind}"));
@@ -139,6 +143,7 @@ impl Invocation {
             match name {
                 "name" => server.name = value,
                 "session" => server.session = Some(value),
+                "dotenv" => server.dotenv.get_or_insert_default().push(Template::parse(&value)),
                 "type" => invocation
                     .types
                     .push(pair().map(|(variable, kind)| (variable, kind.to_string()))?),

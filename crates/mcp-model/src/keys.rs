@@ -60,6 +60,11 @@ pub(crate) const TOP: &[Key] = &[
         Shape::Text,
         "Sends each server that has variables through mcpsync run, which fills them from this session.",
     ),
+    key(
+        "dotenv",
+        Shape::Texts,
+        "Sends each server that has variables through mcpsync run, which fills them from these .env files. Later files win.",
+    ),
     key("mcpServers", Shape::MapOf(SERVER), "The servers, by name."),
     key("servers", Shape::MapOf(SERVER), "VS Code's name for mcpServers."),
 ];
@@ -108,6 +113,7 @@ pub(crate) const SERVER: &[Key] = &[
         "true, or the tools that may run without asking. Never widened for a client.",
     ),
     key("session", Shape::Text, "The session that fills this server's variables."),
+    key("dotenv", Shape::Texts, "The .env files that fill this server's variables. [] means none."),
     key(
         "pin",
         Shape::ObjectOr(PIN, "true"),

@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::fmt;
 
+use mcp_env_translate::Template;
 use serde_json::{Map, Value};
 
 use crate::index::{Allowed, replace_prompts};
@@ -35,6 +36,8 @@ pub struct Manifest {
     pub variables: Vec<Variable>,
     /// The session of each server that names none. The servers have it already.
     pub session: Option<String>,
+    /// The `.env` files of each server that names none. The servers have them already.
+    pub dotenv: Option<Vec<Template>>,
     /// The servers, in the order written.
     pub servers: Vec<Server>,
 }

@@ -32,7 +32,7 @@ const RESERVED: &[&[&str]] = &[
         "targetserviceaccount",
     ],
     // Options that the manifest models.
-    &["enabled", "disabled", "targets", "allow", "extra", "session", "pin", "foreach"],
+    &["enabled", "disabled", "targets", "allow", "extra", "session", "dotenv", "pin", "foreach"],
     &["tools", "enabledtools", "disabledtools", "includetools", "excludetools", "availabletools"],
     &["timeout", "connecttimeout", "connectiontimeout", "discoverytimeoutms"],
     &["startuptimeoutsec", "startuptimeoutms", "tooltimeoutsec", "tooltimeoutms"],

@@ -46,6 +46,8 @@ pub struct Server {
     pub auto_approve: AutoApprove,
     /// The session that fills its variables first.
     pub session: Option<String>,
+    /// The `.env` files that fill its variables, relative to the project root. Later ones win.
+    pub dotenv: Option<Vec<Template>>,
     /// What pinning it takes besides its command.
     pub pin: Option<Box<pin::Settings>>,
     /// The folders of the bases that it is inherited from, the highest first. A pin in one of them
@@ -197,6 +199,7 @@ impl Server {
             tool_timeout: None,
             auto_approve: AutoApprove::None,
             session: None,
+            dotenv: None,
             pin: None,
             base_folders: Vec::new(),
             for_each: None,
@@ -238,6 +241,14 @@ impl Server {
         let mut found = false;
         self.for_each_template(|_, _, template| found = found || test(template));
         found
+    }
+
+    /// The `.env` files that are read when it starts. A server without variables reads none.
+    pub fn dotenv_in_use(&self) -> &[Template] {
+        match &self.dotenv {
+            Some(files) if !self.variables().is_empty() => files,
+            _ => &[],
+        }
     }
 
     /// The variables that it refers to, sorted, each once.

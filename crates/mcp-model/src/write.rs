@@ -14,12 +14,16 @@ impl Server {
             Endpoint::Stdio(stdio) => stdio_keys(stdio),
             Endpoint::Remote(remote) => remote_keys(remote, self.transport()),
         };
-        // These two are written even when empty: an empty list means "none", and no list means "all".
+        // These three are written even when empty: an empty list means "none", and no list means all
+        // or the manifest's.
         if let Some(targets) = &self.targets {
             entry.insert("targets".into(), json!(targets));
         }
         if let Some(tools) = &self.enabled_tools {
             entry.insert("enabledTools".into(), json!(tools));
+        }
+        if let Some(files) = &self.dotenv {
+            entry.insert("dotenv".into(), files.iter().map(text).collect());
         }
         entry.extend(without_empty(json!({
             "enabled": (!self.enabled).then_some(false),

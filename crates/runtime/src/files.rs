@@ -145,3 +145,13 @@ pub(crate) fn lock_file(path: &Utf8Path) -> Result<std::fs::File, Diagnostic> {
         .and_then(|()| options.open(path))
         .map_err(|error| failure("lock", path, &error))
 }
+
+#[cfg(unix)]
+pub(crate) fn is_pipe(kind: fs::FileType) -> bool {
+    std::os::unix::fs::FileTypeExt::is_fifo(&kind)
+}
+
+#[cfg(not(unix))]
+pub(crate) fn is_pipe(_: fs::FileType) -> bool {
+    false
+}

@@ -3,6 +3,7 @@
 mod bridge;
 mod check;
 mod context;
+mod dotenv_files;
 mod files;
 mod git;
 mod launch;
@@ -26,5 +27,5 @@ pub use pin::{PinAction, PinOptions, PinReport, ProjectPin, RuntimePin, ServerPi
 pub use pin::{Pinned, ProjectProbe, RuntimeStatus};
 pub use probe::{Handshake, Probe};
 pub use serve::{ServeOptions, Views, serve};
-pub use sessions::{Session, Store, Stored, read_dotenv};
+pub use sessions::{Dotenv, Session, Store, Stored, read_dotenv};
 pub use supervisor::Supervisor;

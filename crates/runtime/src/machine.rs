@@ -1,12 +1,14 @@
-//! Where variables get their values: a session, the environment, and the session `default`.
+//! Where variables get their values: a session, the environment, `.env` files, and the session `default`.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::fmt;
 
-use camino::Utf8PathBuf;
-use mcp_model::{Diagnostic, Invocation, Severity};
+use camino::{Utf8Path, Utf8PathBuf};
+use mcp_env_translate::Template;
+use mcp_model::{Diagnostic, Invocation, Server, Severity};
 
+use crate::dotenv_files::{DotenvFile, DotenvFiles, InFile, Pipes};
 use crate::sessions::{self, Session, Store, Stored};
 
 /// This user's folders, sessions and environment. The store and the environment are read once,
@@ -18,6 +20,23 @@ pub struct Machine {
     /// The system goes through the whole environment for each name, so a copy is kept by name.
     environment: OnceCell<HashMap<String, String>>,
     fetched: RefCell<HashMap<(Origin, String), Result<String, Diagnostic>>>,
+    pub(crate) dotenv_files: DotenvFiles,
+}
+
+/// Where one server's variables are looked for, besides the environment and the session `default`.
+pub(crate) struct Sources<'a> {
+    pub(crate) session: Option<&'a str>,
+    pub(crate) files: Vec<DotenvFile>,
+    pub(crate) pipes: Pipes,
+    /// The client turns an unset variable into an empty one.
+    pub(crate) empty_is_unset: bool,
+}
+
+/// A variable that has a value, or may have.
+pub(crate) struct Found {
+    pub(crate) origin: Origin,
+    /// `None` if it would come from a pipe that was left closed.
+    pub(crate) stored: Option<Stored>,
 }
 
 /// Where a variable's value comes from.
@@ -28,6 +47,8 @@ pub enum Origin {
     Environment,
     /// The session of this name.
     Session(String),
+    /// A file in `dotenv`, by its path as the manifest writes it.
+    File(String),
 }
 
 impl fmt::Display for Origin {
@@ -35,6 +56,7 @@ impl fmt::Display for Origin {
         match self {
             Self::Environment => f.write_str("environment"),
             Self::Session(name) => write!(f, "session {name}"),
+            Self::File(path) => write!(f, "file {path}"),
         }
     }
 }
@@ -48,6 +70,7 @@ impl Machine {
             sessions: OnceCell::new(),
             environment: OnceCell::new(),
             fetched: RefCell::default(),
+            dotenv_files: DotenvFiles::default(),
         }
     }
 
@@ -80,7 +103,8 @@ impl Machine {
         session: Option<&str>,
         name: &str,
     ) -> Result<Option<(Origin, Stored)>, Diagnostic> {
-        self.find_as(session, name, false)
+        let found = self.find_in(&self.sources(session, &[], None), name)?;
+        Ok(found.and_then(|found| Some((found.origin, found.stored?))))
     }
 
     /// The value that [`find`](Self::find) leads to. A stored command is run for it.
@@ -93,12 +117,50 @@ impl Machine {
             .transpose()
     }
 
+    /// As [`value`](Self::value), with the server's session and its `dotenv` files, which are relative
+    /// to `root`. A file that is a pipe is not opened, and gives no value.
+    ///
+    /// # Errors
+    /// If the store or one of the files is damaged, or the command fails.
+    pub fn value_for(
+        &self,
+        server: &Server,
+        root: &Utf8Path,
+        name: &str,
+    ) -> Result<Option<String>, Diagnostic> {
+        let files = server.dotenv.as_deref().unwrap_or_default();
+        match self.find_in(&self.sources(server.session.as_deref(), files, Some(root)), name)? {
+            Some(Found { origin, stored: Some(stored) }) => {
+                self.fetch(origin, name, &stored).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    pub(crate) fn sources<'a>(
+        &self,
+        session: Option<&'a str>,
+        dotenv: &[Template],
+        root: Option<&Utf8Path>,
+    ) -> Sources<'a> {
+        let files = dotenv.iter().filter_map(|file| DotenvFile::locate(file, root, &self.home));
+        Sources {
+            session,
+            files: files.collect(),
+            pipes: Pipes::LeaveClosed,
+            empty_is_unset: false,
+        }
+    }
+
     pub(crate) fn fetch(
         &self,
         origin: Origin,
         name: &str,
         stored: &Stored,
     ) -> Result<String, Diagnostic> {
+        if let Some(value) = stored.expose() {
+            return Ok(value.to_owned());
+        }
         // A project must not decide what a relative path in the user's command means.
         self.fetched
             .borrow_mut()
@@ -107,28 +169,40 @@ impl Machine {
             .clone()
     }
 
-    pub(crate) fn find_as(
+    pub(crate) fn find_in(
         &self,
-        session: Option<&str>,
+        sources: &Sources<'_>,
         name: &str,
-        empty_is_unset: bool,
-    ) -> Result<Option<(Origin, Stored)>, Diagnostic> {
+    ) -> Result<Option<Found>, Diagnostic> {
         let stored_in = |wanted: &str, is_default: bool| -> Result<_, Diagnostic> {
             let session = self.sessions()?.iter().find(|session| {
                 session.is_called(wanted) && is_default == (session.name == Session::DEFAULT)
             });
             Ok(session.and_then(|session| {
-                Some((Origin::Session(session.name.clone()), session.variables.get(name)?.clone()))
+                let stored = Some(session.variables.get(name)?.clone());
+                Some(Found { origin: Origin::Session(session.name.clone()), stored })
             }))
         };
-        if let Some(found) = session.map(|session| stored_in(session, false)).transpose()?.flatten()
+        if let Some(session) = sources.session
+            && let Some(found) = stored_in(session, false)?
         {
             return Ok(Some(found));
         }
-        match self.inherited(name).filter(|value| !(empty_is_unset && value.is_empty())) {
-            Some(value) => Ok(Some((Origin::Environment, Stored::value(value, false)))),
-            None => stored_in(Session::DEFAULT, true),
+        if let Some(value) = self.inherited(name)
+            && !(sources.empty_is_unset && value.is_empty())
+        {
+            let stored = Some(Stored::value(value, false));
+            return Ok(Some(Found { origin: Origin::Environment, stored }));
         }
+        for file in sources.files.iter().rev() {
+            let stored = match self.dotenv_files.look_up(file, name, sources.pipes)? {
+                InFile::Absent => continue,
+                InFile::Value(value) => Some(Stored::value(value, false)),
+                InFile::Unknown => None,
+            };
+            return Ok(Some(Found { origin: Origin::File(file.shown.clone()), stored }));
+        }
+        stored_in(Session::DEFAULT, true)
     }
 
     /// A warning if there is no such session, since the environment then stands in for it.

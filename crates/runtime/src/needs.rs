@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use mcp_env_translate::Part;
+use camino::Utf8Path;
+use mcp_env_translate::{Part, Template};
 use mcp_model::{Diagnostic, Manifest, Server};
 use serde::{Serialize, Serializer};
 
+use crate::machine::Sources;
 use crate::{Machine, Origin};
 
 /// A variable that a manifest declares or refers to. It holds no value, and serializes as one of
@@ -34,6 +36,9 @@ pub struct VariableNeed {
     /// The first named session in which it is looked for. This is not serialized.
     #[serde(skip)]
     pub session: Option<String>,
+    /// The last `dotenv` file in which it is looked for. This is not serialized.
+    #[serde(skip)]
+    pub dotenv: Option<String>,
 }
 
 fn in_words<S: Serializer>(origin: &Option<Origin>, to: S) -> Result<S::Ok, S::Error> {
@@ -49,7 +54,8 @@ struct Reference<'a> {
 
 impl Machine {
     /// The variables that `manifest` declares or that the enabled `servers` refer to, by name.
-    /// `session` takes the place of each server's own. No stored command is run.
+    /// `session` takes the place of each server's own. No stored command is run. To look in `dotenv`
+    /// files that are relative to the project too, use [`variable_needs_in`](Self::variable_needs_in).
     ///
     /// ```
     /// let scratch = tempfile::tempdir()?;
@@ -72,17 +78,41 @@ impl Machine {
         servers: &[Server],
         session: Option<&str>,
     ) -> Result<Vec<VariableNeed>, Diagnostic> {
+        self.needs(manifest, servers, session, None)
+    }
+
+    /// As [`variable_needs`](Self::variable_needs), for the project at `root`.
+    ///
+    /// # Errors
+    /// If the store or a `dotenv` file is needed, and damaged.
+    pub fn variable_needs_in(
+        &self,
+        root: &Utf8Path,
+        manifest: &Manifest,
+        servers: &[Server],
+        session: Option<&str>,
+    ) -> Result<Vec<VariableNeed>, Diagnostic> {
+        self.needs(manifest, servers, session, Some(root))
+    }
+
+    fn needs(
+        &self,
+        manifest: &Manifest,
+        servers: &[Server],
+        session: Option<&str>,
+        root: Option<&Utf8Path>,
+    ) -> Result<Vec<VariableNeed>, Diagnostic> {
         let index = manifest.index();
         let enabled = servers.iter().filter(|server| server.enabled);
         let servers: Vec<_> = enabled.map(|server| index.without_prompts(server)).collect();
 
         let mut needs = Vec::new();
         for (name, references) in references_by_variable(manifest, &servers) {
-            let sessions = match session {
-                Some(session) => vec![Some(session)],
-                None => sessions_to_search(manifest, &references),
-            };
-            let from = self.origin_if_set_in_all(&sessions, name)?;
+            let mut searches = Vec::new();
+            for place in places_to_search(manifest, &references) {
+                searches.push(self.sources(session.or(place.session), place.dotenv, root));
+            }
+            let from = self.origin_if_set_in_all(&searches, name)?;
             let declared = index.variable(name).cloned().unwrap_or_default();
             needs.push(VariableNeed {
                 name: name.to_owned(),
@@ -93,22 +123,23 @@ impl Machine {
                 kind: declared.kind,
                 secret: declared.secret,
                 description: declared.description,
-                session: sessions.into_iter().flatten().next().map(str::to_owned),
+                session: searches.iter().find_map(|search| search.session).map(str::to_owned),
+                dotenv: searches.iter().find_map(|search| Some(search.files.last()?.shown.clone())),
             });
         }
         Ok(needs)
     }
 
-    /// Where the first of the sessions gets the variable, unless any of them lacks it.
+    /// Where the first of the searches finds the variable, unless any of them lacks it.
     fn origin_if_set_in_all(
         &self,
-        sessions: &[Option<&str>],
+        searches: &[Sources<'_>],
         name: &str,
     ) -> Result<Option<Origin>, Diagnostic> {
         let mut first = None;
-        for session in sessions {
-            let Some((origin, _)) = self.find(*session, name)? else { return Ok(None) };
-            first.get_or_insert(origin);
+        for sources in searches {
+            let Some(found) = self.find_in(sources, name)? else { return Ok(None) };
+            first.get_or_insert(found.origin);
         }
         Ok(first)
     }
@@ -132,25 +163,35 @@ fn references_by_variable<'a>(
     references
 }
 
-/// The session of each server that requires the variable; `None` stands for a server that has none.
-/// An optional variable is looked for in the first server's session, or else in the manifest's.
-fn sessions_to_search<'a>(
-    manifest: &'a Manifest,
-    references: &[Reference<'a>],
-) -> Vec<Option<&'a str>> {
-    let mut sessions = Vec::new();
+/// What a server or a manifest names as sources of variables.
+struct Place<'a> {
+    session: Option<&'a str>,
+    dotenv: &'a [Template],
+}
+
+/// The place of each server that requires the variable. An optional variable is looked for where the
+/// first server would, or else where the manifest says.
+fn places_to_search<'a>(manifest: &'a Manifest, references: &[Reference<'a>]) -> Vec<Place<'a>> {
+    let place_of = |server: &'a Server| Place {
+        session: server.session.as_deref(),
+        dotenv: server.dotenv.as_deref().unwrap_or_default(),
+    };
+    let mut places = Vec::new();
     for reference in references {
         if reference.is_required {
-            sessions.push(reference.server.session.as_deref());
+            places.push(place_of(reference.server));
         }
     }
-    if sessions.is_empty() {
-        sessions.push(match references.first() {
-            Some(reference) => reference.server.session.as_deref(),
-            None => manifest.session.as_deref(),
+    if places.is_empty() {
+        places.push(match references.first() {
+            Some(reference) => place_of(reference.server),
+            None => Place {
+                session: manifest.session.as_deref(),
+                dotenv: manifest.dotenv.as_deref().unwrap_or_default(),
+            },
         });
     }
-    sessions
+    places
 }
 
 /// The variables that the server refers to without a default.

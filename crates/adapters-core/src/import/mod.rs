@@ -37,7 +37,8 @@ pub(crate) fn import(profile: &Profile, name: &str, entry: &Value) -> Imported {
     let mut imported = Imported { is_rejected: rejection.is_some(), ..Imported::default() };
     let mut reader = Reader { profile, entry, diagnostics: Vec::from_iter(rejection) };
     if reader.take(profile.name_key, word).is_some_and(|label| label != name) {
-        let message = "its label is not imported, and a sync replaces it with the server's name";
+        let message =
+            "its label is not imported, and becomes the server's name once the server changes";
         reader.diagnostics.push(Diagnostic::note(Code::NOT_IMPORTED, message));
     }
     if let Some(endpoint) = reader.endpoint() {

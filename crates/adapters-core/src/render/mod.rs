@@ -105,11 +105,14 @@ impl Renderer<'_> {
             if !needs_login(&server) {
                 return self.through_mcpsync(&server, reason);
             }
-            if matches!(reason, Reason::Session(_)) {
+            if matches!(reason, Reason::Session(_) | Reason::Dotenv) {
+                let key = if matches!(reason, Reason::Dotenv) { "dotenv" } else { "session" };
                 self.warnings.warn(
                     self.readers.primary,
                     Code::OPTION_UNSUPPORTED,
-                    "`session` is left out, so its variables come from the client's environment",
+                    format!(
+                        "`{key}` is left out, so its variables come from the client's environment"
+                    ),
                     workaround_hint(&server),
                 );
             }
@@ -129,6 +132,9 @@ impl Renderer<'_> {
     fn reason_for_mcpsync(&self, server: &Server) -> Option<Reason> {
         if let Some(session) = session_in_use(server) {
             return Some(Reason::Session(session.to_owned()));
+        }
+        if !server.dotenv_in_use().is_empty() {
+            return Some(Reason::Dotenv);
         }
         if self.context.launcher != Launcher::Mcpsync {
             return None;

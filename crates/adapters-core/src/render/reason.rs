@@ -17,6 +17,8 @@ pub(super) enum Reason {
     Refused(Refusal),
     /// The server takes its variables from the session of this name.
     Session(String),
+    /// The server takes its variables from `.env` files.
+    Dotenv,
     /// The client lacks the server's transport, which `mcpsync run` bridges.
     NeedsBridge { client: &'static str, transport: Transport },
     /// The client lacks the server's transport, and nothing may bridge it.
@@ -37,6 +39,7 @@ impl fmt::Display for Reason {
             Self::NoSwitch => f.write_str("it is switched off, and an entry here has no switch"),
             Self::Refused(refusal) => refusal.fmt(f),
             Self::Session(name) => write!(f, "its variables come from the session `{name}`"),
+            Self::Dotenv => f.write_str("its variables come from the files in `dotenv`"),
             Self::NeedsBridge { client, transport } => {
                 write!(f, "{client} has no {transport} transport")
             }

@@ -1,6 +1,6 @@
 //! An entry that starts `mcpsync run`, with the whole definition in its arguments.
 
-use mcp_env_translate::Part;
+use mcp_env_translate::{Part, Template};
 use mcp_model::{Endpoint, Field, Invocation, Server};
 
 use super::draft::StdioDraft;
@@ -63,17 +63,14 @@ pub(super) fn draft(
     inner.for_each_template_mut(|_, _, template| *template = answers.replace_prompts(template));
     let mut uses_root =
         inner.any_template(|template| template.contains(|part| *part == Part::WorkspaceFolder));
+    uses_root |= server.dotenv_in_use().iter().any(needs_root);
     let mut uses_data = !variables.is_empty();
     match &mut inner.endpoint {
         Endpoint::Stdio(stdio) => {
             // The client enforces a stdio server's time limits itself.
             inner.startup_timeout = None;
             inner.tool_timeout = None;
-            uses_root |= stdio
-                .cwd
-                .iter()
-                .chain(&stdio.env_file)
-                .any(|path| !matches!(anchor(path), Anchor::Absolute));
+            uses_root |= stdio.cwd.iter().chain(&stdio.env_file).any(needs_root);
             uses_data |= stdio.runtime.is_some();
             // `env` must override `envFile`, so with such a file it stays in the arguments.
             if stdio.env_file.is_none() {
@@ -115,8 +112,13 @@ pub(super) fn draft(
             draft.args.iter().position(|arg| arg == "--").unwrap_or(draft.args.len());
         draft.args.insert(end_of_flags, format!("{}{root}", Invocation::ROOT_FLAG));
     }
-    if server.session.is_none() {
+    if server.session.is_none() && server.dotenv_in_use().is_empty() {
         handover.warn(client, warnings);
     }
     Ok(draft)
+}
+
+fn needs_root(path: &Template) -> bool {
+    !matches!(anchor(path), Anchor::Absolute)
+        || path.contains(|part| *part == Part::WorkspaceFolder)
 }

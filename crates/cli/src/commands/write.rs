@@ -25,7 +25,7 @@ pub(super) fn with_options<T>(
     work: impl FnOnce(SyncOptions<'_>) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
     let machine = system::machine(project.host());
-    let lookup = |server: &Server, name: &str| machine.value(server.session.as_deref(), name);
+    let lookup = |server: &Server, name: &str| machine.value_for(server, project.workspace(), name);
     let may_be_committed = |file: &Utf8Path| Git.tracking(file).may_be_committed();
     let keeper = Keeper { store: machine.store(), asked: None };
     let mut options = SyncOptions::default();

@@ -18,7 +18,7 @@ pub(super) struct Group<'a> {
     /// The servers and clients that have the first one's message.
     subjects: String,
     /// The subjects whose message differs in one word, each with that word.
-    likewise: Vec<String>,
+    likewise: Vec<(String, &'a str)>,
 }
 
 impl Group<'_> {
@@ -28,8 +28,17 @@ impl Group<'_> {
         if !self.subjects.is_empty() {
             text = format!("{}: {text}", self.subjects);
         }
-        if !self.likewise.is_empty() {
-            text = format!("{text}; likewise {}", self.likewise.join(", "));
+        let mut others = Vec::new();
+        for (subjects, words) in gather(self.likewise.iter().map(|(of, word)| (of, *word))) {
+            let words = words.join(", ");
+            others.push(if *subjects == self.subjects {
+                words
+            } else {
+                format!("{subjects} ({words})")
+            });
+        }
+        if !others.is_empty() {
+            text = format!("{text}; likewise {}", others.join(", "));
         }
         text
     }
@@ -64,9 +73,7 @@ fn group_by_message<'a>(same_cause: &[&'a Diagnostic]) -> Vec<Group<'a>> {
             Some((group, word))
         });
         match similar {
-            Some((group, word)) if !subjects.is_empty() => {
-                group.likewise.push(format!("{subjects} ({word})"));
-            }
+            Some((group, word)) if !subjects.is_empty() => group.likewise.push((subjects, word)),
             _ => groups.push(Group { first: members[0], subjects, likewise: Vec::new() }),
         }
     }
@@ -81,7 +88,10 @@ fn only_other_word<'a>(model: &str, message: &'a str) -> Option<&'a str> {
     }
     let mut differing = model.split(' ').zip(message.split(' ')).filter(|(old, new)| old != new);
     match (differing.next(), differing.next()) {
-        (Some((_, word)), None) => Some(word.trim_end_matches([',', ';', ':'])),
+        // A number would mean nothing without the words around it.
+        (Some((_, word)), None) if word.parse::<u64>().is_err() => {
+            Some(word.trim_end_matches([',', ';', ':']))
+        }
         _ => None,
     }
 }

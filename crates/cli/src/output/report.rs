@@ -113,7 +113,10 @@ fn summary(file: &FileReport, tense: Tense) -> String {
             .entries
             .iter()
             .filter(|entry| entry.action == action)
-            .map(|entry| entry.name.as_str())
+            .map(|entry| {
+                let note = if entry.stays_for_other_clients() { " (kept for others)" } else { "" };
+                format!("{}{note}", entry.name)
+            })
             .collect();
         let verb = if tense == Tense::Planned { planned } else { done };
         match names.len() {
@@ -211,6 +214,8 @@ struct EntryResult<'a> {
     action: &'a str,
     delivery: Option<&'a str>,
     diff: Option<String>,
+    #[serde(rename = "staysForOtherClients", skip_serializing_if = "std::ops::Not::not")]
+    stays_for_other_clients: bool,
 }
 
 impl<'a> FileResult<'a> {
@@ -222,6 +227,7 @@ impl<'a> FileResult<'a> {
                 action: entry.action.as_str(),
                 delivery: entry.rung.map(Rung::as_str),
                 diff: diff(entry),
+                stays_for_other_clients: entry.stays_for_other_clients(),
             });
         }
         Self { path: &file.path, clients: &file.clients, status: file.status.as_str(), servers }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::edit::{Editing, Purpose};
 use super::manifest_file::ManifestFile;
-use crate::{Error, Project, Report, Source, SyncOptions};
+use crate::{Action, Error, Project, Report, Source, SyncOptions};
 
 impl Project<'_> {
     /// Removes the servers of exactly these names from the manifest, and syncs.
@@ -18,7 +18,8 @@ impl Project<'_> {
     /// # Errors
     /// As [`sync`](Self::sync), or if the file that is edited lacks one of them.
     pub fn remove(&self, names: &[String], options: &SyncOptions<'_>) -> Result<Report, Error> {
-        self.edit(Purpose::Change, options, |Editing { file, notices, records, targets }| {
+        let mut report = self.edit(Purpose::Change, options, |editing| {
+            let Editing { file, notices, records, targets } = editing;
             let before = file.source_up_to_here(self)?;
             let own = file.servers()?;
             let clients = match targets {
@@ -62,7 +63,15 @@ impl Project<'_> {
             file.set_servers(entries)?;
             notices.extend(self.warn_of_servers_left(file, &removed)?);
             Ok(())
-        })
+        })?;
+        // The only entries of the manifest that this command updates are those that left a client.
+        for file in report.files.iter_mut().filter(|file| file.clients.is_empty()) {
+            for entry in file.entries.iter_mut().filter(|entry| entry.action == Action::Updated) {
+                entry.action = Action::Removed;
+                entry.stays_for_other_clients = true;
+            }
+        }
+        Ok(report)
     }
 
     fn cannot_remove_here(&self, file: &ManifestFile, source: &Source, name: &str) -> Diagnostic {

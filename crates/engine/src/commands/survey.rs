@@ -74,9 +74,14 @@ impl Project<'_> {
             match ClientFile::open(self, &file.path, self.adapter(client.id)?)
                 .and_then(|file| file.servers())
             {
-                Ok(read) => file.entries.extend(
-                    read.servers.iter().map(|found| EntryReport::new(&found.name, Action::Foreign)),
-                ),
+                Ok(read) => {
+                    for found in &read.servers {
+                        let mut entry = EntryReport::new(&found.name, Action::Foreign);
+                        let server = found.imported.server.as_ref();
+                        entry.is_off = server.is_some_and(|server| !server.enabled);
+                        file.entries.push(entry);
+                    }
+                }
                 Err(error) => {
                     file.status = FileStatus::Failed;
                     report.diagnostics.push(error);
@@ -112,7 +117,9 @@ impl Project<'_> {
         for name in place.switched_off(file.text()) {
             let mut known = report.files.iter().flat_map(|file| &file.entries).chain(&servers);
             if known.any(|entry| entry.name == name) {
-                off.push(left_out(&name, "it is switched off in the client"));
+                let mut entry = left_out(&name, "it is switched off in the client");
+                entry.is_off = true;
+                off.push(entry);
             }
         }
         for (key, mut entries) in [(&place.key, servers), (&place.off_key, off)] {

@@ -19,6 +19,9 @@ pub(super) fn server_hash(server: &Server, client: &str) -> u64 {
     if !uses_variables {
         relevant.session = None;
     }
+    if server.dotenv_in_use().is_empty() {
+        relevant.dotenv = None;
+    }
     let mut json = relevant.to_json();
     if let Endpoint::Stdio(stdio) = &server.endpoint
         && let Some(runtime) = &stdio.runtime

@@ -8,8 +8,15 @@ use super::version::{Group, Version};
 use crate::compare::mask;
 
 /// Keys that one client may set where another merely has no place for them.
-pub(super) const OPTIONS: [&str; 6] =
-    ["oauth", "session", "enabledTools", "disabledTools", "startupTimeoutSec", "toolTimeoutSec"];
+pub(super) const OPTIONS: [&str; 7] = [
+    "oauth",
+    "session",
+    "dotenv",
+    "enabledTools",
+    "disabledTools",
+    "startupTimeoutSec",
+    "toolTimeoutSec",
+];
 /// Keys that say what is started or reached.
 pub(super) const LAUNCH: [&str; 8] =
     ["type", "command", "args", "env", "envFile", "cwd", "url", "headers"];

@@ -61,6 +61,7 @@ impl Version<'_> {
             && !self.holds_values
             && !self.found.imported.is_rejected
             && !needs_session
+            && server.dotenv_in_use() == self.server.dotenv_in_use()
             && self.server.enabled == server.enabled
             && differing_keys(&server.to_json(), &self.server.to_json()).is_empty()
     }

@@ -167,9 +167,10 @@ pub(crate) fn parse<'t, 'a>(
 }
 
 pub(crate) fn looks_like_a_server(entry: &Value) -> bool {
-    ["command", "url", "httpUrl", "serverUrl"]
+    // The last is an older form of Zed's.
+    ["/command", "/url", "/httpUrl", "/serverUrl", "/command/path"]
         .iter()
-        .any(|key| entry.get(key).is_some_and(|value| value.is_string() || value.is_array()))
+        .any(|path| entry.pointer(path).is_some_and(|value| value.is_string() || value.is_array()))
 }
 
 pub(crate) fn invalid(key: &str, text: &str, error: &edit::Error) -> Diagnostic {

@@ -31,7 +31,7 @@ impl Layers {
     /// - A server with a `command` or a `url` replaces a lower one of its name. An entry with
     ///   neither patches the lower one.
     /// - An input or a variable replaces a lower one of its name.
-    /// - `targets`, `launcher` and `session` are inherited if they are not set.
+    /// - `targets`, `launcher`, `session` and `dotenv` are inherited if they are not set.
     /// - A base's `autoApprove` and top-level `allow` are ignored.
     /// - The personal layer's `targets` add to the others.
     ///
@@ -105,6 +105,7 @@ impl Merger {
         }
         merged.launcher = settings.launcher.or(merged.launcher);
         merged.session = settings.session.or(merged.session.take());
+        merged.dotenv = settings.dotenv.or(merged.dotenv.take());
         merged.variables.extend(settings.variables);
         merged.inputs.extend(settings.inputs);
         match kind {
@@ -145,6 +146,11 @@ impl Merger {
         if let Some(session) = &manifest.session {
             for server in &mut manifest.servers {
                 server.session.get_or_insert_with(|| session.clone());
+            }
+        }
+        if let Some(files) = &manifest.dotenv {
+            for server in &mut manifest.servers {
+                server.dotenv.get_or_insert_with(|| files.clone());
             }
         }
         // The user's own file comes first, since that is the one that they can mend.

@@ -141,7 +141,7 @@ impl Reader {
         args
     }
 
-    fn path(&mut self, member: Member<'_, '_>) -> Option<Template> {
+    pub(super) fn path(&mut self, member: Member<'_, '_>) -> Option<Template> {
         if member.is_null() || is_empty(member.node) {
             return None;
         }

@@ -42,6 +42,7 @@ impl Reader {
                         value.and_then(|tools| self.auto_approve(tools)).unwrap_or_default();
                 }
                 "session" => server.session = value.and_then(|name| self.session(name)),
+                "dotenv" => server.dotenv = value.map(|files| self.dotenv(files)),
                 "pin" => server.pin = value.and_then(|pin| self.pin(pin)),
                 "forEach" => server.for_each = value.and_then(|search| self.for_each(search)),
                 "extra" if member.is_null() => server.extra.clear(),

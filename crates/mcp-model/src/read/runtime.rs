@@ -1,7 +1,7 @@
-//! The keys about variables and runtimes: `variables`, `session`, `pin` and `forEach`.
+//! The keys about variables and runtimes: `variables`, `session`, `dotenv`, `pin` and `forEach`.
 
 use jsonc_parser::ast::Value as Node;
-use mcp_env_translate::is_variable_name;
+use mcp_env_translate::{Part, Template, is_variable_name};
 use serde_json::Value;
 
 use super::node::{Member, Members, Reader, is_comment, to_value};
@@ -64,6 +64,27 @@ impl Reader {
             "" => self.invalid(member, "is empty", "name a session, such as `default`"),
             name => Some(name.to_owned()),
         }
+    }
+
+    pub(super) fn dotenv(&mut self, member: Member<'_, '_>) -> Vec<Template> {
+        let items: Vec<_> = match member.node {
+            Node::StringLit(_) => vec![member],
+            _ => self.list(member).collect(),
+        };
+        let is_variable = |part: &Part| {
+            !matches!(part, Part::Literal(_) | Part::WorkspaceFolder | Part::UserHome)
+        };
+        let mut files = Vec::new();
+        for item in items {
+            match self.path(item) {
+                Some(file) if file.contains(is_variable) => {
+                    let hint = "only `${userHome}` and `${workspaceFolder}` are known before the file is read";
+                    self.refuse(item, "cannot hold a variable", hint);
+                }
+                file => files.extend(file),
+            }
+        }
+        files
     }
 
     pub(super) fn pin(&mut self, member: Member<'_, '_>) -> Option<Box<Settings>> {

@@ -55,6 +55,7 @@ impl Reader {
                 "inputs" => manifest.inputs = self.inputs(member),
                 "variables" => manifest.variables = self.variables(member),
                 "session" => manifest.session = self.session(member),
+                "dotenv" => manifest.dotenv = Some(self.dotenv(member)),
                 "extends" => content.extends = self.texts_with_offsets(member),
                 _ => {}
             }

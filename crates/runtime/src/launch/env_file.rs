@@ -1,12 +1,11 @@
 //! Reads a server's `envFile`, which the project may point at anything.
 
-use std::fs::FileType;
-
 use camino::Utf8PathBuf;
 use mcp_env_translate::Template;
 use mcp_model::{Code, Diagnostic};
 
 use super::values::Filler;
+use crate::files::is_pipe;
 use crate::sessions::dotenv::read_dotenv_as;
 
 /// `None` if it gives no variables; the filler is told of any problem. Password managers serve the
@@ -40,17 +39,12 @@ pub(super) fn read(
         }
     }
     match read_dotenv_as(&path, &shown) {
-        Ok(pairs) => Some(pairs),
+        Ok(file) => {
+            for warning in file.warnings {
+                filler.report::<()>(warning);
+            }
+            Some(file.variables)
+        }
         Err(error) => filler.report(error),
     }
-}
-
-#[cfg(unix)]
-fn is_pipe(kind: FileType) -> bool {
-    std::os::unix::fs::FileTypeExt::is_fifo(&kind)
-}
-
-#[cfg(not(unix))]
-fn is_pipe(_: FileType) -> bool {
-    false
 }

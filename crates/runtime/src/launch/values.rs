@@ -8,12 +8,14 @@ use mcp_model::{Code, Diagnostic, Invocation};
 
 use super::Mask;
 use crate::Machine;
+use crate::dotenv_files::Pipes;
+use crate::machine::{Found, Sources};
 
 #[derive(Clone)]
 enum Lookup {
     Set(String),
     Unset,
-    /// It is invalid, or takes a command that may not be run.
+    /// It is invalid, or takes a command that may not be run or a pipe that may not be opened.
     Unknown,
 }
 
@@ -22,6 +24,7 @@ pub(super) struct Filler<'a> {
     pub(super) invocation: &'a Invocation,
     root: Option<Utf8PathBuf>,
     runs_commands: bool,
+    sources: Sources<'a>,
     /// The declared types, by variable.
     types: HashMap<&'a str, Vec<Decoder>>,
     known: HashMap<String, Lookup>,
@@ -45,7 +48,13 @@ impl<'a> Filler<'a> {
         for (name, kind) in &invocation.types {
             types.entry(name.as_str()).or_default().extend(Decoder::from_name(kind));
         }
+        let mut sources = machine.sources(session, server.dotenv_in_use(), root.as_deref());
+        sources.empty_is_unset = invocation.empty_is_unset;
+        if runs_commands {
+            sources.pipes = Pipes::Open;
+        }
         Self {
+            sources,
             machine,
             invocation,
             root,
@@ -58,7 +67,10 @@ impl<'a> Filler<'a> {
         }
     }
 
-    pub(super) fn finish(self) -> (Mask, Vec<Diagnostic>) {
+    pub(super) fn finish(mut self) -> (Mask, Vec<Diagnostic>) {
+        for file in &self.sources.files {
+            self.found.extend(self.machine.dotenv_files.take_warnings(file));
+        }
         (self.mask, self.found)
     }
 
@@ -108,18 +120,8 @@ impl<'a> Filler<'a> {
                 Lookup::Set(value) => Some(value),
                 Lookup::Unknown => None,
                 Lookup::Unset => {
-                    let session = self
-                        .invocation
-                        .server
-                        .session
-                        .as_ref()
-                        .map(|session| format!(" --session {}", mcp_model::shell_word(session)))
-                        .unwrap_or_default();
-                    self.refuse(
-                        Code::UNSET_VARIABLE,
-                        &format!("{name} is not set"),
-                        &format!("export it, or store it with `mcpsync env set {name}{session}`"),
-                    )
+                    let hint = self.how_to_set(name);
+                    self.refuse(Code::UNSET_VARIABLE, &format!("{name} is not set"), &hint)
                 }
             },
             Part::VariableOr(name, default) => match self.variable(name) {
@@ -150,6 +152,19 @@ impl<'a> Filler<'a> {
         }
     }
 
+    fn how_to_set(&self, name: &str) -> String {
+        let server = &self.invocation.server;
+        let first_way = match server.dotenv_in_use().last() {
+            Some(file) => format!("put it in {file}"),
+            None => "export it".to_owned(),
+        };
+        let session = match &server.session {
+            Some(session) => format!(" --session {}", mcp_model::shell_word(session)),
+            None => String::new(),
+        };
+        format!("{first_way}, or store it with `mcpsync env set {name}{session}`")
+    }
+
     fn variable(&mut self, name: &str) -> Lookup {
         if !self.known.contains_key(name) {
             let outcome = self
@@ -161,13 +176,14 @@ impl<'a> Filler<'a> {
     }
 
     fn look_up(&mut self, name: &str) -> Result<Lookup, Diagnostic> {
-        let Invocation { server, empty_is_unset, .. } = self.invocation;
-        let value = match self.machine.find_as(server.session.as_deref(), name, *empty_is_unset)? {
+        let value = match self.machine.find_in(&self.sources, name)? {
             None => return Ok(Lookup::Unset),
-            Some((_, stored)) if stored.expose().is_none() && !self.runs_commands => {
-                return Ok(Lookup::Unknown);
+            Some(Found { origin, stored: Some(stored) })
+                if self.runs_commands || stored.expose().is_some() =>
+            {
+                self.machine.fetch(origin, name, &stored)?
             }
-            Some((origin, stored)) => self.machine.fetch(origin, name, &stored)?,
+            Some(_) => return Ok(Lookup::Unknown),
         };
         if !["HOME", "PATH", "PWD", "USER"].contains(&name) {
             self.mask.add(&value);

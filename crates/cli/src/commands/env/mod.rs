@@ -1,13 +1,14 @@
 //! `mcpsync env`
 
 mod needs;
+mod unread;
 
 use std::collections::BTreeMap;
 use std::io::{IsTerminal, Read};
 
 use mcp_model::{Code, Diagnostic, did_you_mean};
 use mcpsync_engine::Project;
-use mcpsync_runtime::{Session, Store, Stored, read_dotenv};
+use mcpsync_runtime::{Dotenv, Session, Store, Stored};
 use serde::Serialize;
 
 use crate::args::{EnvArgs, EnvCommand, SetArgs};
@@ -29,13 +30,16 @@ pub(super) fn run(
     let session = named_session.unwrap_or(Session::DEFAULT);
     match &args.command {
         None => needs::run(project, &machine, named_session, output),
-        Some(EnvCommand::Set(args)) => set(&store, session, vec![variable_to_set(args)?], output),
+        Some(EnvCommand::Set(args)) => {
+            set(project, session, vec![variable_to_set(args)?], Vec::new(), output)
+        }
         Some(EnvCommand::Import { file, secret }) => {
             let mut variables = Vec::new();
-            for (key, value) in read_dotenv(file)? {
+            let file = Dotenv::read(file)?;
+            for (key, value) in file.variables {
                 variables.push((key, Stored::value(value, *secret)));
             }
-            set(&store, session, variables, output)
+            set(project, session, variables, file.warnings, output)
         }
         Some(EnvCommand::Get { key }) => get(project, &store.session(session)?, key, output),
         Some(EnvCommand::List) => {
@@ -92,16 +96,37 @@ struct SetResult {
 }
 
 fn set(
-    store: &Store,
+    project: &Project<'_>,
     session: &str,
     variables: Vec<(String, Stored)>,
+    mut warnings: Vec<Diagnostic>,
     output: &mut Output,
 ) -> Result<Status, Failure> {
     let keys: Vec<_> = variables.iter().map(|(key, _)| key.clone()).collect();
-    let session = store.set(session, variables)?;
-    let names = if keys.is_empty() { "nothing".into() } else { keys.join(", ") };
+    let names = match keys.len() {
+        0 => "nothing".to_owned(),
+        // Lines were skipped, so a name may be a piece of a secret that only looks like one.
+        count if !warnings.is_empty() => format!("{count} variable(s)"),
+        _ => keys.join(", "),
+    };
+    let machine = system::machine(project.host());
+    let session = machine.store().set(session, variables)?;
+    // Values can be stored anywhere, so a missing or broken manifest is not this command's concern.
+    if let Ok(source) = project.source()
+        && let Ok(mut needs) = machine.variable_needs_in(
+            project.workspace(),
+            source.manifest(),
+            source.declared(),
+            Some(&session.name),
+        )
+    {
+        needs.retain(|need| keys.contains(&need.name));
+        warnings.extend(unread::warnings(project, &source, &needs));
+    }
     output.line(format_args!("set {names} in the session `{}`", session.name));
-    Ok(output.succeed(SetResult { session: session.name, session_id: session.id, keys }))
+    let result = SetResult { session: session.name, session_id: session.id, keys };
+    output.conclude(Status::Done, &warnings, || result);
+    Ok(Status::Done)
 }
 
 #[derive(Serialize)]

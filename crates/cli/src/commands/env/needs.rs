@@ -5,6 +5,7 @@ use mcpsync_engine::Project;
 use mcpsync_runtime::{Machine, VariableNeed};
 use serde::Serialize;
 
+use super::unread;
 use crate::failure::{Failure, Status};
 use crate::output::{DIM, GREEN, Output, PLAIN, RED, Row, header, printable};
 
@@ -20,7 +21,9 @@ pub(super) fn run(
     output: &mut Output,
 ) -> Result<Status, Failure> {
     let source = project.source()?;
-    let needs = machine.variable_needs(source.manifest(), source.declared(), session)?;
+    let root = project.workspace();
+    let needs = machine.variable_needs_in(root, source.manifest(), source.declared(), session)?;
+    let unread = unread::warnings(project, &source, &needs);
     if needs.is_empty() {
         output.line("this project needs no variables");
     } else {
@@ -28,7 +31,7 @@ pub(super) fn run(
         rows.extend(needs.iter().map(row));
         output.table(rows);
     }
-    output.conclude(Status::Done, &[], || NeedsResult { variables: &needs });
+    output.conclude(Status::Done, &unread, || NeedsResult { variables: &needs });
     for need in &needs {
         if need.required && !need.set {
             output.step(printable(&how_to_set(need)));
@@ -53,8 +56,11 @@ fn row(need: &VariableNeed) -> Row {
 
 fn how_to_set(need: &VariableNeed) -> String {
     let name = shell_word(&need.name);
-    match &need.session {
-        Some(session) => format!("run `mcpsync env set {name} --session {}`", shell_word(session)),
-        None => format!("export {name} where your clients start"),
+    match (&need.session, &need.dotenv) {
+        (Some(session), _) => {
+            format!("run `mcpsync env set {name} --session {}`", shell_word(session))
+        }
+        (None, Some(file)) => format!("put {name} in {file}"),
+        (None, None) => format!("export {name} where your clients start"),
     }
 }
