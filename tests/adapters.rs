@@ -48,7 +48,8 @@ impl Case {
             .find(|location| location.may_create_folder)
             .unwrap()
             .path
-            .into_string();
+            .as_str()
+            .replace('\\', "/");
         Self { sandbox, sync: format!("sync --target {}{flag}", profile.id()), manifest, file }
     }
 }

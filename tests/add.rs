@@ -123,11 +123,22 @@ fn undo_takes_back_the_manifest_too_and_keeps_later_edits() {
     sandbox.ok("sync --check");
 }
 
+/// A manifest that is started on Windows also names the launcher that works there.
+fn started_with(mut manifest: Value) -> Value {
+    if cfg!(windows) {
+        manifest["launcher"] = "mcpsync".into();
+    }
+    manifest
+}
+
 #[test]
 fn the_first_add_starts_a_manifest_and_loses_nothing() {
     let sandbox = Sandbox::new();
     sandbox.ok("add a -- x").says("--target");
-    assert_eq!(manifest(&sandbox), json!({ "mcpServers": { "a": { "command": "x" } } }));
+    assert_eq!(
+        manifest(&sandbox),
+        started_with(json!({ "mcpServers": { "a": { "command": "x" } } }))
+    );
 
     let sandbox = Sandbox::new();
     sandbox.write(".mcp.json", r#"{ "mcpServers": { "old": { "command": "x" } } }"#);
@@ -135,7 +146,9 @@ fn the_first_add_starts_a_manifest_and_loses_nothing() {
     sandbox.ok("add new -- y").lacks("conflict").lacks("removed");
     assert_eq!(
         manifest(&sandbox),
-        json!({ "targets": ["codex", "claude"], "mcpServers": { "old": { "command": "x" }, "new": { "command": "y" } } })
+        started_with(
+            json!({ "targets": ["codex", "claude"], "mcpServers": { "old": { "command": "x" }, "new": { "command": "y" } } })
+        )
     );
 }
 

@@ -2,10 +2,9 @@
 
 use serde_json::json;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{GOOSE, Sandbox};
 
 const CODEX: &str = ".codex/config.toml";
-const GOOSE: &str = "~/.config/goose/config.yaml";
 const IN_SUBFOLDER: &str = "[mcp_servers.a]\ntype = 'stdio'\ncommand = 'srv'\ncwd = 'web'\n";
 
 /// Entries that work, in spellings that mcpsync would not write.
@@ -25,9 +24,10 @@ fn init_and_sync_leave_each_file_as_it_was() {
         sandbox.write(file, text);
         sandbox.ok("init");
         let lock = sandbox.read("mcpsync.lock");
-        for line in
-            ["sync --strict", "sync --check", "sync --force", "sync --launcher sh", "import"]
-        {
+        // On Windows, `init` chooses the other launcher.
+        let same_launcher =
+            if cfg!(windows) { "sync --launcher mcpsync" } else { "sync --launcher sh" };
+        for line in ["sync --strict", "sync --check", "sync --force", same_launcher, "import"] {
             sandbox.ok(line);
             assert_eq!(sandbox.read(file), text, "{line}");
             assert_eq!(sandbox.read("mcpsync.lock"), lock, "{line}");
@@ -43,7 +43,7 @@ fn the_entry_is_rewritten_when_its_own_server_changes_and_is_removed_with_it() {
     sandbox.ok("add b -- other");
     assert!(sandbox.read(CODEX).starts_with(IN_SUBFOLDER));
     sandbox.edit("mcpsync.jsonc", "\"srv\"", "\"newer\"");
-    sandbox.ok("sync").says("updated a");
+    sandbox.ok("sync --launcher sh").says("updated a");
     assert!(sandbox.read(CODEX).contains("exec newer"));
     sandbox.ok("undo");
     assert!(sandbox.read(CODEX).starts_with(IN_SUBFOLDER));
@@ -164,6 +164,7 @@ fn one_address_under_nearly_one_name_is_a_duplicate() {
 
 #[test]
 fn claudes_local_scope_goes_to_the_personal_layer_and_stays_as_it_is() {
+    needs!("git");
     let sandbox = Sandbox::new();
     sandbox.git("init -q");
     sandbox.write(CODEX, "[mcp_servers.team]\ncommand = 'team'\n");
@@ -190,6 +191,7 @@ fn claudes_local_scope_goes_to_the_personal_layer_and_stays_as_it_is() {
 
 #[test]
 fn an_edit_to_a_personal_entry_never_reaches_the_teams_manifest() {
+    needs!("git");
     let sandbox = Sandbox::with(&["codex"], json!({}));
     sandbox.git("init -q");
     sandbox.write(".gitignore", ".codex/\n");

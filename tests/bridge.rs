@@ -1,5 +1,4 @@
 //! `mcpsync run` for remote servers.
-#![cfg(unix)]
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Barrier, Mutex, mpsc};

@@ -58,6 +58,7 @@ proptest! {
 
     #[test]
     fn a_secret_reaches_no_tracked_file_and_no_output_and_is_never_lost(steps in vec(step(), 1..12)) {
+        needs!("git", Ok(()));
         let mut sandbox = Sandbox::new();
         sandbox.set("LICENSE", VALUE);
         sandbox.git("init -q");

@@ -1,5 +1,4 @@
 //! `mcpsync check`
-#![cfg(unix)]
 
 use mcpsync_mock::{listen, listen_mcp};
 use serde_json::{Value, json};
@@ -83,6 +82,7 @@ fn a_hanging_server_and_all_that_it_forked_are_ended() {
 
 #[test]
 fn ctrl_c_leaves_no_process() {
+    needs!("sh");
     let sandbox = Sandbox::with(
         &[],
         json!({ "a": { "command": "sh", "args": ["-c", "sleep 600 & echo $$ $! > ids; wait"] } }),
@@ -96,6 +96,7 @@ fn ctrl_c_leaves_no_process() {
 
 #[test]
 fn four_servers_run_at_a_time() {
+    needs!("sh");
     let servers: Value = (0..6)
         .map(|n| (format!("s{n}"), json!({ "command": "./server", "startupTimeoutSec": 600 })))
         .collect();
@@ -139,6 +140,7 @@ fn remote_servers_of_each_kind_are_probed() {
 
 #[test]
 fn offline_starts_nothing_and_fails_only_for_a_missing_variable_or_command() {
+    needs!("sh");
     let mut sandbox = Sandbox::with(
         &[],
         json!({
@@ -163,6 +165,7 @@ fn offline_starts_nothing_and_fails_only_for_a_missing_variable_or_command() {
 
 #[test]
 fn offline_warns_of_drift_trust_floating_versions_paths_and_values() {
+    needs!("sh");
     let mut sandbox = Sandbox::with(
         &["codex", "claude", "gemini", "opencode", "copilot"],
         json!({

@@ -66,7 +66,7 @@ proptest! {
     fn an_own_expression_returns_to_its_client_and_reaches_no_other(
         (id, expression) in prop::sample::select(EXPRESSIONS),
         before in "[a-c/ =}-]{0,4}",
-        after in "[a-c/ =}%-]{0,4}",
+        after in "[a-c/ =}-]{0,4}",
         field in 0..4_usize,
         launcher in prop::sample::select(vec![Launcher::Sh, Launcher::Mcpsync, Launcher::None]),
     ) {

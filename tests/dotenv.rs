@@ -1,5 +1,4 @@
 //! `dotenv`, and what `env` says of values that a client would not get.
-#![cfg(unix)]
 
 use serde_json::{Value, json};
 
@@ -22,6 +21,7 @@ fn received(sandbox: &Sandbox) -> String {
 
 #[test]
 fn a_changed_file_reaches_the_next_start_with_no_sync() {
+    needs!("sh");
     let sandbox = project(json!({ "dotenv": [".env", "missing", "${userHome}/more.env"] }));
     sandbox.write(".env", "A=first-a\nB=first-b");
     sandbox.write("~/more.env", "B=later-b");
@@ -35,6 +35,7 @@ fn a_changed_file_reaches_the_next_start_with_no_sync() {
 
 #[test]
 fn the_session_and_the_environment_come_before_the_file_and_the_default_after() {
+    needs!("sh");
     let mut sandbox = project(json!({ "dotenv": ".env", "session": "work" }));
     sandbox.write(".env", "A=file\nB=file\nC=file");
     sandbox.sync();
@@ -50,6 +51,7 @@ fn the_session_and_the_environment_come_before_the_file_and_the_default_after() 
 
 #[test]
 fn a_line_that_sets_no_variable_is_skipped_and_never_quoted() {
+    needs!("sh");
     let sandbox = project(json!({ "dotenv": ".env" }));
     sandbox.write(".env", "my-key=hunter2\nA=1\nhunter3\nB=2");
     let run = sandbox.ok("run a");
@@ -59,6 +61,7 @@ fn a_line_that_sets_no_variable_is_skipped_and_never_quoted() {
 
 #[test]
 fn a_folder_is_no_file_and_a_pipe_stalls_no_safe_command() {
+    needs!("sh");
     let sandbox = project(json!({ "dotenv": [".env", "pipe"] }));
     sandbox.write(".env/pyvenv.cfg", "");
     sandbox.run("run a").exits(1).says("A is not set").says("put it in pipe");
@@ -90,6 +93,7 @@ fn a_server_can_opt_out_and_an_entry_is_read_back() {
 
 #[test]
 fn env_says_which_values_do_not_reach_a_client_until_they_do() {
+    needs!("sh");
     let sandbox = project(json!({}));
     sandbox.sync();
     sandbox.write(".env", "B=hunter2");

@@ -112,7 +112,7 @@ fn foreign_template_forms_get_a_warning() {
 fn removing_one_server_leaves_the_others_text_and_no_value() {
     let a = json!({ "command": "a", "args": ["${T}", "${D:-${HOME}/d}"] });
     let mut sandbox = Sandbox::with(&["claude"], json!({ "a": a }));
-    sandbox.sync();
+    sandbox.ok("sync");
     let alone = sandbox.read(".mcp.json");
     sandbox.set("T", "canary");
     for servers in [json!({ "a": a, "b": { "command": "b" } }), json!({ "a": a })] {

@@ -1,6 +1,5 @@
 //! What the first release stored and printed, which every later one must still read and match.
 //! The files under `formats/` are never edited; a new format gets a folder of its own.
-#![cfg(unix)]
 
 use std::path::Path;
 
@@ -10,16 +9,22 @@ use crate::sandbox::Sandbox;
 
 const FORMATS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats/v1");
 
+fn copy_folder(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for entry in std::fs::read_dir(from).unwrap().flatten() {
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &to.join(entry.file_name()));
+        } else {
+            std::fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
+        }
+    }
+}
+
 /// A project and a home folder as that release left them after `add later -- later`.
 fn restored() -> Sandbox {
     let mut sandbox = Sandbox::new();
     for (folder, to) in [("project", &sandbox.root), ("home", &sandbox.home)] {
-        sandbox
-            .finish(
-                sandbox.program("cp").arg("-R").arg(format!("{FORMATS}/{folder}/.")).arg(to),
-                "",
-            )
-            .exits(0);
+        copy_folder(&Path::new(FORMATS).join(folder), to);
     }
     // The name of this machine's folder for a project depends on where the project is.
     let hash: String = <sha2::Sha256 as sha2::Digest>::digest(sandbox.root.to_str().unwrap())
@@ -47,7 +52,8 @@ fn restored() -> Sandbox {
 fn the_lock_and_the_record_each_still_know_their_entries() {
     for lost in ["mcpsync.lock", "~/.local/state"] {
         let sandbox = restored();
-        sandbox.finish(sandbox.program("rm").arg("-r").arg(sandbox.path(lost)), "").exits(0);
+        let path = sandbox.path(lost);
+        std::fs::remove_file(&path).or_else(|_| std::fs::remove_dir_all(&path)).unwrap();
         sandbox.write("mcpsync.jsonc", r#"{ "targets": [] }"#);
         sandbox.ok("sync").lacks("warning");
         assert!(
@@ -70,6 +76,7 @@ fn the_last_change_can_still_be_undone() {
 
 #[test]
 fn entries_still_start_their_servers_from_the_store_and_the_runtime() {
+    needs!("sh");
     let sandbox = restored();
     assert_eq!(
         sandbox.finish(&mut sandbox.entry("db", "web"), "").stdout,

@@ -81,6 +81,7 @@ fn a_private_files_secret_is_refused_in_a_patch_and_beneath_one() {
 
 #[test]
 fn manifest_dir_works_only_in_a_base_inside_the_repository() {
+    needs!("git");
     let base = json!({ "a": { "command": "node", "args": ["${manifest:dir}/a.js"] } });
     let inside = extending(BASE, base.clone(), json!({}));
     inside.ok("sync");

@@ -1,6 +1,9 @@
 //! The `mcpsync` binary, and every client's profile, as users meet them.
 #![cfg(test)]
 
+#[macro_use]
+mod sandbox;
+
 mod adapters;
 mod add;
 mod adoption;
@@ -25,18 +28,20 @@ mod layers;
 mod model;
 mod nothing_lost;
 mod output;
+mod own_clients;
 mod ownership;
 mod pasted_secrets;
 mod personal_layer;
 mod pin;
 mod placement;
+mod quirks;
 mod resolve;
 mod round_trip;
 mod run;
-mod sandbox;
 mod servers;
 mod sessions;
 mod sync;
+mod systems;
 mod terminal;
 mod undo;
 mod untrusted_runtime;

@@ -19,6 +19,7 @@ fn resolved(server: Value) -> Sandbox {
 
 #[test]
 fn import_takes_an_edit_and_leaves_resolved_values_as_placeholders() {
+    needs!("git");
     let stdio =
         json!({ "command": "srv", "args": ["x", "${LICENSE}"], "env": { "K": "k-${LICENSE}" } });
     let remote =
@@ -47,6 +48,7 @@ fn import_takes_an_edit_and_leaves_resolved_values_as_placeholders() {
 
 #[test]
 fn an_edit_that_cannot_be_told_from_a_value_is_not_imported() {
+    needs!("git");
     let sandbox = resolved(json!({ "type": "http", "url": "https://a.test/${LICENSE}" }));
     let before = sandbox.read("mcpsync.jsonc");
     sandbox.edit(CODEX, "a.test", "b.test");
@@ -56,6 +58,7 @@ fn an_edit_that_cannot_be_told_from_a_value_is_not_imported() {
 
 #[test]
 fn resolved_values_spread_through_no_renamed_entry_and_no_other_source() {
+    needs!("git");
     let sandbox = resolved(json!({ "command": "srv", "args": ["${LICENSE}"] }));
     sandbox
         .run("sync --from .codex/config.toml -t claude")
@@ -130,6 +133,7 @@ fn a_sync_beside_an_add_never_takes_the_new_server_away() {
 
 #[test]
 fn a_pulled_lock_does_not_make_the_users_entry_in_the_block_ours() {
+    needs!("git");
     for keeps_record in [true, false] {
         let sandbox = Sandbox::with(&["codex"], json!({ "a": { "command": "srv" } }));
         sandbox.git("init -q");
@@ -172,6 +176,7 @@ fn undo_takes_back_a_change_that_failed_for_one_client() {
 
 #[test]
 fn sources_with_one_file_name_keep_each_others_servers_and_stay_out_of_the_lock() {
+    needs!("git");
     let sandbox = Sandbox::new();
     sandbox.git("init -q");
     let source = |name: &str| json!({ "mcpServers": { name: { "command": "srv" } } }).to_string();

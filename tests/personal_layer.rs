@@ -19,6 +19,7 @@ fn team_project() -> Sandbox {
 
 #[test]
 fn local_edits_leave_the_manifest_alone() {
+    needs!("git");
     let sandbox = team_project();
     let manifest = sandbox.read("mcpsync.jsonc");
     sandbox.ok("enable --local db");
@@ -36,6 +37,7 @@ fn local_edits_leave_the_manifest_alone() {
 
 #[test]
 fn undo_removes_a_personal_file_that_was_just_created() {
+    needs!("git");
     let sandbox = team_project();
     let before = sandbox.tree("");
     sandbox.ok("add --local mine --target zed,cursor -- mine");
@@ -45,6 +47,7 @@ fn undo_removes_a_personal_file_that_was_just_created() {
 
 #[test]
 fn personal_targets_add_to_the_teams() {
+    needs!("git");
     let sandbox = team_project();
     sandbox.ok("add --local mine --target zed,cursor -- mine");
     assert!(sandbox.read(PERSONAL).contains(r#""targets": ["zed"]"#));
@@ -60,6 +63,7 @@ fn personal_targets_add_to_the_teams() {
 
 #[test]
 fn a_command_for_the_wrong_layer_names_the_right_one() {
+    needs!("git");
     let sandbox = team_project();
     sandbox.ok("add --local mine -- mine");
     sandbox.run("remove --local db").exits(2).says("`mcpsync disable --local db`");
@@ -74,6 +78,7 @@ fn a_command_for_the_wrong_layer_names_the_right_one() {
 
 #[test]
 fn a_tracked_personal_file_is_refused_until_the_hint_is_followed() {
+    needs!("git");
     let sandbox = team_project();
     sandbox.write(PERSONAL, r#"{ "mcpServers": { "mine": { "command": "mine" } } }"#);
     sandbox.git("add -f mcpsync.local.jsonc");
@@ -96,6 +101,7 @@ fn a_personal_file_that_is_a_link_is_refused() {
 
 #[test]
 fn the_manifest_cannot_extend_the_personal_file() {
+    needs!("git");
     let sandbox = team_project();
     sandbox.write(PERSONAL, "{}");
     sandbox.write("mcpsync.jsonc", r#"{ "extends": "./mcpsync.local.jsonc" }"#);
@@ -104,6 +110,7 @@ fn the_manifest_cannot_extend_the_personal_file() {
 
 #[test]
 fn a_secret_in_the_personal_file_is_passed_on_with_a_warning() {
+    needs!("git");
     let sandbox = team_project();
     let token = format!("ghp_{}", "a1B2c3".repeat(6));
     sandbox.write(".gitignore", ".cursor/\nmcpsync.local.jsonc\n");
@@ -115,6 +122,7 @@ fn a_secret_in_the_personal_file_is_passed_on_with_a_warning() {
 
 #[test]
 fn a_base_of_the_personal_file_grants_nothing_and_takes_no_approval_away() {
+    needs!("git");
     let sandbox = team_project();
     sandbox.manifest(&["cursor"], json!({ "db": { "command": "db", "autoApprove": ["read"] } }));
     sandbox.write(PERSONAL, r#"{ "extends": ["mcpsync.jsonc", "mine.jsonc"] }"#);
@@ -127,6 +135,7 @@ fn a_base_of_the_personal_file_grants_nothing_and_takes_no_approval_away() {
 
 #[test]
 fn it_lies_above_a_bare_mcp_json() {
+    needs!("git");
     let sandbox = Sandbox::new();
     let team = r#"{ "mcpServers": { "db": { "command": "db" } } }"#;
     sandbox.git("init -q");

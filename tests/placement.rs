@@ -52,6 +52,7 @@ fn override_and_switch_off() -> Value {
 
 #[test]
 fn the_private_place_needs_consent_once_and_is_given_back_whole() {
+    needs!("git");
     let sandbox = committed(&["claude"]);
     let before = "{\n  \"mcpServers\": { \"own\": { \"command\": \"own\" } }\n}\n";
     sandbox.write(USER_FILE, before);
@@ -80,6 +81,7 @@ fn the_private_place_needs_consent_once_and_is_given_back_whole() {
 
 #[test]
 fn undo_empties_the_private_place_after_the_client_wrote_its_file() {
+    needs!("git");
     let sandbox = committed(&["claude"]);
     sandbox.write(USER_FILE, r#"{ "starts": 1 }"#);
     personal(&sandbox, &override_and_switch_off());
@@ -91,6 +93,7 @@ fn undo_empties_the_private_place_after_the_client_wrote_its_file() {
 
 #[test]
 fn an_ignored_file_takes_the_difference_and_a_tracked_one_gets_a_warning() {
+    needs!("git");
     let sandbox = repository(&["codex", "cursor"]);
     sandbox.write(".gitignore", ".cursor\n");
     personal(&sandbox, &override_and_switch_off());
@@ -100,6 +103,7 @@ fn an_ignored_file_takes_the_difference_and_a_tracked_one_gets_a_warning() {
 
 #[test]
 fn a_worktrees_subfolder_is_excluded_and_uses_the_main_trees_private_place() {
+    needs!("git");
     let sandbox = committed(&["claude"]);
     sandbox.git("worktree add -q ../tree");
     let folder = "../tree/a [b]*";
@@ -118,6 +122,7 @@ fn a_worktrees_subfolder_is_excluded_and_uses_the_main_trees_private_place() {
 
 #[test]
 fn a_personal_file_that_gitignore_takes_back_in_is_not_written() {
+    needs!("git");
     let sandbox = committed(&["claude"]);
     sandbox.write(".gitignore", "!/.cursor/mcp.json\n");
     personal(&sandbox, &json!({ "targets": ["cursor"] }));
@@ -127,6 +132,7 @@ fn a_personal_file_that_gitignore_takes_back_in_is_not_written() {
 
 #[test]
 fn a_lock_cannot_claim_an_entry_of_the_private_place() {
+    needs!("git");
     let sandbox = committed(&["claude"]);
     personal(&sandbox, &json!({ "mcpServers": { "mine": { "command": "mine" } } }));
     sandbox.ok("sync --local");
@@ -146,6 +152,7 @@ fn a_lock_cannot_claim_an_entry_of_the_private_place() {
 
 #[test]
 fn list_shows_local_scope_and_check_says_what_hides_an_entry() {
+    needs!("git");
     let sandbox = committed(&["claude", "copilot"]);
     let servers = json!({ "db": { "command": "other" }, "notes": { "command": "notes" } });
     let projects = json!({ sandbox.root.to_str().unwrap(): { "mcpServers": servers } });
@@ -208,6 +215,7 @@ proptest! {
         first in layer(),
         second in layer(),
     ) {
+        needs!("git", Ok(()));
         let (plain, mine) = (repository(&targets), repository(&targets));
         personal(&mine, &first);
         let servers = json!({ "db": { "command": "db", "cwd": "data" }, "new": { "command": "new" } });

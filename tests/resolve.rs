@@ -19,6 +19,7 @@ fn project() -> Sandbox {
 
 #[test]
 fn a_file_that_git_tracks_or_would_gets_no_value() {
+    needs!("git");
     let sandbox = project();
     sandbox.run("sync --secrets resolve").exits(1).says("error[secret-in-git]");
     sandbox.write(CODEX, "");
@@ -30,6 +31,7 @@ fn a_file_that_git_tracks_or_would_gets_no_value() {
 
 #[test]
 fn values_go_only_into_the_file_that_needs_them() {
+    needs!("git");
     let mut sandbox = project();
     sandbox.write(".gitignore", ".codex/\n");
     sandbox.ok("sync --secrets resolve --dry-run").lacks("canary");

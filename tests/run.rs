@@ -1,5 +1,4 @@
 //! `mcpsync run` for stdio servers, and the entries that start it.
-#![cfg(unix)]
 
 use mcp_model::Invocation;
 use serde_json::{Value, json};
@@ -17,6 +16,7 @@ fn synced(server: Value) -> Sandbox {
 
 #[test]
 fn an_entry_fills_placeholders_reads_its_env_file_and_changes_folder() {
+    needs!("sh");
     let mut sandbox = synced(json!({
         "command": "sh",
         "args": ["-c", r#"printf '%s|' "$(pwd -P)" "$FILE" "$BOTH" "$@""#, "", "${V}", "${UNSET:-${PORT}}", "${workspaceFolder}", "$${V} $$<V> %41 {env:V} `x`\n~"],
@@ -53,6 +53,7 @@ fn what_keeps_a_server_from_starting_goes_to_stderr() {
 
 #[test]
 fn it_becomes_the_server() {
+    needs!("sh");
     let sandbox = synced(json!({ "command": "sh", "args": ["-c", "echo $$; exit 7"], "cwd": "." }));
     let child = sandbox.entry("a", "").spawn().unwrap();
     let (id, output) = (child.id(), child.wait_with_output().unwrap());
@@ -61,6 +62,7 @@ fn it_becomes_the_server() {
 
 #[test]
 fn a_tool_filter_is_enforced_and_junk_is_kept_out() {
+    needs!("sh");
     let sandbox = synced(json!({ "command": "./server", "disabledTools": ["write"] }));
     sandbox.executable("server", &script("echo starting; sleep 600 & echo $! > forked", ""));
     let mut client = Client::of(&mut sandbox.entry("a", ""));
@@ -88,6 +90,7 @@ fn a_tool_filter_is_enforced_and_junk_is_kept_out() {
 
 #[test]
 fn a_50_mb_result_passes_and_one_past_the_limit_is_refused() {
+    needs!("sh");
     let sandbox = synced(json!({ "command": "./server", "enabledTools": ["read"] }));
     let arm = r#"*size*) size=${line##*:}; printf '{"result":{"text":"'; head -c "${size%%\}*}" /dev/zero | tr '\0' x; printf '"},"jsonrpc":"2.0","id":%s}\n' "$id";;"#;
     sandbox.executable("server", &script("", arm));

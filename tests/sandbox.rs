@@ -10,7 +10,32 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+/// Goose's file, which is in another folder on Windows.
+pub(crate) const GOOSE: &str = if cfg!(windows) {
+    "~/AppData/Roaming/Block/goose/config/config.yaml"
+} else {
+    "~/.config/goose/config.yaml"
+};
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_mcpsync");
+
+/// Ends the test early, and says so, on a machine that lacks a program which it needs.
+macro_rules! needs {
+    ($program:literal $(, $result:expr)?) => {
+        if $crate::sandbox::lacks_program($program) {
+            return $($result)?;
+        }
+    };
+}
+
+pub(crate) fn lacks_program(program: &str) -> bool {
+    let is_missing = which::which(program).is_err();
+    if is_missing {
+        // The test runner would swallow `eprintln!` for a test that passes.
+        let test = std::thread::current().name().unwrap_or("a test").to_owned();
+        writeln!(std::io::stderr(), "skipped {test}, since `{program}` is missing").unwrap();
+    }
+    is_missing
+}
 
 pub(crate) struct Sandbox {
     _scratch: TempDir,
@@ -29,7 +54,7 @@ pub(crate) struct Run {
 impl Sandbox {
     pub(crate) fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let base = scratch.path().canonicalize().unwrap();
+        let base = dunce::canonicalize(scratch.path()).unwrap();
         let (root, home) = (base.join("projét"), base.join("home"));
         fs::create_dir_all(root.join(".git")).unwrap();
         fs::create_dir_all(&home).unwrap();
@@ -83,6 +108,15 @@ impl Sandbox {
         self.path(path).exists()
     }
 
+    /// Windows has no modes, and keeps the whole home folder private.
+    #[track_caller]
+    pub(crate) fn assert_private(&self, path: &str) {
+        let permissions = self.path(path).metadata().unwrap().permissions();
+        assert!(!permissions.readonly());
+        #[cfg(unix)]
+        assert_eq!(std::os::unix::fs::PermissionsExt::mode(&permissions) & 0o777, 0o600);
+    }
+
     /// Every file and folder under `folder`, but for git's own.
     pub(crate) fn tree(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
         fn visit(folder: &Path, prefix: &str, tree: &mut BTreeMap<String, Vec<u8>>) {
@@ -123,6 +157,8 @@ impl Sandbox {
             .env_clear()
             .env("HOME", &self.home)
             .env("USERPROFILE", &self.home);
+        // On Windows, a program cannot use the network without this.
+        command.envs(std::env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)));
         command
             .env("PATH", std::env::join_paths(path).unwrap())
             .envs(self.variables.iter().cloned());

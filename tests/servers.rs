@@ -1,5 +1,4 @@
 //! Stdio servers as shell scripts, and a client that talks to `mcpsync` line by line.
-#![cfg(unix)]
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command};
@@ -35,6 +34,9 @@ done
 
 impl Sandbox {
     pub(crate) fn executable(&self, path: &str, text: &str) {
+        if cfg!(windows) {
+            return self.write(path, text);
+        }
         // A file that this process had open for writing while another test forked could not be run.
         self.write(&format!("{path}.text"), text);
         let install = r#"cp "$0.text" "$0" && chmod +x "$0" && rm "$0.text""#;

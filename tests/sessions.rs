@@ -1,7 +1,4 @@
 //! `mcpsync env`, and what uses its store.
-#![cfg(unix)]
-
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
@@ -26,7 +23,7 @@ fn variables_are_set_read_listed_and_removed() {
         ["hunter2\n", "pa$word\n"]
     );
     sandbox.ok("env list").says("REGION   eu").says(&id).lacks("hunter");
-    assert_eq!(sandbox.path(STORE).metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    sandbox.assert_private(STORE);
 
     sandbox.ok("env unset REGION -s work");
     sandbox.run("env get REGION -s work").exits(1);
@@ -59,6 +56,7 @@ fn twenty_writers_at_once_lose_nothing() {
 
 #[test]
 fn a_damaged_or_newer_store_is_reported_and_kept() {
+    needs!("sh");
     let sandbox =
         Sandbox::with(&["codex"], json!({ "a": { "command": "echo", "args": ["${V}"] } }));
     for (text, said) in [
@@ -76,6 +74,7 @@ fn a_damaged_or_newer_store_is_reported_and_kept() {
 
 #[test]
 fn a_named_session_comes_first_and_the_default_one_last() {
+    needs!("sh");
     let server = json!({ "command": "sh", "args": ["-c", "echo $0 $1 $2 $UNUSED", "${A}", "${B}", "${C}"], "session": "work" });
     let mut sandbox = Sandbox::with(
         &["claude"],
@@ -177,6 +176,7 @@ fn call(client: &mut Client, name: &str, arguments: Value) -> Value {
 
 #[test]
 fn serve_masks_secrets_runs_no_command_and_writes_nothing() {
+    needs!("sh");
     let sandbox = served();
     let mut client = Client::start(&sandbox, "serve");
     client.initialize();

@@ -1,8 +1,8 @@
 use mcp_env_translate::Dialect;
-use mcp_model::Field;
-use mcpsync_adapters_core::{Address, Evidence, Leniency, Profile};
+use mcpsync_adapters_core::{Address, Environment, Evidence, Leniency, Profile};
 
-/// Amp. The dot in its container is part of one key.
+/// Amp. The dot in its container is part of one key. It obeys `includeTools` only for a server that
+/// comes from a skill, so that key is not written.
 pub static AMP: Profile = Profile::json("amp", "Amp", &["amp.mcpServers"])
     .known_from(Evidence::Docs)
     .project_files(&[".amp/settings.json", ".amp/settings.jsonc"])
@@ -15,5 +15,5 @@ pub static AMP: Profile = Profile::json("amp", "Amp", &["amp.mcpServers"])
     .trust_step("run `amp mcp approve NAME` for each server")
     .http(Address::URL)
     .sse(Address::URL)
-    .field_dialects(&[(Field::Url, Dialect::BRACES), (Field::Header, Dialect::BRACES)])
-    .enabled_tools_key("includeTools");
+    .dialect(Dialect::BRACES)
+    .environment(Environment::Inherited);

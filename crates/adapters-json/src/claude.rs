@@ -1,10 +1,10 @@
 use mcp_env_translate::Dialect;
 use mcp_model::Field;
-use mcpsync_adapters_core::{Address, Environment, Evidence, Leniency, Os, Profile, Timeout, Trap};
+use mcpsync_adapters_core::{Address, Environment, Leniency, Os, Profile, Timeout, Trap};
 
 /// Claude Code.
 pub static CLAUDE: Profile = Profile::json("claude", "Claude Code", &["mcpServers"])
-    .known_from(Evidence::Run)
+    .run_as("2.1.358")
     .project_files(&[".mcp.json"])
     .user_files(&["{CLAUDE_CONFIG_DIR}/.claude.json", "{home}/.claude.json"])
     .accepts(&[Leniency::Bom])

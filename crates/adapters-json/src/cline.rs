@@ -1,14 +1,12 @@
 use mcp_env_translate::Dialect;
-use mcpsync_adapters_core::{
-    Address, Approval, Environment, Evidence, Profile, Switch, Timeout, Trap,
-};
+use mcpsync_adapters_core::{Address, Approval, Environment, Profile, Switch, Timeout, Trap};
 
 const EXTENSION_FILE: &str =
     "?{app}/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json";
 
 /// Cline. Its CLI, which was run, and its extension share one file.
 pub static CLINE: Profile = Profile::json("cline", "Cline", &["mcpServers"])
-    .known_from(Evidence::Run)
+    .run_as("3.0.76")
     .user_files(&[
         "{CLINE_MCP_SETTINGS_PATH}",
         "{CLINE_DATA_DIR}/settings/cline_mcp_settings.json",

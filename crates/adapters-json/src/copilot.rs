@@ -1,12 +1,10 @@
 use mcp_env_translate::Dialect;
 use mcp_model::Field;
-use mcpsync_adapters_core::{
-    Address, Environment, Evidence, Leniency, Profile, Switch, Timeout, Trap,
-};
+use mcpsync_adapters_core::{Address, Environment, Leniency, Profile, Switch, Timeout, Trap};
 
 /// GitHub Copilot CLI.
 pub static COPILOT: Profile = Profile::json("copilot", "Copilot CLI", &["mcpServers"])
-    .known_from(Evidence::Run)
+    .run_as("1.0.102")
     .project_files(&[".mcp.json", ".github/mcp.json"])
     .user_files(&["{COPILOT_HOME}/mcp-config.json", "{home}/.copilot/mcp-config.json"])
     .accepts_from_user(Leniency::ALL)

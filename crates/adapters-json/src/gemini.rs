@@ -1,14 +1,12 @@
 use mcp_env_translate::Dialect;
 use mcp_model::Field;
-use mcpsync_adapters_core::{
-    Address, Approval, Environment, Evidence, Leniency, Profile, Timeout, Trap,
-};
+use mcpsync_adapters_core::{Address, Approval, Environment, Leniency, Profile, Timeout, Trap};
 
 const TIMEOUT: Timeout = Timeout::millis("timeout").by_default(600);
 
 /// Gemini CLI.
 pub static GEMINI: Profile = Profile::json("gemini", "Gemini CLI", &["mcpServers"])
-    .known_from(Evidence::Run)
+    .run_as("0.72.0")
     .project_files(&[".gemini/settings.json"])
     .user_files(&["{GEMINI_CLI_HOME}/.gemini/settings.json", "{home}/.gemini/settings.json"])
     .accepts(&[Leniency::Comments])

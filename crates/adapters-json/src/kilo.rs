@@ -6,6 +6,7 @@ use crate::opencode::{FORMAT, nested};
 
 const FLAT: Profile = FORMAT
     .recast("kilo", "Kilo Code", Layout::map(Syntax::Json, &["mcp"]))
+    .run_as("7.7.9")
     .project_files(&["kilo.json", "kilo.jsonc", ".kilo/kilo.json", ".kilo/kilo.jsonc"])
     .user_files(&["{config}/kilo/kilo.json", "{config}/kilo/kilo.jsonc"])
     .also_reads(AlsoReads::beside("opencode.json", Dialect::KILO_PROJECT))

@@ -1,14 +1,15 @@
 use mcp_env_translate::Dialect;
-use mcpsync_adapters_core::{Address, AlsoReads, Environment, Evidence, Profile, Switch, Timeout};
+use mcpsync_adapters_core::{Address, AlsoReads, Environment, Profile, Switch, Timeout};
 
-/// Kimi Code, as of version 2.1.
+/// Kimi Code. It finds a project's file only when it is started in the root.
 pub static KIMI: Profile = Profile::json("kimi", "Kimi Code", &["mcpServers"])
-    .known_from(Evidence::Source)
+    .run_as("2.1.0")
     .project_files(&[".kimi-code/mcp.json"])
     .user_files(&["{KIMI_CODE_HOME}/mcp.json", "{home}/.kimi-code/mcp.json"])
     .also_reads(AlsoReads::beneath(".mcp.json", Dialect::LITERAL))
     .trust_step("trust this folder when asked")
     .cwd_key("cwd")
+    .starts_in_root(true)
     .http(Address::URL)
     .sse(Address::URL.tagged("transport", "sse"))
     .bearer_variable_key("bearerTokenEnvVar")

@@ -8,10 +8,12 @@ mod augment;
 mod claude;
 mod claude_desktop;
 mod cline;
+mod commandcode;
 mod continue_dev;
 mod copilot;
 mod crush;
 mod cursor;
+mod deepagents;
 mod devin;
 mod droid;
 mod gemini;
@@ -20,14 +22,23 @@ mod kilo;
 mod kimi;
 mod kiro;
 mod lmstudio;
+mod mastracode;
+mod mcporter;
+mod omp;
+mod openclaw;
 mod opencode;
+mod pi;
+mod qoder;
 mod qwen;
 mod roo;
+mod rovodev;
 mod trae;
+mod visual_studio;
 mod vscode;
 mod warp;
 mod windsurf;
 mod zed;
+mod zoo;
 
 /// Exports each client's profile, and lists it in `ALL`.
 macro_rules! clients {
@@ -67,4 +78,15 @@ clients! {
     warp::WARP,
     windsurf::WINDSURF,
     zed::ZED,
+    commandcode::COMMANDCODE,
+    deepagents::DEEPAGENTS,
+    mastracode::MASTRACODE,
+    mcporter::MCPORTER,
+    omp::OMP,
+    openclaw::OPENCLAW,
+    pi::PI,
+    qoder::QODER,
+    rovodev::ROVODEV,
+    visual_studio::VISUAL_STUDIO,
+    zoo::ZOO,
 }

@@ -1,13 +1,11 @@
 use mcp_env_translate::Dialect;
-use mcpsync_adapters_core::{
-    Address, Environment, Evidence, Leniency, Profile, Switch, Timeout, Trap,
-};
+use mcpsync_adapters_core::{Address, Environment, Leniency, Profile, Switch, Timeout, Trap};
 use mcpsync_config_edit::{Layout, Syntax};
 
 pub(crate) const NESTED: Layout<'static> = Layout::map(Syntax::Json, &["mcp", "servers"]);
 
 pub(crate) const FORMAT: Profile = Profile::json("opencode", "OpenCode", &["mcp"])
-    .known_from(Evidence::Run)
+    .run_as("1.19.5")
     .accepts(Leniency::ALL)
     .stdio_tag(("type", "local"))
     .env_key("environment")

@@ -1,11 +1,11 @@
 use mcp_env_translate::Dialect;
 use mcpsync_adapters_core::{
-    Address, AlsoReads, Approval, Environment, Evidence, Leniency, Profile, Timeout, Trap,
+    Address, AlsoReads, Approval, Environment, Leniency, Profile, Timeout, Trap,
 };
 
 /// Qwen Code.
 pub static QWEN: Profile = Profile::json("qwen", "Qwen Code", &["mcpServers"])
-    .known_from(Evidence::Run)
+    .run_as("0.24.4")
     .project_files(&[".qwen/settings.json"])
     .user_files(&["{QWEN_HOME}/settings.json", "{home}/.qwen/settings.json"])
     .also_reads(AlsoReads::beneath(".mcp.json", Dialect::LITERAL))

@@ -3,13 +3,9 @@ use mcpsync_adapters_core::{
     Address, Approval, Environment, Evidence, Profile, Switch, Timeout, Trap,
 };
 
-/// Roo Code.
-pub static ROO: Profile = Profile::json("roo", "Roo Code", &["mcpServers"])
+pub(crate) const FORMAT: Profile = Profile::json("roo", "Roo Code", &["mcpServers"])
     .known_from(Evidence::Source)
     .project_files(&[".roo/mcp.json"])
-    .user_files(&[
-        "{app}/Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json",
-    ])
     .cwd_key("cwd")
     .accepted_types(&["stdio", "streamable-http", "sse"])
     .http(Address::typed("streamable-http"))
@@ -21,3 +17,8 @@ pub static ROO: Profile = Profile::json("roo", "Roo Code", &["mcpServers"])
     .tool_timeout(Timeout::whole_seconds("timeout").at_most(3600))
     .approval(Approval::List("alwaysAllow"))
     .traps(&[Trap::UrlNeedsType, Trap::ChecksUrlFirst, Trap::PastesValuesIntoJson]);
+
+/// Roo Code.
+pub static ROO: Profile = FORMAT.user_files(&[
+    "{app}/Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json",
+]);

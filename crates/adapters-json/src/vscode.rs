@@ -1,13 +1,18 @@
 use mcp_env_translate::Dialect;
 use mcp_model::Field;
-use mcpsync_adapters_core::{Address, AlsoReads, Environment, Evidence, Leniency, Profile, Trap};
+use mcpsync_adapters_core::{Address, AlsoReads, Environment, Leniency, Profile, Trap};
 
-/// Visual Studio Code.
+/// Visual Studio Code. It was run as code-server, its build for the browser.
 pub static VSCODE: Profile = Profile::json("vscode", "VS Code", &["servers"])
-    .known_from(Evidence::Docs)
+    .run_as("1.139")
     .project_files(&[".vscode/mcp.json"])
-    .user_files(&["{app}/Code/User/mcp.json"])
-    .also_reads(AlsoReads::beside(".mcp.json", Dialect::CLAUDE))
+    .user_files(&[
+        "{app}/Code/User/mcp.json",
+        "?{app}/Code - Insiders/User/mcp.json",
+        "?{app}/Code/User/profiles/*/mcp.json",
+        "?{app}/Code - Insiders/User/profiles/*/mcp.json",
+    ])
+    .also_reads(AlsoReads::beside(".mcp.json", Dialect::LITERAL))
     .accepts(Leniency::ALL)
     .trust_step("trust the workspace, and each server when it first starts")
     .inputs_container(&["inputs"])
@@ -21,4 +26,11 @@ pub static VSCODE: Profile = Profile::json("vscode", "VS Code", &["servers"])
     .expands_tilde(&[Field::Command, Field::Arg, Field::Cwd])
     .environment(Environment::Inherited)
     .oauth_client_id_key("oauth.clientId")
-    .traps(&[Trap::AppendsPath]);
+    .traps(&[
+        Trap::AppendsPath,
+        Trap::UrlNeedsScheme,
+        Trap::DecodesUrl,
+        Trap::NoRootInUserFile,
+        Trap::ExpandsValues,
+        Trap::WriteEveryUserFile,
+    ]);

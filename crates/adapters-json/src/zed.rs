@@ -1,11 +1,9 @@
 use mcp_env_translate::Dialect;
-use mcpsync_adapters_core::{
-    Address, Environment, Evidence, Leniency, Profile, Switch, Timeout, Trap,
-};
+use mcpsync_adapters_core::{Address, Environment, Leniency, Profile, Switch, Timeout, Trap};
 
 /// Zed.
 pub static ZED: Profile = Profile::json("zed", "Zed", &["context_servers"])
-    .known_from(Evidence::Source)
+    .run_as("0.226.4")
     .project_files(&[".zed/settings.json"])
     .user_files(&[
         "linux:{config}/zed/settings.json",
@@ -19,5 +17,6 @@ pub static ZED: Profile = Profile::json("zed", "Zed", &["context_servers"])
     .dialect(Dialect::LITERAL)
     .environment(Environment::Inherited)
     .switch(Switch::Enabled)
-    .tool_timeout(Timeout::whole_seconds("timeout"))
-    .traps(&[Trap::NeedsArgs]);
+    .tool_timeout(Timeout::whole_seconds("timeout").at_most(600))
+    .oauth_client_id_key("oauth.client_id")
+    .traps(&[Trap::NeedsArgs, Trap::StartsUserServersAnywhere]);

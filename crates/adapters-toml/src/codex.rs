@@ -1,12 +1,11 @@
 use mcp_env_translate::Dialect;
 use mcpsync_adapters_core::{
-    Address, Approval, ApprovalModes, Environment, Evidence, Leniency, Profile, Switch, Timeout,
-    Trap,
+    Address, Approval, ApprovalModes, Environment, Leniency, Profile, Switch, Timeout, Trap,
 };
 
 /// Codex CLI.
 pub static CODEX: Profile = Profile::new("codex", "Codex", crate::TABLES)
-    .known_from(Evidence::Run)
+    .run_as("0.177.3")
     .project_files(&[".codex/config.toml"])
     .user_files(&["{CODEX_HOME}/config.toml", "{home}/.codex/config.toml"])
     .accepts(Leniency::ALL)

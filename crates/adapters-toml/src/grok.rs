@@ -1,15 +1,19 @@
 use mcp_env_translate::Dialect;
-use mcpsync_adapters_core::{Address, Environment, Evidence, Profile, Switch, Timeout};
+use mcpsync_adapters_core::{Address, AlsoReads, Environment, Profile, Switch, Timeout, Trap};
 
 /// Grok Build.
 pub static GROK: Profile = Profile::new("grok", "Grok Build", crate::TABLES)
-    .known_from(Evidence::Docs)
+    .run_as("1.0.41")
     .project_files(&[".grok/config.toml"])
     .user_files(&["{GROK_HOME}/config.toml", "{home}/.grok/config.toml"])
     .trust_step("trust this folder when asked")
     .http(Address::URL)
-    .dialect(Dialect::BRACES.with_defaults())
-    .environment(Environment::MaybeReferenced)
+    .also_reads(AlsoReads::beneath(".mcp.json", Dialect::GROK))
+    .also_reads_more(&[AlsoReads::beneath(".cursor/mcp.json", Dialect::GROK)])
+    .dialect(Dialect::GROK)
+    .environment(Environment::Inherited)
+    .name_chars("_-")
     .switch(Switch::Enabled)
     .startup_timeout(Timeout::whole_seconds("startup_timeout_sec"))
-    .tool_timeout(Timeout::whole_seconds("tool_timeout_sec"));
+    .tool_timeout(Timeout::whole_seconds("tool_timeout_sec"))
+    .traps(&[Trap::NameIsIdentifier, Trap::ExpandsValues, Trap::EmptyGetsNoDefault]);

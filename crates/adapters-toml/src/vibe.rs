@@ -1,14 +1,14 @@
 use mcp_env_translate::Dialect;
-use mcpsync_adapters_core::{Address, Environment, Evidence, Profile, Switch, Timeout, Trap};
+use mcpsync_adapters_core::{Address, Environment, Profile, Switch, Timeout, Trap};
 use mcpsync_config_edit::{Layout, Syntax};
 
-/// Mistral Vibe, as of version 3.0.
+/// Mistral Vibe.
 pub static VIBE: Profile = Profile::new(
     "vibe",
     "Mistral Vibe",
     crate::fenced(Layout::list(Syntax::Toml, &["mcp_servers"], "name")),
 )
-.known_from(Evidence::Source)
+.run_as("3.0.3")
 .project_files(&[".vibe/config.toml"])
 .user_files(&["{VIBE_HOME}/config.toml", "{home}/.vibe/config.toml"])
 .trust_step("trust this folder when asked")

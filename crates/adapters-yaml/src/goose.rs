@@ -1,12 +1,12 @@
 use mcp_env_translate::Dialect;
 use mcp_model::Field;
-use mcpsync_adapters_core::{Address, Environment, Evidence, Profile, Switch, Timeout, Trap};
+use mcpsync_adapters_core::{Address, Environment, Profile, Switch, Timeout, Trap};
 use mcpsync_config_edit::{Layout, Syntax};
 
 /// Goose.
 pub static GOOSE: Profile =
     Profile::new("goose", "Goose", Layout::map(Syntax::Yaml, &["extensions"]))
-        .known_from(Evidence::Source)
+        .run_as("1.52.0")
         .user_files(&[
             "{GOOSE_PATH_ROOT}/config/config.yaml",
             "unix:{config}/goose/config.yaml",

@@ -14,7 +14,7 @@ pub(crate) enum Status {
     Refused,
     Interrupted,
     /// The exit code of the server that was run.
-    OfServer(u8),
+    OfServer(i32),
 }
 
 impl Status {
@@ -30,7 +30,10 @@ impl From<Status> for ExitCode {
             Status::Incomplete => 1,
             Status::Refused => 2,
             Status::Interrupted => 130,
-            Status::OfServer(code) => code,
+            // Windows has exit codes above 255, which `ExitCode` cannot hold.
+            Status::OfServer(code) => {
+                u8::try_from(code).unwrap_or_else(|_| std::process::exit(code))
+            }
         })
     }
 }

@@ -39,6 +39,8 @@ pub struct Project<'a> {
     /// Whether the user chose the personal layer: edits go there, and a client's private place
     /// may be written for the first time. It is never set in user scope.
     pub(crate) edits_personal_layer: bool,
+    /// By client id, why its profile cannot be used.
+    profile_faults: Vec<(String, Diagnostic)>,
 }
 
 impl<'a> Project<'a> {
@@ -77,6 +79,7 @@ impl<'a> Project<'a> {
             nearby: None,
             reader,
             edits_personal_layer: false,
+            profile_faults: Vec::new(),
         })
     }
 
@@ -85,6 +88,24 @@ impl<'a> Project<'a> {
     pub fn with_version_control(mut self, version_control: &'a dyn VersionControl) -> Self {
         self.reader.version_control = Some(version_control);
         self
+    }
+
+    /// Says that the profile of the client `id` cannot be used. An adapter with no files stands in
+    /// for it, so that a sync reports `error` for that client and goes on with the others.
+    #[must_use]
+    pub fn with_faulty_profile(mut self, id: &str, error: Diagnostic) -> Self {
+        self.profile_faults.push((id.to_owned(), error));
+        self
+    }
+
+    /// Each client whose profile cannot be used, and why.
+    pub fn faulty_profiles(&self) -> impl Iterator<Item = (&str, &Diagnostic)> {
+        self.profile_faults.iter().map(|(id, error)| (id.as_str(), error))
+    }
+
+    /// Why the client's profile cannot be used, if that was said.
+    pub fn fault_of_profile(&self, id: &str) -> Option<&Diagnostic> {
+        self.profile_faults.iter().find(|(faulty, _)| faulty == id).map(|(_, error)| error)
     }
 
     /// Calls `work`, and also returns the files that it read and the paths at which it found nothing.

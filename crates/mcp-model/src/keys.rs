@@ -16,6 +16,8 @@ pub(crate) enum Shape {
     Texts,
     Clients,
     Codes,
+    /// A list of some of these words.
+    SomeOf(&'static [&'static str]),
     /// Strings, or numbers and booleans that stand for their text.
     Words,
     WordMap,
@@ -33,6 +35,8 @@ pub(crate) enum Shape {
 const fn key(name: &'static str, shape: Shape, description: &'static str) -> Key {
     Key { name, shape, description }
 }
+
+pub(crate) const SYSTEMS: &[&str] = &["linux", "macos", "windows"];
 
 pub(crate) const TOP: &[Key] = &[
     key("$schema", Shape::Text, "Where editors find this schema."),
@@ -52,6 +56,11 @@ pub(crate) const TOP: &[Key] = &[
         "extends",
         Shape::Texts,
         "Manifests to build on, relative to this file. A server here replaces or patches one of the same name.",
+    ),
+    key(
+        "systems",
+        Shape::SomeOf(SYSTEMS),
+        "linux, macos or windows: the systems that the team uses. An entry that would fail on one gets a warning on every machine.",
     ),
     key("inputs", Shape::ListOf(INPUT), "Values that VS Code prompts for, used as ${input:id}."),
     key("variables", Shape::MapOf(VARIABLE), "The variables that servers use, by name."),

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod client;
 mod code;
 mod command_line;
 mod container;
@@ -10,6 +11,7 @@ mod keys;
 pub mod layer;
 mod manifest;
 mod passthrough;
+mod percent;
 pub mod pin;
 mod position;
 mod read;
@@ -21,12 +23,14 @@ mod transport;
 mod unquote;
 mod write;
 
+pub use client::ClientDescription;
 pub use code::Code;
 pub use diagnostic::{Diagnostic, Severity};
 pub use index::ManifestIndex;
 pub use invocation::Invocation;
 pub use manifest::{Input, InvalidManifest, Launcher, Manifest, Variable};
 pub use passthrough::{Passthrough, is_reserved_key};
+pub use percent::percent_variables;
 pub use position::Position;
 pub use server::{AutoApprove, Endpoint, Field, OAuth, Remote, Server, Stdio};
 pub use suggest::{did_you_mean, shell_word};

@@ -30,6 +30,8 @@ pub struct Manifest {
     pub allow: Vec<String>,
     /// What starts a server that a client cannot start exactly.
     pub launcher: Option<Launcher>,
+    /// The systems on which every entry must work: `linux`, `macos` or `windows`.
+    pub systems: Vec<String>,
     /// Values that VS Code prompts for.
     pub inputs: Vec<Input>,
     /// What is declared about variables.

@@ -17,7 +17,7 @@ const RESERVED: &[&[&str]] = &[
         "workingdirectory",
         "tcp",
     ],
-    &["url", "uri", "httpurl", "serverurl", "requestoptions"],
+    &["url", "uri", "httpurl", "serverurl", "baseurl", "requestoptions"],
     // Its variables, headers and credentials.
     &["env", "envs", "environment", "envvars", "envkeys", "envfile", "environmentid"],
     &["headers", "httpheaders", "envhttpheaders", "bearertoken", "bearertokenenvvar", "apikeyenv"],
@@ -34,6 +34,8 @@ const RESERVED: &[&[&str]] = &[
     // Options that the manifest models.
     &["enabled", "disabled", "targets", "allow", "extra", "session", "dotenv", "pin", "foreach"],
     &["tools", "enabledtools", "disabledtools", "includetools", "excludetools", "availabletools"],
+    &["toolfilter", "blockedtools"],
+    &["connectiontimeoutms", "requesttimeoutms"],
     &["timeout", "connecttimeout", "connectiontimeout", "discoverytimeoutms"],
     &["startuptimeoutsec", "startuptimeoutms", "tooltimeoutsec", "tooltimeoutms"],
     // What grants trust, lowers a guard or runs a command.

@@ -74,6 +74,7 @@ fn shape(shape: &Shape, clients: &[&str]) -> Value {
         Shape::Version => json!({ "type": "integer", "minimum": 1, "maximum": Manifest::VERSION }),
         Shape::OneOf(names) => json!({ "enum": names }),
         Shape::Texts => json!({ "type": ["array", "string"], "items": { "type": "string" } }),
+        Shape::SomeOf(names) => list(json!({ "enum": names })),
         Shape::Clients => list(json!({ "enum": clients })),
         Shape::Codes => {
             list(json!({ "enum": Code::ALL.iter().map(|code| code.as_str()).collect::<Vec<_>>() }))

@@ -231,7 +231,7 @@ impl Machine {
 }
 
 /// Windows ignores the case of a variable's name.
-fn environment_key(name: &str) -> String {
+pub(crate) fn environment_key(name: &str) -> String {
     if cfg!(windows) { name.to_uppercase() } else { name.to_owned() }
 }
 

@@ -99,7 +99,10 @@ pub(super) fn check(programs: &Programs) -> Result<Vec<String>> {
                 let old = run(&released, line).context("the released program")?;
                 // A step that goes wrong in both programs would compare nothing but an error.
                 ensure!(old["exit"] == *code, "the released `{line}` should exit {code}: {old}");
-                let new = run(&current, line)?;
+                let mut new = run(&current, line)?;
+                if *line == "schema" {
+                    shape::ignore_allowed_null(&mut new);
+                }
                 if new["exit"] != *code {
                     broken.push(format!("`{line}` should exit {code}: {new}"));
                     continue;

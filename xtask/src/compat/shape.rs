@@ -27,6 +27,22 @@ pub(super) fn losses(old: &Value, new: &Value) -> Vec<String> {
     losses
 }
 
+/// Turns a JSON Schema's `"type": ["string", "null"]` into `"string"`. A schema that allows `null`
+/// as well still accepts every manifest that it did.
+pub(super) fn ignore_allowed_null(schema: &mut Value) {
+    if let Some(Value::Array(types)) = schema.get("type")
+        && let [only, null] = &types[..]
+        && null == "null"
+    {
+        schema["type"] = only.clone();
+    }
+    match schema {
+        Value::Object(members) => members.values_mut().for_each(ignore_allowed_null),
+        Value::Array(items) => items.iter_mut().for_each(ignore_allowed_null),
+        _ => {}
+    }
+}
+
 fn collect(value: &Value, path: &str, shape: &mut Shape) {
     let type_name = match value {
         Value::Null => "null",

@@ -77,7 +77,10 @@ pub(super) fn support() -> String {
             or_dash(transports),
             placeholders(profile),
             or_dash(profile.options()),
-            profile.evidence().as_str().into(),
+            match profile.tested_release() {
+                Some(release) => format!("run, {release}"),
+                None => profile.evidence().as_str().into(),
+            },
         ]
     };
     table(
@@ -109,7 +112,14 @@ fn placeholders(profile: &Profile) -> String {
     if forms.is_empty() && profile.can_send("Authorization", &"Bearer ${V}".into(), Scope::User) {
         forms.push("a bearer token's variable, by name".into());
     }
-    let in_project = profile.dialect_of(Field::Header, Scope::Project)
-        == profile.dialect_of(Field::Header, Scope::User);
-    or_dash(forms) + &only + if in_project { "" } else { "; user file only" }
+    let in_project =
+        |field| profile.dialect_of(field, Scope::Project).write(&"${V}".into()).is_ok();
+    let lost =
+        fields.iter().filter(|field| spell(**field, "${V}").is_some() && !in_project(**field));
+    let note = match lost.map(Field::to_string).collect::<Vec<_>>() {
+        lost if lost.is_empty() => String::new(),
+        lost if lost.len() == places.len() => "; user file only".to_owned(),
+        lost => format!("; in a project, not in {}", lost.join(", ")),
+    };
+    or_dash(forms) + &only + &note
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use mcp_env_translate::{Part, Template, is_variable_name};
-use mcp_model::Stdio;
+use mcp_model::{Stdio, percent_variables};
 
 const RUNNERS: &[&str] = &["npx", "npm", "pnpm", "pnpx", "yarn", "bunx", "node", "uv", "uvx"];
 /// What `cmd` makes up itself, and what describes the machine and so reaches every server.
@@ -87,29 +87,6 @@ fn texts(line: &[Template]) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Each `NAME` of a `%NAME%`, or of a form such as `%NAME:~0,2%`.
 fn variables(line: &[Template]) -> Vec<String> {
-    let mut names = Vec::new();
-    for text in texts(line) {
-        let mut rest = text;
-        while let Some((_, after)) = rest.split_once('%')
-            && let Some((inner, after_close)) = after.split_once('%')
-        {
-            let name = inner.split(':').next().unwrap_or(inner);
-            if is_variable_name(name.trim_end_matches("(x86)")) && !is_percent_escape(name) {
-                names.push(name.to_owned());
-                rest = after_close;
-            } else {
-                rest = after;
-            }
-        }
-    }
-    names
-}
-
-/// Whether this is rather the text between two escapes of a URL, as in `caf%C3%A9s%20`.
-fn is_percent_escape(name: &str) -> bool {
-    let Some((digits, rest)) = name.split_at_checked(2) else { return false };
-    let is_byte = digits.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'A'..=b'F'));
-    is_byte && name != "CD" && !rest.contains(|c: char| c.is_ascii_uppercase() || c == '_')
+    texts(line).flat_map(percent_variables).map(str::to_owned).collect()
 }

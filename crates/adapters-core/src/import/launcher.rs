@@ -90,7 +90,7 @@ fn from_script(outer: &Stdio, mut env: Vec<(String, Template)>) -> Option<Stdio>
     let mut inner = sh::read(script.as_literal()?)?;
     let used: HashSet<_> = sh::variables(&inner).into_iter().collect();
     // In a script written by hand, a reference may mean the entry's own value.
-    if env.iter().any(|(key, value)| used.contains(key) && value.as_variable() != Some(key)) {
+    if env.iter().any(|(key, value)| used.contains(key) && !hands_over(key, value)) {
         return None;
     }
     let exported: HashSet<_> = inner.env.iter().map(|(key, _)| key).collect();
@@ -100,4 +100,10 @@ fn from_script(outer: &Stdio, mut env: Vec<(String, Template)>) -> Option<Stdio>
     });
     inner.env.splice(..0, env);
     Some(inner)
+}
+
+/// Whether the entry's `env` only passes the user's variable of this name on.
+fn hands_over(key: &str, value: &Template) -> bool {
+    value.as_variable() == Some(key)
+        || *value == Part::VariableOr(key.to_owned(), Box::default()).into()
 }

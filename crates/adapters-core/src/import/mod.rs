@@ -46,7 +46,10 @@ pub(crate) fn import(profile: &Profile, name: &str, entry: &Value) -> Imported {
         reader.options(&mut server);
         launcher::restore_server(&mut server);
         reader.look_into_command(&mut server);
-        let (extra, unread_keys) = Passthrough::new(reader.entry);
+        let (guarded, rest): (Entry, Entry) =
+            reader.entry.into_iter().partition(|(key, _)| profile.guards(key));
+        let (extra, mut unread_keys) = Passthrough::new(rest);
+        unread_keys.extend(guarded.into_iter().map(|(key, _)| key));
         if !extra.as_map().is_empty() {
             server.extra.push((profile.id.to_owned(), extra));
         }
@@ -163,7 +166,7 @@ impl Reader<'_> {
             .flatten()
             .map(|address| address.key);
         let (key, url) = keys
-            .chain(["url", "httpUrl", "serverUrl"])
+            .chain(["url", "httpUrl", "serverUrl", "baseUrl"])
             .find_map(|key| Some((key, self.take(key, word)?)))?;
         let url_suggests_sse = Transport::from_url(&url) == Transport::Sse;
         let sse = match (as_http, as_sse) {
@@ -194,9 +197,14 @@ impl Reader<'_> {
         line.extend(self.take_or_default("args", words)?);
         let (command, args) = line.split_first().filter(|(command, _)| !command.is_empty())?;
         let mut stdio = Stdio::default();
-        stdio.command = self.template(Field::Command, command);
+        stdio.command =
+            self.unquoted(command).unwrap_or_else(|| self.template(Field::Command, command));
         let is_invocation = mcp_model::Invocation::is_spelled_by(args);
         for (index, arg) in args.iter().enumerate() {
+            if let Some(text) = self.unquoted(arg) {
+                stdio.args.push(text);
+                continue;
+            }
             let may_be_script = command == "sh" && index == 1;
             if is_invocation || may_be_script {
                 // A launcher's own placeholders are text to the client, and no cause for a warning.
@@ -229,9 +237,35 @@ impl Reader<'_> {
                 stdio.env.push((name.clone(), variable(name)));
             }
         }
+        if let (Some(key), Some(way)) = (profile.cwd_key, profile.way_to_root) {
+            self.start_from_root(key, way);
+        }
         stdio.cwd = self.path(profile.cwd_key, Field::Cwd);
         stdio.env_file = self.path(profile.env_file_key, Field::EnvFile);
         Some(stdio)
+    }
+
+    /// The text of a word that is quoted for the client's shell.
+    fn unquoted(&self, word: &str) -> Option<Template> {
+        if !self.profile.has(Trap::RunsLineInShell) || !word.starts_with('\'') {
+            return None;
+        }
+        // The client fills placeholders even between quotes, so the word may have some.
+        let text = crate::sh::unquote(word)?;
+        if word.contains("${") {
+            return Some(self.profile.dialect_of(Field::Arg, Scope::User).read(&text).0);
+        }
+        Some(Template::literal(text))
+    }
+
+    /// Takes the way to the project's root off the front of the path at `key`.
+    fn start_from_root(&mut self, key: &str, way: &str) {
+        let Some(path) = self.entry.get(key).and_then(Value::as_str) else { return };
+        if path == way {
+            self.entry.shift_remove(key);
+        } else if let Some(rest) = path.strip_prefix(way).and_then(|rest| rest.strip_prefix('/')) {
+            self.entry.insert(key.to_owned(), rest.into());
+        }
     }
 
     /// Reads what the program itself makes of its arguments.

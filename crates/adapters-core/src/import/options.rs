@@ -81,7 +81,10 @@ impl Reader<'_> {
         oauth.callback_port = self.callback_port();
         // `false` stays among the unread keys, since the manifest cannot say it.
         let switch = self.take(profile.oauth_switch_key, |value| value.as_bool().filter(|on| *on));
-        if switch.is_none() && oauth == OAuth::default() {
+        let tag = profile
+            .oauth_tag
+            .and_then(|(key, tag)| self.take(key, |value| (value == tag).then_some(())));
+        if switch.is_none() && tag.is_none() && oauth == OAuth::default() {
             return None;
         }
         Some(oauth)

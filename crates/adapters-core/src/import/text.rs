@@ -5,12 +5,14 @@ use mcp_model::{Code, Diagnostic, Field, Remote};
 use mcpsync_config_edit::ESCAPED_BRACE;
 
 use super::{Reader, pairs, variable, word, words};
-use crate::{Evidence, Scope, header_format};
+use crate::{Evidence, Scope, Trap, header_format};
 
 impl Reader<'_> {
     pub(super) fn remote(&mut self, url: &str) -> Option<Remote> {
         let profile = self.profile;
         let mut remote = Remote::default();
+        // Any other escape is kept, since its author meant the server to get it.
+        let url = if profile.has(Trap::DecodesUrl) { &url.replace("%25", "%") } else { url };
         remote.url = self.template(Field::Url, url);
         let mut headers = Vec::new();
         for (name, value) in self.take_or_default(profile.headers_key, pairs)? {
@@ -81,7 +83,8 @@ impl Reader<'_> {
             return template;
         }
         let has_doubts = !doubts.is_empty();
-        let was_escaped = text.contains("MCPSYNC_UNSET") || text.contains("\\$");
+        let was_escaped = ["MCPSYNC_UNSET", "\\$"].iter().any(|escape| text.contains(escape))
+            || (text.contains("$$") && template.as_literal() != Some(text));
         let looks_like_placeholder = template
             .contains(|part| matches!(part, Part::Literal(text) if text.contains("${")))
             || (has_doubts && text.contains(['$', '{', '`']));
@@ -109,8 +112,9 @@ impl Reader<'_> {
     /// Reads `text` as a manifest would, unless the client was seen not to expand it. Such a client
     /// may well expand the form, and the entry's author plainly meant that.
     fn guess_placeholders(&mut self, field: Field, text: &str) -> Option<Template> {
-        let is_measured =
-            self.profile.known_from == Evidence::Run && self.profile.dialect != Dialect::UNKNOWN;
+        let dialect = self.profile.dialect_of(field, Scope::User);
+        let keeps_unknown_forms = dialect.read("${an.unknown.form}").1.is_empty();
+        let is_measured = self.profile.known_from == Evidence::Run && keeps_unknown_forms;
         let (template, problems) = Template::parse_with_lints(text);
         // To a client, `${only:…}` is text like any other.
         if !template.client_only().is_empty() {

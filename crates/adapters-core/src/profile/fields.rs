@@ -85,7 +85,7 @@ facts! {
         /// Each starts with `{home}`, `{config}` (XDG), `{app}` (the system's folder for
         /// application settings), `{local}` (`%LOCALAPPDATA%`) or a `{VARIABLE}` that, if set,
         /// overrides the rest. Before that may stand `linux:`, `macos:`, `unix:` or `windows:`, and
-        /// `?` for a place that counts only if its folder exists.
+        /// `?` for a place that counts only if its folder exists. One folder of a path may be `*`.
         user_files: Names = &[];
         /// What it accepts beyond strict JSON.
         accepts: &'static [Leniency] = &[];
@@ -103,6 +103,8 @@ facts! {
         dialect: Dialect = Dialect::UNKNOWN;
         /// The fields in which it treats text otherwise.
         field_dialects: &'static [(Field, Dialect)] = &[];
+        /// The fields of a project's file in which it treats text otherwise than `project_dialect` says.
+        project_field_dialects: &'static [(Field, Dialect)] = &[];
         /// The fields in which it expands a leading `~`.
         expands_tilde: &'static [Field] = &[];
         /// How its variables get to a server.
@@ -129,8 +131,24 @@ facts! {
         off_lists: &'static [(&'static str, Names)] = &[];
         /// On each system, an administrator's file of servers. If it exists, no others are loaded.
         managed_files: &'static [(Os, &'static str)] = &[];
+        /// Other clients' files that it loads too, beyond the one in `also_reads`.
+        also_reads_more: &'static [AlsoReads] = &[];
+        /// The top-level keys of an entry that `extra` may not set, beyond those that no client's may.
+        guarded_keys: Names = &[];
     }
     optional {
+        /// The release that was run against a server that records what it receives.
+        release_run: &'static str;
+        /// An edition or older release that reads the same file otherwise: what people call it, and
+        /// its facts. An entry that means something else to it gets a warning.
+        other_edition: (&'static str, &'static Profile);
+        /// What to tell the user of an edition that does not read the file at all, and what to do.
+        edition_without_file: (&'static str, &'static str);
+        /// The path to the project root from the folder in which it starts a project's servers, if
+        /// that is another. A relative `cwd` starts in that folder too.
+        way_to_root: &'static str;
+        /// A key and value that mark an entry as one with an OAuth login.
+        oauth_tag: (Key, &'static str);
         /// The profile to use for a file that has that profile's container.
         newer_layout: &'static Profile;
         /// How it treats text in a project's file, if that differs.

@@ -2,6 +2,7 @@
 
 mod fields;
 mod legacy;
+mod own;
 mod vocabulary;
 
 use std::borrow::Cow;
@@ -76,6 +77,32 @@ impl Profile {
     /// Another client's file that it loads too.
     pub fn borrowed_file(&self) -> Option<AlsoReads> {
         self.also_reads
+    }
+
+    /// Every file of another client that it loads too.
+    pub fn borrowed_files(&self) -> Vec<AlsoReads> {
+        self.also_reads.iter().chain(self.also_reads_more).copied().collect()
+    }
+
+    /// The release that was run, if one was.
+    pub fn tested_release(&self) -> Option<&'static str> {
+        self.release_run
+    }
+
+    /// States that this release was run against a server that records what it receives.
+    #[must_use]
+    pub const fn run_as(self, release: &'static str) -> Self {
+        self.known_from(Evidence::Run).release_run(release)
+    }
+
+    /// Whether `extra` may not set this key of an entry, since it says what is started or how.
+    pub(crate) fn guards(&self, key: &str) -> bool {
+        // A stored manifest may hold these two in `extra`, and its entry relies on them.
+        if self.header_format_keys.is_some_and(|(header, format)| key == header || key == format) {
+            return false;
+        }
+        self.guarded_keys.contains(&key)
+            || self.launch_keys().into_iter().any(|own| keypath::top(own) == key)
     }
 
     /// What the user must do before it uses a project's servers.
@@ -164,15 +191,14 @@ impl Profile {
 
     /// How it treats the text of `field` in a file of `scope`.
     pub fn dialect_of(&self, field: Field, scope: Scope) -> Dialect {
-        if scope == Scope::Project
-            && let Some(dialect) = self.project_dialect
-        {
-            return dialect;
-        }
-        self.field_dialects
+        let (usual, by_field) = match self.project_dialect {
+            Some(dialect) if scope == Scope::Project => (dialect, self.project_field_dialects),
+            _ => (self.dialect, self.field_dialects),
+        };
+        by_field
             .iter()
             .find(|(special, _)| *special == field)
-            .map_or(self.dialect, |(_, dialect)| *dialect)
+            .map_or(usual, |(_, dialect)| *dialect)
     }
 
     /// Whether it deliberately keeps `variable` out of `field`.
@@ -203,6 +229,8 @@ impl Profile {
         };
         if self.reserved_names.contains(&name) {
             format!("{name}_mcp").into()
+        } else if self.has(Trap::NameIsIdentifier) {
+            identifier(&name.replace(|c| !allowed(c), "_")).into()
         } else if name.chars().all(allowed) {
             name.into()
         } else {
@@ -269,5 +297,22 @@ impl Profile {
     /// The key of the list to which the client adds the tools that the user approves.
     pub fn approval_list_key(&self) -> Option<&'static str> {
         if let Some(Approval::List(key)) = self.approval { Some(key) } else { None }
+    }
+}
+
+/// `name` with a letter or `_` first, no `__`, and no `_` at its end.
+fn identifier(name: &str) -> String {
+    let mut result = String::new();
+    if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        result.push('_');
+    }
+    for c in name.chars() {
+        if c != '_' || !result.ends_with('_') {
+            result.push(c);
+        }
+    }
+    match result.trim_end_matches('_') {
+        "" => "server".to_owned(),
+        trimmed => trimmed.to_owned(),
     }
 }

@@ -17,16 +17,19 @@ pub enum Evidence {
     Docs,
     /// From other tools, or from notes on the documentation.
     SecondHand,
+    /// From a profile file that the user wrote.
+    User,
 }
 
 impl Evidence {
-    /// `run`, `own source`, `own docs` or `second-hand`.
+    /// `run`, `own source`, `own docs`, `second-hand` or `your profile`.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Run => "run",
             Self::Source => "own source",
             Self::Docs => "own docs",
             Self::SecondHand => "second-hand",
+            Self::User => "your profile",
         }
     }
 }
@@ -356,4 +359,27 @@ pub enum Trap {
     ValuesMustBeText,
     /// It splits a `command` that holds arguments.
     SplitsCommand,
+    /// It joins `command` and `args` with spaces, and has a shell run that line.
+    RunsLineInShell,
+    /// It does not start a server whose entry refers, without a default, to an unset variable.
+    UnsetStopsServer,
+    /// It treats an empty variable as unset, so the server gets the placeholder's text or does not start.
+    EmptyIsUnset,
+    /// It expands placeholders inside a variable's value too.
+    ExpandsValues,
+    /// `url` must start with its scheme, and not with a placeholder.
+    UrlNeedsScheme,
+    /// It decodes the percent escapes of `url` once.
+    DecodesUrl,
+    /// It cannot fill the placeholder for the project root in the user's file.
+    NoRootInUserFile,
+    /// It starts the servers of the user's file in a folder that need not be in the project.
+    StartsUserServersAnywhere,
+    /// A server has no tools unless its name starts with a letter or `_`, holds no `__`, and does
+    /// not end with `_`.
+    NameIsIdentifier,
+    /// Each of its user files belongs to another edition or profile, so all that have a folder are written.
+    WriteEveryUserFile,
+    /// An entry may have a list of tools to offer or a list of tools to hide, but not both.
+    OneToolList,
 }

@@ -97,6 +97,8 @@ pub(super) fn prompts(
                 if let Some(input) = declared.get(id.as_str()) {
                     prompt.extend(input.prompt.clone());
                 }
+                // VS Code stops every server that uses a prompt without one.
+                prompt.entry("description").or_insert(id.as_str().into());
                 prompts.push((id.clone(), prompt.into()));
             }
         });

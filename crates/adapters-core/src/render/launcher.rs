@@ -9,7 +9,7 @@ use super::draft::StdioDraft;
 use super::readers::{Obstacle, Readers};
 use super::warnings::{USE_SESSION, Warnings};
 use crate::sh::{self, Root};
-use crate::{Context, Environment, Profile, Scope, Trap};
+use crate::{Context, Environment, Scope, Trap};
 
 /// The variable that says where sessions and runtimes are.
 pub(crate) const DATA_HOME: &str = "XDG_DATA_HOME";
@@ -61,7 +61,7 @@ pub(super) fn sh(
     if script.uses_root {
         draft.args.extend(root_placeholder);
     }
-    handover.warn(client, warnings);
+    handover.warn(readers, warnings);
     Ok(draft)
 }
 
@@ -142,6 +142,8 @@ pub(super) struct Handover<'a> {
     aliases: Vec<(String, String)>,
     /// The variables that the client does not pass on, or may not.
     missing: Vec<&'a str>,
+    /// The variables that the launcher simply inherits.
+    inherited: Vec<&'a str>,
 }
 
 impl<'a> Handover<'a> {
@@ -161,11 +163,25 @@ impl<'a> Handover<'a> {
             }
             let reference = || readers.spell(Field::Env, &Part::Variable(name.clone()).into());
             match readers.primary.environment {
-                Environment::Inherited => {}
+                Environment::Inherited => handover.inherited.push(name),
                 Environment::Withheld if BASIC_VARIABLES.contains(&name.as_str()) => {}
                 Environment::Listed(_) => draft.listed.push(name.clone()),
+                Environment::Referenced if readers.primary.has(Trap::UnsetStopsServer) => {
+                    // The variable may be optional, or in the user's store, so the launcher decides.
+                    let or_empty = Part::VariableOr(name.clone(), Box::default());
+                    draft
+                        .env
+                        .insert(name.clone(), readers.spell(Field::Env, &or_empty.into())?.into());
+                }
                 Environment::Referenced => {
                     draft.env.insert(name.clone(), reference()?.into());
+                }
+                // The client has a syntax for variables, but not for this name.
+                Environment::MaybeReferenced
+                    if reference().is_err()
+                        && readers.spell(Field::Env, &"${NAME}".into()).is_ok() =>
+                {
+                    handover.missing.push(name);
                 }
                 Environment::MaybeReferenced => {
                     // Two programs may share the file, of which only one expands references. The
@@ -182,7 +198,18 @@ impl<'a> Handover<'a> {
         Ok(handover)
     }
 
-    pub(super) fn warn(&self, client: &Profile, warnings: &mut Warnings<'_>) {
+    pub(super) fn warn(&self, readers: Readers<'_>, warnings: &mut Warnings<'_>) {
+        let client = readers.primary;
+        // The entry relies on its first reader's environment, which the others may keep back.
+        if client.environment == Environment::Inherited && !self.inherited.is_empty() {
+            let names = self.inherited.join(", ");
+            for other in
+                readers.others.iter().filter(|other| other.environment != client.environment)
+            {
+                let message = format!("{} may not pass {names} on to the launcher", other.id);
+                warnings.warn(other, Code::ENVIRONMENT_UNKNOWN, message, USE_SESSION);
+            }
+        }
         if self.missing.is_empty() {
             return;
         }

@@ -6,6 +6,7 @@
 
 mod client_only;
 mod draft;
+mod editions;
 mod inputs;
 mod launcher;
 mod native;
@@ -30,12 +31,16 @@ pub(crate) use run::NETWORK_VARIABLES;
 use warnings::{USE_MCPSYNC, USE_SESSION, Warnings, workaround_hint};
 
 use crate::keypath::Entry;
-use crate::{Context, Environment, Profile, Rendered, Rung};
+use crate::{Context, Environment, Profile, Rendered, Rung, Scope, Trap};
 
 pub(crate) fn render(profile: &Profile, server: &Server, context: &Context<'_>) -> Rendered {
     let readers = Readers { primary: profile, others: context.sharers, scope: context.scope };
     let mut renderer = Renderer { readers, context, warnings: Warnings::new(&server.name) };
-    let delivery = renderer.choose_delivery(server);
+    let mut delivery = renderer.choose_delivery(server);
+    if let Ok(delivery) = &mut delivery {
+        renderer.settle_start_folder(server, delivery);
+        editions::warn(server, &delivery.entry, readers, &mut renderer.warnings);
+    }
     // Nobody is affected by what a server that is switched off would lack.
     let diagnostics =
         if server.enabled { renderer.warnings.into_diagnostics() } else { Vec::new() };
@@ -126,6 +131,25 @@ impl Renderer<'_> {
         let entry = &mut delivery.entry;
         options::write(entry, &server, self.readers, FilteredBy::Client, &mut self.warnings);
         Ok(delivery)
+    }
+
+    /// Makes a project's server start in the root where a key can say so, and warns of a user's
+    /// server that needs a project which its client does not name.
+    fn settle_start_folder(&mut self, server: &Server, delivery: &mut Delivery) {
+        let client = self.readers.primary;
+        if self.context.scope == Scope::User {
+            if client.has(Trap::StartsUserServersAnywhere) && run::uses_root(server) {
+                self.warn_every_reader(
+                    Code::RELATIVE_PATH,
+                    "it may start a user's server outside the project, so the project's root may not be found",
+                    "use an absolute path, or move the server to the project's manifest",
+                );
+            }
+        } else if let (Some(key), Some(way)) = (client.cwd_key, client.way_to_root)
+            && delivery.entry.contains_key(client.command_key)
+        {
+            delivery.entry.entry(key).or_insert(way.into());
+        }
     }
 
     /// Why the server should go through `mcpsync run`, if it should.

@@ -105,9 +105,16 @@ pub(super) fn stdio(
         let is_clients_own = matches!(cwd.parts().next(), Some(Part::ClientOnly(_)));
         draft.cwd = Some(match anchor(cwd) {
             Anchor::Absolute => spell(Field::Cwd, cwd)?,
-            Anchor::Root(relative) if in_root => spell(Field::Cwd, &relative)?,
+            Anchor::Root(relative) if in_root => {
+                let start = readers.primary.way_to_root.map(|way| format!("{way}/"));
+                start.unwrap_or_default() + &spell(Field::Cwd, &relative)?
+            }
             Anchor::Root(relative) => spell(Field::Cwd, &crate::sh::under_root(&relative))?,
-            Anchor::Unknown if in_root || is_clients_own => spell(Field::Cwd, cwd)?,
+            Anchor::Unknown
+                if is_clients_own || (in_root && readers.primary.way_to_root.is_none()) =>
+            {
+                spell(Field::Cwd, cwd)?
+            }
             Anchor::Unknown => {
                 return Err(Obstacle::Lacks(
                     readers.primary.id,
@@ -204,6 +211,14 @@ pub(super) fn remote(
     readers.avoid(Trap::ChecksUrlFirst, "checks `url` before it fills placeholders", || {
         has_placeholder && parse_http_url(&url).is_none()
     })?;
+    readers.avoid(
+        Trap::UrlNeedsScheme,
+        "cannot take a `url` that starts with a placeholder",
+        || {
+            let start = url.to_ascii_lowercase();
+            has_placeholder && !start.starts_with("http://") && !start.starts_with("https://")
+        },
+    )?;
     readers.avoid(Trap::HttpsOnly, "allows plain HTTP only on this machine", || {
         url.starts_with("http://") && !is_loopback(&url)
     })?;

@@ -60,7 +60,12 @@ struct ToolFilter {
 impl ToolFilter {
     fn new(server: &Server, client: &Profile, readers: Readers<'_>) -> Self {
         let has_disabled_tools = !server.disabled_tools.is_empty();
-        let disabled_key = if has_disabled_tools { client.disabled_tools_key } else { None };
+        let allowed_list_does_all = client.has(Trap::OneToolList) && server.enabled_tools.is_some();
+        let disabled_key = if has_disabled_tools && !allowed_list_does_all {
+            client.disabled_tools_key
+        } else {
+            None
+        };
         let mut lists = Vec::new();
         let mut is_complete = disabled_key.is_some() || !has_disabled_tools;
         if let Some(enabled) = &server.enabled_tools {
@@ -121,15 +126,14 @@ impl Options<'_, '_> {
             if client_id != self.client.id {
                 continue;
             }
-            // `extra` must not change what is started. The manifest's reader refuses the usual keys
-            // for that, but cannot know those of a profile from another crate.
-            let mut launch_keys = self.client.launch_keys();
-            // A stored manifest may hold these two in `extra`, and its entry relies on them.
-            if let Some((header_key, format_key)) = self.client.header_format_keys {
-                launch_keys.retain(|key| *key != header_key && *key != format_key);
-            }
             for (key, value) in extra.as_map() {
-                if !launch_keys.contains(&key.as_str()) {
+                // The manifest's reader refuses the usual keys that change what is started, but
+                // cannot know those of this client alone.
+                if self.client.guards(key) {
+                    let message = format!("reserved passthrough key(s) ignored: {key}");
+                    let hint = "use the manifest's own key, or set it in the client";
+                    self.warnings.warn(self.client, Code::RESERVED_PASSTHROUGH, message, hint);
+                } else {
                     self.entry.entry(key).or_insert_with(|| value.clone());
                 }
             }
@@ -226,6 +230,9 @@ impl Options<'_, '_> {
         let client = self.client;
         if let Some(key) = client.oauth_switch_key {
             set(self.entry, key, true);
+        }
+        if let Some((key, value)) = client.oauth_tag {
+            set(self.entry, key, value);
         }
         if let Some(id) = &oauth.client_id {
             let alone = Readers { primary: client, ..self.readers.primary_alone() };

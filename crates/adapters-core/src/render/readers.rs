@@ -69,6 +69,31 @@ impl<'a> Readers<'a> {
 
     /// Text that every reader takes for exactly `template`.
     pub(super) fn spell(self, field: Field, template: &Template) -> Result<String, Obstacle> {
+        if self.primary.has(Trap::RunsLineInShell) && matches!(field, Field::Command | Field::Arg) {
+            // The client would paste a variable's value into the line, and the shell would run it.
+            let Some(text) = template.as_literal() else {
+                return Err(Obstacle::Habit(self.primary.id, "runs its command line in a shell"));
+            };
+            return Ok(crate::sh::quote(text));
+        }
+        if self.scope == Scope::User {
+            self.avoid(
+                Trap::NoRootInUserFile,
+                "cannot name the project in the user's file",
+                || template.contains(|part| *part == Part::WorkspaceFolder),
+            )?;
+        }
+        if field == Field::Url && self.primary.has(Trap::DecodesUrl) {
+            let encoded = template.replace(&mut |part| match part {
+                Part::Literal(text) => Some(Template::literal(text.replace('%', "%25"))),
+                _ => None,
+            });
+            return self.spell_in_dialects(field, &encoded);
+        }
+        self.spell_in_dialects(field, template)
+    }
+
+    fn spell_in_dialects(self, field: Field, template: &Template) -> Result<String, Obstacle> {
         if matches!(template.parts().next(), Some(Part::Literal(text)) if text.starts_with('~'))
             && let Some(reader) = self.all().find(|reader| reader.expands_tilde.contains(&field))
         {

@@ -61,16 +61,13 @@ pub(super) fn draft(
     }
     let mut answers = Answers::default();
     inner.for_each_template_mut(|_, _, template| *template = answers.replace_prompts(template));
-    let mut uses_root =
-        inner.any_template(|template| template.contains(|part| *part == Part::WorkspaceFolder));
-    uses_root |= server.dotenv_in_use().iter().any(needs_root);
+    let uses_root = uses_root(server);
     let mut uses_data = !variables.is_empty();
     match &mut inner.endpoint {
         Endpoint::Stdio(stdio) => {
             // The client enforces a stdio server's time limits itself.
             inner.startup_timeout = None;
             inner.tool_timeout = None;
-            uses_root |= stdio.cwd.iter().chain(&stdio.env_file).any(needs_root);
             uses_data |= stdio.runtime.is_some();
             // `env` must override `envFile`, so with such a file it stays in the arguments.
             if stdio.env_file.is_none() {
@@ -113,9 +110,20 @@ pub(super) fn draft(
         draft.args.insert(end_of_flags, format!("{}{root}", Invocation::ROOT_FLAG));
     }
     if server.session.is_none() && server.dotenv_in_use().is_empty() {
-        handover.warn(client, warnings);
+        handover.warn(readers, warnings);
     }
     Ok(draft)
+}
+
+/// Whether the server cannot start unless the project's root is known.
+pub(super) fn uses_root(server: &Server) -> bool {
+    let has_relative_path = match &server.endpoint {
+        Endpoint::Stdio(stdio) => stdio.cwd.iter().chain(&stdio.env_file).any(needs_root),
+        Endpoint::Remote(_) => false,
+    };
+    has_relative_path
+        || server.dotenv_in_use().iter().any(needs_root)
+        || server.any_template(|template| template.contains(|part| *part == Part::WorkspaceFolder))
 }
 
 fn needs_root(path: &Template) -> bool {

@@ -11,26 +11,59 @@ mod write;
 use mcp_env_translate::{Part, Template, is_variable_name};
 use mcp_model::Stdio;
 
-pub(crate) use read::read;
-pub(crate) use write::{Root, Style, write};
+pub(crate) use read::{read, unquote};
+pub(crate) use write::{Root, Style, quote, write};
 
-/// Variables that a shell resets or refuses to set.
-const SHELL_OWNED: &[&str] = &[
+/// Variables whose value bash makes up when they are read. On macOS, `sh` is bash.
+const MADE_UP_BY_SHELL: &[&str] = &[
     "_",
+    "BASH",
     "BASHOPTS",
-    "EUID",
+    "BASHPID",
+    "DIRSTACK",
+    "EPOCHREALTIME",
+    "EPOCHSECONDS",
+    "FUNCNAME",
+    "GROUPS",
+    "HISTCMD",
     "IFS",
     "LINENO",
+    "OPTERR",
     "OPTIND",
+    "PIPESTATUS",
     "PPID",
-    "PS1",
-    "PS2",
-    "PS4",
     "RANDOM",
     "SECONDS",
     "SHELLOPTS",
+    "SRANDOM",
+];
+/// Other variables that bash or zsh resets, converts or refuses to set.
+const SHELL_OWNED: &[&str] = &[
+    "ARGC",
+    "COLUMNS",
+    "COMP_WORDBREAKS",
+    "EGID",
+    "ERRNO",
+    "EUID",
+    "FUNCNEST",
+    "GID",
+    "HISTCHARS",
+    "HISTSIZE",
+    "KEYBOARD_HACK",
+    "KEYTIMEOUT",
+    "LINES",
+    "LISTMAX",
+    "MAILCHECK",
+    "PS1",
+    "PS2",
+    "PS4",
+    "SAVEHIST",
     "SHLVL",
+    "TRY_BLOCK_ERROR",
+    "TRY_BLOCK_INTERRUPT",
+    "TTYIDLE",
     "UID",
+    "USERNAME",
 ];
 
 /// Finds a pinned runtime. Its folder and the folder of its programs follow.
@@ -45,8 +78,14 @@ const EXTEND_PATH: &str = r#"export PATH="${_bin-}:${PATH-}""#;
 /// Stands before a command that the pinned runtime provides.
 const IN_RUNTIME: &str = r#""${_bin-}"/"#;
 
+fn is_made_up_by_shell(name: &str) -> bool {
+    MADE_UP_BY_SHELL.contains(&name)
+        || (name.starts_with("BASH_") && name != "BASH_ENV")
+        || name.starts_with("ZSH_")
+}
+
 fn can_export(key: &str) -> bool {
-    is_variable_name(key) && !SHELL_OWNED.contains(&key)
+    is_variable_name(key) && !SHELL_OWNED.contains(&key) && !is_made_up_by_shell(key)
 }
 
 /// Whether a variable in the shell's own environment reaches the server without changing what the
@@ -54,6 +93,8 @@ fn can_export(key: &str) -> bool {
 pub(crate) fn passes_through(key: &str) -> bool {
     can_export(key)
         && !key.starts_with('_')
+        // macOS drops these when it starts a system program, as `sh` is.
+        && !key.starts_with("DYLD_")
         && !["PATH", "HOME", "PWD", "OLDPWD", "CDPATH", "ENV", "BASH_ENV", "XDG_DATA_HOME"]
             .contains(&key)
 }

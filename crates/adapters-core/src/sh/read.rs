@@ -79,6 +79,13 @@ pub(crate) fn read(script: &str) -> Option<Stdio> {
     Some(stdio)
 }
 
+/// The text of one shell word that refers to no variable.
+pub(crate) fn unquote(word: &str) -> Option<String> {
+    let mut reader = Reader { rest: word, texts: HashMap::new() };
+    let text = reader.word()?.as_literal()?.to_owned();
+    if reader.rest.is_empty() { Some(text) } else { None }
+}
+
 fn split_assignment(word: &Template) -> Option<(String, Template)> {
     let mut parts = word.parts();
     let Part::Literal(start) = parts.next()? else { return None };

@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mcp_env_translate::{Part, Template};
+use mcp_env_translate::{Part, Template, is_variable_name};
+use mcp_model::secret::is_secret_name;
 use mcp_model::{Invocation, Stdio};
 
-use super::{Anchor, anchor, can_export, templates, under_root};
+use super::{Anchor, anchor, can_export, is_made_up_by_shell, templates, under_root};
 use super::{EXTEND_PATH, FIND_RUNTIME, IN_RUNTIME, NOT_INSTALLED};
 
 /// How the script finds the project root.
@@ -45,6 +46,9 @@ pub(crate) fn write(stdio: &Stdio, style: &Style<'_>) -> Option<Script> {
     }
     let env_keys = stdio.env.iter().map(|(key, _)| key.as_str());
     if uses.keys().copied().chain(env_keys).any(is_script_variable) {
+        return None;
+    }
+    if uses.keys().copied().any(is_made_up_by_shell) {
         return None;
     }
     let mut writer = Writer {
@@ -153,15 +157,25 @@ impl Writer<'_> {
             body.push(EXTEND_PATH.to_owned());
         }
         if !unexportable.is_empty() {
-            // `env` shows its arguments to every user, so only literal values may go there. It
-            // would take a command that holds `=` for one more assignment.
+            // `env` would take a command that holds `=` for one more assignment.
             if stdio.command.as_literal()?.contains('=') {
                 return None;
             }
-            let pairs = unexportable
-                .iter()
-                .map(|(key, value)| Some(quote(&format!("{key}={}", value.as_literal()?))));
-            words = format!("env -- {} {words}", pairs.collect::<Option<Vec<_>>>()?.join(" "));
+            let mut pairs = Vec::new();
+            for (key, value) in unexportable {
+                // Every user can see the arguments of `env` until it starts the server. So a variable
+                // goes there only for a shell's own name, such as USERNAME, and never a secret one.
+                let may_be_seen = |name: &&str| {
+                    is_variable_name(key) && !is_secret_name(name) && !is_reassigned(name)
+                };
+                if !value.variables().iter().all(may_be_seen) {
+                    return None;
+                }
+                let mut pair = Template::literal(format!("{key}="));
+                pair.extend(value.parts().cloned());
+                pairs.push(self.word(&pair)?);
+            }
+            words = format!("env -- {} {words}", pairs.join(" "));
         }
         body.push(format!("exec {words}"));
         Some(body)
@@ -255,7 +269,7 @@ fn is_plain_in_quotes(text: &str) -> bool {
 }
 
 /// `text` as one shell word. An empty `''` splits whatever a client could take for a placeholder.
-fn quote(text: &str) -> String {
+pub(crate) fn quote(text: &str) -> String {
     if !text.is_empty() && text.chars().all(is_plain) && !text.contains(":-") {
         return text.to_owned();
     }

@@ -20,7 +20,11 @@ Wrong usage or an invalid manifest. Nothing is written.
 "#;
 
 pub(super) fn schema() -> String {
-    format!("{:#}\n", Manifest::json_schema(&Registry::built_in().ids()))
+    let mut registry = Registry::built_in();
+    if let Ok(host) = crate::system::host() {
+        registry = registry.with_own_clients(&host);
+    }
+    format!("{:#}\n", Manifest::json_schema(&registry.ids()))
 }
 
 pub(super) fn completions(shell: clap_complete::Shell) -> String {

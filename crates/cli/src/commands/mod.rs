@@ -93,10 +93,14 @@ fn open_project(cli: &Cli) -> Result<Project<'static>, Failure> {
     {
         host = host.with_program(path);
     }
-    let registry = Registry::built_in();
+    let mut registry = Registry::built_in().with_own_clients(&host);
+    let faults = std::mem::take(&mut registry.faults);
     let host = registry.with_client_variables(host);
     let project = Project::discover(".".into(), host, registry.into_adapters())?;
-    let project = project.with_version_control(&Git);
+    let mut project = project.with_version_control(&Git);
+    for (id, error) in faults {
+        project = project.with_faulty_profile(&id, error);
+    }
     if cli.is_local() {
         return Ok(project.into_personal_layer());
     }

@@ -34,7 +34,7 @@ fn start(prepared: Result<Launch, Vec<Diagnostic>>, output: &mut Output) -> Stat
     output.diagnostics(launch.warnings());
     output.flush();
     match launch.run(std::io::stdin(), std::io::stdout().lock()) {
-        Ok(code) => Status::OfServer(u8::try_from(code).unwrap_or(1)),
+        Ok(code) => Status::OfServer(code),
         Err(error) => report_failure(&[error], output),
     }
 }

@@ -40,7 +40,11 @@ pub(super) fn run(project: &Project<'_>, output: &mut Output) -> Result<Status, 
     let mut rows = vec![header(["id", "client", "file", "status", "evidence"])];
     rows.extend(clients.iter().map(|client| row(project, client)));
     output.table(rows);
-    Ok(output.succeed(TargetsResult { clients }))
+    let faults = clients.iter().filter_map(|client| project.fault_of_profile(client.id));
+    let faults: Vec<_> = faults.cloned().collect();
+    let status = Status::incomplete_if(!faults.is_empty());
+    output.conclude(status, &faults, || TargetsResult { clients });
+    Ok(status)
 }
 
 fn row(project: &Project<'_>, client: &Client) -> Row {
@@ -55,6 +59,7 @@ fn row(project: &Project<'_>, client: &Client) -> Row {
     };
     let file = match &client.file {
         Some(file) => short_path(project, file),
+        None if project.fault_of_profile(client.id).is_some() => "(its profile is faulty)".into(),
         None if project.scope() == Scope::User => "(projects only)".into(),
         None => "(only with --user)".into(),
     };

@@ -5,7 +5,7 @@ use std::fmt;
 
 use camino::Utf8Path;
 use clap::ValueEnum;
-use mcp_model::Server;
+use mcp_model::{Server, Severity};
 use mcpsync_engine::{
     Action, Error, Project, Questions, Report, Secrets, SyncOptions, VersionControl,
 };
@@ -58,7 +58,7 @@ pub(super) fn run(
     output: &mut Output,
     work: impl Fn(&SyncOptions<'_>) -> Result<Report, Error>,
 ) -> Result<Status, Failure> {
-    let report = {
+    let mut report = {
         let questions = Terminal { project, output: RefCell::new(output) };
         with_options(project, &args.view, |options| {
             let mut options: SyncOptions<'_> = options;
@@ -71,6 +71,12 @@ pub(super) fn run(
         })?
     };
     let is_stopped = args.strict && report.has_warnings();
+    // A profile that cannot be read may be why a client has stopped being written.
+    for (id, fault) in project.faulty_profiles() {
+        if report.diagnostics.iter().all(|found| found.client() != Some(id)) {
+            report.diagnostics.push(fault.clone().with_severity(Severity::Warning).with_client(id));
+        }
+    }
     let status =
         Status::incomplete_if(report.has_errors() || is_stopped || (check && report.has_drift()));
     output.report(

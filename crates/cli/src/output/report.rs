@@ -90,12 +90,14 @@ fn labels(file: &FileReport) -> Vec<String> {
     if file.clients.is_empty() { vec!["manifest".to_owned()] } else { file.clients.clone() }
 }
 
-/// The path, with `~` for the home folder.
+/// The path, with `~` for the home folder and `/` between its parts.
 pub(crate) fn short_path(project: &Project<'_>, path: &str) -> String {
-    match camino::Utf8Path::new(path).strip_prefix(project.host().home()) {
+    let shown = match camino::Utf8Path::new(path).strip_prefix(project.host().home()) {
         Ok(rest) => format!("~/{rest}"),
         Err(_) => path.to_owned(),
-    }
+    };
+    // A path on Windows is put together from pieces with either separator.
+    if cfg!(windows) { shown.replace('\\', "/") } else { shown }
 }
 
 fn summary(file: &FileReport, tense: Tense) -> String {

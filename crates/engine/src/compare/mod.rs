@@ -8,6 +8,7 @@ pub(crate) mod difference;
 pub(crate) mod displaced;
 mod file;
 pub(crate) mod fingerprint;
+mod first_write;
 mod imported;
 pub(crate) mod mask;
 mod neighbours;
@@ -16,13 +17,13 @@ mod private;
 mod scopes;
 mod section;
 mod servers;
+pub(crate) mod systems;
 #[cfg(test)]
 mod tests;
 
 use camino::Utf8PathBuf;
-use mcp_env_translate::Part;
-use mcp_model::{Code, Diagnostic, Launcher};
-use mcpsync_adapters_core::{Os, Rung, Scope};
+use mcp_model::{Code, Diagnostic};
+use mcpsync_adapters_core::Rung;
 
 pub(crate) use adopt::{Adoption, adopt, adopt_personal};
 use file::plan_file;
@@ -33,7 +34,7 @@ use crate::read::client_file::ClientFile;
 use crate::render::targets::Target;
 use crate::render::{Job, refuse_name_collisions};
 use crate::write::Plan;
-use crate::{Action, EntryReport, Error, FileReport, FileStatus, Report};
+use crate::{Action, EntryReport, Error, FileReport, FileStatus};
 
 /// Plans a sync of the job's source.
 pub(crate) fn plan(job: Job<'_>) -> Result<Plan, Error> {
@@ -73,7 +74,8 @@ pub(crate) fn plan(job: Job<'_>) -> Result<Plan, Error> {
     if job.source.team.is_some() {
         plan.exclusions.push((PERSONAL.to_owned(), job.project.root.join(PERSONAL)));
     }
-    warnings.extend(warn_of_posix_entries(job, &plan.report));
+    warnings.extend(systems::warnings(job, &plan.report));
+    warnings.extend(first_write::notes(job, &plan.report));
     plan.report.diagnostics.extend(warnings);
     job.source.manifest.drop_allowed(&mut plan.report.diagnostics);
     Ok(plan)
@@ -150,37 +152,4 @@ fn refuse_link_to_other_target(
         }
     }
     Ok(())
-}
-
-fn warn_of_posix_entries(job: Job<'_>, report: &Report) -> Vec<Diagnostic> {
-    let mut warnings = Vec::new();
-    if job.project.host.os() != Os::Windows {
-        return warnings;
-    }
-    // Where `sh` is assumed, a project's entry may write the home folder as `HOME`.
-    let may_use_home = job.project.scope == Scope::Project && job.launcher() == Launcher::Sh;
-    let needs_home = |name: &str| {
-        job.source.server(name).is_ok_and(|server| {
-            server.any_template(|template| template.contains(|part| *part == Part::UserHome))
-        })
-    };
-    for file in &report.files {
-        for entry in &file.entries {
-            let is_posix_only = match entry.rung {
-                Some(Rung::Sh) => true,
-                Some(Rung::Native) => may_use_home && needs_home(&entry.name),
-                _ => false,
-            };
-            if is_posix_only {
-                let message = "its entry may need `sh` or `HOME`, which Windows lacks";
-                warnings.push(
-                    Diagnostic::warning(Code::POSIX_ONLY, message)
-                        .with_server(&entry.name)
-                        .with_client(&file.clients[0])
-                        .with_hint(r#"set `"launcher": "mcpsync"` in the manifest"#),
-                );
-            }
-        }
-    }
-    warnings
 }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use mcp_env_translate::Dialect;
 use mcp_model::{Code, Diagnostic, Field, Launcher};
-use mcpsync_adapters_core::{Context, Profile, Rung, Scope, TargetAdapter, Trap};
+use mcpsync_adapters_core::{AlsoReads, Context, Profile, Rung, Scope, TargetAdapter, Trap};
 use serde_json::Value;
 
 use super::fingerprint::KeyRules;
@@ -34,7 +34,9 @@ pub(super) fn warnings(job: Job<'_>, targets: &[Target<'_>], plan: &Plan) -> Vec
                 check.merge_with_other_scope();
             }
             if job.project.scope == Scope::Project {
-                check.other_clients_file();
+                for borrowed in adapter.profile().borrowed_files() {
+                    check.other_clients_file(borrowed);
+                }
                 check.hidden_file();
             }
         }
@@ -112,9 +114,8 @@ impl Check<'_> {
     }
 
     /// The client also loads a file that is written for another.
-    fn other_clients_file(&mut self) -> Option<()> {
+    fn other_clients_file(&mut self, borrowed: AlsoReads) -> Option<()> {
         let client = self.adapter.profile();
-        let borrowed = client.borrowed_file()?;
         let path = borrowed.path;
         let mut delivered = HashSet::new();
         for entry in &self.report.entries {
@@ -123,7 +124,9 @@ impl Check<'_> {
             }
         }
         let servers = &self.job.source.manifest.servers;
-        if borrowed.own_entry_wins && servers.iter().all(|server| delivered.contains(&*server.name))
+        // An entry hides only one of the same name, and the client may have needed another name.
+        let is_hidden = |name: &str| borrowed.own_entry_wins && client.entry_name(name) == name;
+        if servers.iter().all(|server| delivered.contains(&*server.name) && is_hidden(&server.name))
         {
             return None;
         }
@@ -144,7 +147,7 @@ impl Check<'_> {
                 let id = client.id();
                 let message = format!("it is left out, but {id} will pick it up from {path}{how}");
                 self.warn(Code::SHARED_FILE, &server.name, message, &hint);
-            } else if borrowed.own_entry_wins {
+            } else if is_hidden(&server.name) {
                 continue;
             } else if let Some(field) = misread {
                 let message =

@@ -55,6 +55,11 @@ impl<'a> Job<'a> {
                 Some(key) => targets.push(Target { key, adapters: vec![adapter], is_wanted: true }),
                 None => diagnostics.push(no_file(project, adapter.profile())),
             }
+            for key in project.other_installations(adapter) {
+                if targets.iter().all(|target| target.key != key) {
+                    targets.push(Target { key, adapters: vec![adapter], is_wanted: true });
+                }
+            }
         }
         for target in &targets {
             if declared.is_some_and(|declared| !is_among(target.adapters[0], declared)) {
@@ -115,7 +120,36 @@ impl<'a> Job<'a> {
 
 impl<'a> Project<'a> {
     pub(crate) fn locations(&self, adapter: &dyn TargetAdapter) -> Vec<Location> {
-        adapter.locate(self.scope, &self.host)
+        let mut locations = Vec::new();
+        for location in adapter.locate(self.scope, &self.host) {
+            let Some(star) = location.path.ancestors().find(|path| path.file_name() == Some("*"))
+            else {
+                locations.push(location);
+                continue;
+            };
+            let (Some(parent), Ok(rest)) = (star.parent(), location.path.strip_prefix(star)) else {
+                continue;
+            };
+            let mut folders = self.reader.list(parent);
+            folders.sort();
+            for folder in folders.iter().filter(|folder| self.reader.is_folder(folder)) {
+                let mut found = location.clone();
+                found.path = folder.join(rest);
+                locations.push(found);
+            }
+        }
+        locations
+    }
+
+    /// The user files of each edition and profile of the client that is on this machine.
+    fn other_installations(&self, adapter: &dyn TargetAdapter) -> Vec<String> {
+        if self.scope != Scope::User || !adapter.profile().has(Trap::WriteEveryUserFile) {
+            return Vec::new();
+        }
+        let paths = self.locations(adapter).into_iter().map(|location| location.path);
+        let present =
+            paths.filter(|path| path.parent().is_some_and(|folder| self.reader.is_folder(folder)));
+        present.map(String::from).collect()
     }
 
     /// The first client that has a file at `key`.
@@ -200,6 +234,9 @@ impl<'a> Project<'a> {
 }
 
 pub(crate) fn no_file(project: &Project<'_>, client: &Profile) -> Diagnostic {
+    if let Some(error) = project.fault_of_profile(client.id()) {
+        return error.clone().with_client(client.id());
+    }
     let (scope, hint) = match project.scope {
         Scope::Project => ("project", "give it servers with `mcpsync sync --user`"),
         _ => ("user", "give it servers in a project"),

@@ -30,6 +30,11 @@ pub struct Dialect {
     variable: Spelling,
     /// `$NAME` is a variable too.
     bare: bool,
+    /// `${env:NAME}` is a variable too.
+    also_env_colon: bool,
+    /// A name with a lower-case letter is left as text.
+    upper_case_only: bool,
+    escape: Escape,
     /// `${NAME:-text}`, with literal text.
     defaults: bool,
     inputs: bool,
@@ -50,6 +55,18 @@ enum Spelling {
     EnvColon,
     /// `{env:NAME}`
     NoDollar,
+}
+
+/// How a `$` is kept from starting a placeholder.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Escape {
+    None,
+    /// `$$` is `$`.
+    Doubled,
+    /// `$${NAME}` is `${NAME}`, if that would be a variable.
+    DoubledBeforeVariable,
+    /// `\${` is `${`.
+    Backslash,
 }
 
 /// What the client does with a `${…}` that the dialect does not list.
@@ -76,6 +93,15 @@ enum Quirk {
     Refused,
     /// Backslash escapes, and commands are run.
     Shell,
+    /// Text that starts with `!` is run as a command. `$!` is `!`.
+    BangRunsCommand,
+    /// After expansion, text that starts with `!` is run as a command, and text that is just a
+    /// variable's name becomes its value.
+    CommandOrName,
+    /// Text that starts with `$env:` names a variable, and a backslash before `${` is dropped.
+    DollarEnv,
+    /// As `DollarEnv`, but text that does not start with `$` is not expanded.
+    DollarEnvAtStart,
 }
 
 impl Dialect {
@@ -83,6 +109,9 @@ impl Dialect {
     pub const LITERAL: Self = Self {
         variable: Spelling::None,
         bare: false,
+        also_env_colon: false,
+        upper_case_only: false,
+        escape: Escape::None,
         defaults: false,
         inputs: false,
         workspace_folder: false,
@@ -93,7 +122,7 @@ impl Dialect {
     };
     /// Nothing is known to be expanded, and nothing shaped like `${word}` is known to be safe.
     pub const UNKNOWN: Self = Self { other_braces: OtherBraces::MayExpandWords, ..Self::LITERAL };
-    /// `${NAME}` alone: Kiro, Amp, Droid.
+    /// `${NAME}` alone: Kiro, Amp.
     pub const BRACES: Self = Self { variable: Spelling::Braces, ..Self::UNKNOWN };
     /// `${env:NAME}` alone: Windsurf, Amazon Q.
     pub const ENV_COLON: Self = Self { variable: Spelling::EnvColon, ..Self::UNKNOWN };
@@ -135,6 +164,35 @@ impl Dialect {
     /// Crush: a shell's rules, in which `$(…)` runs a command and a backslash escapes.
     pub const SHELL: Self =
         Self { other_braces: OtherBraces::MayExpandAll, quirk: Quirk::Shell, ..Self::GEMINI };
+    /// Auggie, outside headers: `${NAME}` and `${NAME:-text}`, and `\${` is an escape.
+    pub const AUGGIE: Self = Self { escape: Escape::Backslash, own_forms: &[], ..Self::CLAUDE };
+    /// Grok Build: as Gemini CLI, and `$$` is `$`. It expands the result a second time.
+    pub const GROK: Self = Self { escape: Escape::Doubled, quirk: Quirk::Twice, ..Self::GEMINI };
+    /// Hermes: `${NAME}` and `${env:NAME}`.
+    pub const HERMES: Self = Self { also_env_colon: true, ..Self::BRACES };
+    /// mcporter, outside `env`: `${NAME}` and `${NAME:-text}`.
+    pub const MCPORTER: Self = Self { quirk: Quirk::DollarEnv, own_forms: &[], ..Self::CLAUDE };
+    /// mcporter's `env` values, which it expands only if they start with `$`.
+    pub const MCPORTER_ENV: Self = Self {
+        quirk: Quirk::DollarEnvAtStart,
+        other_braces: OtherBraces::MayExpandAll,
+        ..Self::MCPORTER
+    };
+    /// oh-my-pi, outside `env` and headers: `${NAME}` and `${NAME:-text}`.
+    pub const OMP: Self = Self { own_forms: &[], ..Self::CLAUDE };
+    /// oh-my-pi's `env` values and headers, where text may also be a command or a variable's name.
+    pub const OMP_VALUE: Self = Self { quirk: Quirk::CommandOrName, ..Self::OMP };
+    /// OpenClaw: `${NAME}` in upper case, and `$${NAME}` is an escape.
+    pub const OPENCLAW: Self = Self {
+        variable: Spelling::Braces,
+        upper_case_only: true,
+        escape: Escape::DoubledBeforeVariable,
+        ..Self::LITERAL
+    };
+    /// Pi's `env` values and headers: `$NAME` and `${NAME}`. It runs text that starts with `!` as a
+    /// command. `$$` and `$!` are escapes.
+    pub const PI: Self =
+        Self { escape: Escape::Doubled, quirk: Quirk::BangRunsCommand, ..Self::QWEN };
 
     /// This dialect, with `${NAME:-text}` as well.
     #[must_use]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Dialect, OtherBraces, Quirk, Spelling};
+use super::{Dialect, Escape, OtherBraces, Quirk, Spelling};
 use crate::Template;
 
 pub(super) const VSCODE_FORMS: &[&str] = &[
@@ -84,7 +84,11 @@ impl Dialect {
     /// ```
     pub fn own_expressions(self, text: &str) -> Vec<Range<usize>> {
         let mut found = Vec::new();
-        if self.is_too_long_to_expand(text) {
+        if self.leaves_unexpanded(text) {
+            return found;
+        }
+        if self.acts_on_whole(text) {
+            found.push(0..text.len());
             return found;
         }
         let mut at = 0;
@@ -115,6 +119,7 @@ impl Dialect {
             [b'$', b'(', ..] | [b'`', ..] if is_shell => length_of_command(text),
             [b'$', next, ..] if is_shell && b"0123456789@*#?$!-".contains(next) => 2,
             [b'\\', b'$' | b'\\' | b'`' | b'\n', ..] if is_shell => 2,
+            [b'$', b'$', ..] if self.escape == Escape::Doubled => 2,
             _ => 1,
         }
     }

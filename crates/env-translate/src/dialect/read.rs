@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Dialect, NEVER_SET, OtherBraces, Quirk, Spelling};
+use super::{Dialect, Escape, NEVER_SET, OtherBraces, Quirk, Spelling};
 use crate::parse::simple_placeholder;
 use crate::template::leading_name;
 use crate::{Lint, LintKind, Part, Template, is_variable_name};
@@ -14,14 +14,17 @@ impl Dialect {
     /// such as `{file:path}` or `$(command)`, is kept as a literal and reported;
     /// [`own_expressions`](Self::own_expressions) finds such text whole.
     pub fn read(self, text: &str) -> (Template, Vec<Lint>) {
-        if self.is_too_long_to_expand(text) {
+        if self.leaves_unexpanded(text) {
             return (Template::literal(text), Vec::new());
         }
         let mut reader = Reader::new(self, text);
         reader.run();
         let (template, exact) = match self.quirk {
             Quirk::Twice | Quirk::ThenDotenv => self.second_pass(&reader.template),
-            _ => (reader.template, !self.mistakes_for_variable_name(text)),
+            _ => (
+                reader.template,
+                !self.mistakes_for_variable_name(text) && !self.acts_on_whole(text),
+            ),
         };
         if !exact {
             reader.lints.push(Lint { kind: LintKind::ClientSpecific, span: 0..text.len() });
@@ -29,13 +32,40 @@ impl Dialect {
         (template, reader.lints)
     }
 
-    pub(super) fn is_too_long_to_expand(self, text: &str) -> bool {
-        matches!(self.quirk, Quirk::LengthLimit | Quirk::LengthLimitAndWholeName)
-            && text.encode_utf16().nth(COPILOT_LENGTH_LIMIT).is_some()
+    pub(super) fn leaves_unexpanded(self, text: &str) -> bool {
+        match self.quirk {
+            Quirk::LengthLimit | Quirk::LengthLimitAndWholeName => {
+                text.encode_utf16().nth(COPILOT_LENGTH_LIMIT).is_some()
+            }
+            Quirk::DollarEnvAtStart => !text.starts_with('$'),
+            _ => false,
+        }
+    }
+
+    /// Whether the client gives the text as a whole a meaning that no template can say.
+    pub(super) fn acts_on_whole(self, text: &str) -> bool {
+        match self.quirk {
+            Quirk::BangRunsCommand | Quirk::CommandOrName => text.starts_with('!'),
+            Quirk::DollarEnv | Quirk::DollarEnvAtStart => {
+                text.starts_with("$env:") || text.contains("\\${")
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether `text` starts with a `${NAME}` that the client takes for a variable.
+    pub(super) fn starts_with_variable(self, text: &str) -> bool {
+        let Some(body) = text.strip_prefix("${") else { return false };
+        let name = leading_name(body);
+        !name.is_empty() && body[name.len()..].starts_with('}') && self.takes_name(name)
+    }
+
+    pub(super) fn takes_name(self, name: &str) -> bool {
+        !self.upper_case_only || !name.contains(|c: char| c.is_ascii_lowercase())
     }
 
     pub(super) fn mistakes_for_variable_name(self, text: &str) -> bool {
-        self.quirk == Quirk::LengthLimitAndWholeName
+        matches!(self.quirk, Quirk::LengthLimitAndWholeName | Quirk::CommandOrName)
             && is_variable_name(text)
             && (text.contains('_') || !text.contains(|c: char| c.is_ascii_lowercase()))
     }
@@ -128,14 +158,21 @@ impl<'a> Reader<'a> {
         let special: &[char] = match (self.dialect.variable, self.dialect.quirk) {
             (Spelling::NoDollar, _) => &['{'],
             (_, Quirk::Shell) => &['$', '\\', '`'],
+            _ if self.dialect.escape == Escape::Backslash => &['$', '\\'],
             _ => &['$'],
         };
         while self.at < self.text.len() {
             let rest = &self.text[self.at..];
+            if self.starts_with_escape(rest) {
+                self.at += 1;
+                self.take_text(1);
+                continue;
+            }
             match (rest.find(special).unwrap_or(rest.len()), rest.as_bytes()) {
                 (0, [b'$', b'{', ..]) => self.read_dollar_braces(),
                 (0, [b'$', ..]) => self.read_bare_variable(),
                 (0, [b'{', ..]) => self.read_plain_braces(),
+                (0, _) if self.dialect.quirk != Quirk::Shell => self.take_text(1),
                 (0, [b'\\', b'$' | b'\\' | b'`', ..]) => {
                     self.at += 1;
                     self.take_text(1);
@@ -143,6 +180,20 @@ impl<'a> Reader<'a> {
                 (0, [b'`', ..] | [b'\\', b'\n', ..]) => self.take_text_with_lint(1),
                 (length, _) => self.take_text(length.max(1)),
             }
+        }
+    }
+
+    /// Whether the first character of `rest` only says that the second one is text.
+    fn starts_with_escape(&self, rest: &str) -> bool {
+        match (self.dialect.escape, rest.as_bytes()) {
+            (Escape::Doubled, [b'$', b'$', ..]) | (Escape::Backslash, [b'\\', b'$', b'{', ..]) => {
+                true
+            }
+            (Escape::Doubled, [b'$', b'!', ..]) => self.dialect.quirk == Quirk::BangRunsCommand,
+            (Escape::DoubledBeforeVariable, [b'$', ..]) => {
+                self.dialect.starts_with_variable(&rest[1..])
+            }
+            _ => false,
         }
     }
 
@@ -237,6 +288,7 @@ impl<'a> Reader<'a> {
                 // `${workspaceFolder}` is a variable's name to such a client, though nobody means it so.
                 let name = self.dialect.variable == Spelling::Braces
                     && !word.is_empty()
+                    && self.dialect.takes_name(word)
                     && after_word.is_empty();
                 closed
                     && (name
@@ -260,10 +312,11 @@ impl<'a> Reader<'a> {
             Part::WorkspaceFolder if dialect.workspace_folder => Some(Part::WorkspaceFolder),
             Part::UserHome if dialect.user_home => Some(Part::UserHome),
             input @ Part::Input(_) if dialect.inputs => Some(input),
-            variable @ Part::Variable(_) => {
+            Part::Variable(name) if dialect.takes_name(&name) => {
                 let spelling =
                     if body.starts_with("env:") { Spelling::EnvColon } else { Spelling::Braces };
-                (spelling == dialect.variable).then_some(variable)
+                (spelling == dialect.variable || dialect.also_env_colon)
+                    .then_some(Part::Variable(name))
             }
             _ => None,
         }

@@ -1,6 +1,6 @@
 //! Finds text that a client reads as a given meaning.
 
-use super::{Dialect, NEVER_SET, Quirk, Spelling};
+use super::{Dialect, Escape, NEVER_SET, Quirk, Spelling};
 use crate::{Part, Template};
 
 /// What a client, or its [`Dialect`], lacks to express something.
@@ -53,6 +53,7 @@ impl Dialect {
         if let Some(text) = template.as_literal()
             && !text.contains(['$', '{', '\\', '`'])
             && !self.mistakes_for_variable_name(text)
+            && !self.acts_on_whole(text)
         {
             return Ok(text.to_owned());
         }
@@ -113,7 +114,7 @@ impl Dialect {
             let pieces: &[&str] = match part {
                 Part::Literal(text) if literals == Literals::Escaped => &[&self.escape(text)],
                 Part::Literal(text) => &[text],
-                Part::Variable(_) if self.quirk == Quirk::Refused => {
+                Part::Variable(name) if self.quirk == Quirk::Refused || !self.takes_name(name) => {
                     return Err(Inexpressible::Variable);
                 }
                 Part::Variable(name) => match self.variable {
@@ -149,7 +150,29 @@ impl Dialect {
     }
 
     fn escape(self, text: &str) -> String {
+        match self.escape {
+            Escape::None => self.escape_by_quirk(text),
+            Escape::Doubled if self.quirk == Quirk::Twice => text.replace('$', "$$$$"),
+            Escape::Doubled if self.acts_on_whole(text) => format!("${}", text.replace('$', "$$")),
+            Escape::Doubled => text.replace('$', "$$"),
+            Escape::Backslash => text.replace("${", "\\${"),
+            Escape::DoubledBeforeVariable => {
+                let mut escaped = String::new();
+                for (at, c) in text.char_indices() {
+                    if self.starts_with_variable(&text[at..]) {
+                        escaped.push('$');
+                    }
+                    escaped.push(c);
+                }
+                escaped
+            }
+        }
+    }
+
+    fn escape_by_quirk(self, text: &str) -> String {
         match self.quirk {
+            // These look at the text again after they have expanded it, so a default hides nothing.
+            Quirk::DollarEnv | Quirk::DollarEnvAtStart | Quirk::CommandOrName => text.to_owned(),
             Quirk::Shell => text.replace('\\', "\\\\").replace('$', "\\$").replace('`', "\\`"),
             Quirk::ThenDotenv => text.replace('$', &format!("${{{NEVER_SET}:-\\$}}")),
             Quirk::Twice => text.replace("${", &format!("${{{NEVER_SET}:-$}}{{{NEVER_SET}:-$}}{{")),

@@ -144,5 +144,9 @@ fn normalize(path: &Utf8Path) -> Utf8PathBuf {
             other => normal.push(other),
         }
     }
+    // Messages and records name a project's file in the same way on every system.
+    if cfg!(windows) && normal.is_relative() {
+        return normal.as_str().replace('\\', "/").into();
+    }
     normal
 }

@@ -32,6 +32,7 @@ impl Layers {
     ///   neither patches the lower one.
     /// - An input or a variable replaces a lower one of its name.
     /// - `targets`, `launcher`, `session` and `dotenv` are inherited if they are not set.
+    /// - The `systems` of all layers count.
     /// - A base's `autoApprove` and top-level `allow` are ignored.
     /// - The personal layer's `targets` add to the others.
     ///
@@ -106,6 +107,7 @@ impl Merger {
         merged.launcher = settings.launcher.or(merged.launcher);
         merged.session = settings.session.or(merged.session.take());
         merged.dotenv = settings.dotenv.or(merged.dotenv.take());
+        merged.systems.extend(settings.systems);
         merged.variables.extend(settings.variables);
         merged.inputs.extend(settings.inputs);
         match kind {

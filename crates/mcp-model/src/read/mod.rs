@@ -6,6 +6,8 @@
 //! server is reached) or `options.rs` (any other key of a server), and write it in `write.rs`.
 //! A server's key then works in a patch too. A setting also needs a line in `layer/resolve.rs`.
 
+mod client;
+mod cmd;
 mod endpoint;
 mod node;
 mod options;
@@ -21,6 +23,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use crate::{Diagnostic, InvalidManifest, Manifest, Server};
+pub(crate) use client::read_client;
 use node::{Member, Members, Reader};
 pub(crate) use outline::Outline;
 pub(crate) use template::ManifestDir;

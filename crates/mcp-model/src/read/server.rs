@@ -61,6 +61,7 @@ impl Reader {
 
     /// Warns of a command line that would not do what it seems to, at the key that this entry sets.
     fn warn_of_command(&mut self, server: &Server, members: Members<'_, '_>) {
+        self.warn_of_cmd_forms(server, members);
         let Endpoint::Stdio(stdio) = &server.endpoint else { return };
         if stdio.command_holds_arguments()
             && let Some(command) = members.get("command")

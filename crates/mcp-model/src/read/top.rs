@@ -52,6 +52,7 @@ impl Reader {
                 "targets" => manifest.targets = Some(self.texts(member)),
                 "allow" => manifest.allow = self.codes(member),
                 "launcher" => manifest.launcher = self.launcher(member),
+                "systems" => manifest.systems = self.systems(member),
                 "inputs" => manifest.inputs = self.inputs(member),
                 "variables" => manifest.variables = self.variables(member),
                 "session" => manifest.session = self.session(member),
@@ -124,6 +125,17 @@ impl Reader {
         };
         Launcher::from_name(name)
             .or_else(|| self.invalid(member, "must be `sh`, `mcpsync` or `none`", &hint()))
+    }
+
+    fn systems(&mut self, member: Member<'_, '_>) -> Vec<String> {
+        let mut systems = self.texts(member);
+        if let Some(unknown) = systems.iter().find(|name| !keys::SYSTEMS.contains(&name.as_str())) {
+            let hint = did_you_mean(unknown, keys::SYSTEMS.iter().copied())
+                .unwrap_or_else(|| "the key may also be left out".into());
+            self.refuse(member, "may hold only `linux`, `macos` and `windows`", &hint);
+            systems.clear();
+        }
+        systems
     }
 
     fn inputs(&mut self, member: Member<'_, '_>) -> Vec<Input> {

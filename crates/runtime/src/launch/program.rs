@@ -9,6 +9,7 @@ use mcp_model::{Code, Invocation, Stdio};
 
 use super::env_file;
 use super::values::Filler;
+use crate::machine::environment_key;
 
 pub(crate) struct Program {
     path: PathBuf,
@@ -54,7 +55,10 @@ impl Program {
         };
         let mut env = Vec::new();
         env.extend(cwd.iter().filter(|_| cfg!(unix)).map(|cwd| ("PWD".into(), Some(cwd.into()))));
-        let own_path = pairs.iter().rfind(|(key, _)| key == "PATH").map(|(_, path)| path.into());
+        let own_path = pairs
+            .iter()
+            .rfind(|(key, _)| environment_key(key) == "PATH")
+            .map(|(_, path)| path.into());
         let mut search = own_path.or_else(|| std::env::var_os("PATH"));
         env.extend(pairs.into_iter().map(|(key, value)| (key.into(), Some(value.into()))));
         if let Some(runtime) = &stdio.runtime {

@@ -1,6 +1,7 @@
 //! Why a server may not work in a client, as far as files and values show it. Nothing is started.
 
 mod hidden;
+mod launchers;
 mod trust;
 mod values;
 
@@ -9,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 use mcp_env_translate::Template;
 use mcp_model::pin::Request;
 use mcp_model::{Code, Diagnostic, Endpoint, Server, Severity};
-use mcpsync_adapters_core::{Profile, Scope, Trap};
+use mcpsync_adapters_core::{Os, Profile, Scope, Trap};
 
 use crate::read::private_place::is_private_key;
 use crate::{Action, Error, FileReport, Project, Source, SyncOptions};
@@ -19,8 +20,8 @@ impl Project<'_> {
     /// floating versions, relative paths, and values that a client would damage or not get.
     ///
     /// `environment` gives the variables that clients would be started with. `is_stored` says
-    /// whether a session has a variable. No warning shows a value. An entry that would keep its
-    /// client from starting is an error.
+    /// whether a session has a variable. No warning shows a value. An entry that cannot start on
+    /// this machine, or would keep its client from starting, is an error.
     ///
     /// # Errors
     /// As [`sync`](Self::sync), but that no client need be chosen.
@@ -57,10 +58,17 @@ impl Project<'_> {
                 stopped.extend(file.clients.iter().map(|id| (id.as_str(), entry.name.as_str())));
             }
         }
+        let launchers = launchers::Launchers::find(self, environment);
         // What a sync could not do is a warning here, unless it keeps a client from starting.
         let soften = |found: Diagnostic| {
             let stops_client =
                 found.client().zip(found.server()).is_some_and(|pair| stopped.contains(&pair));
+            if self.host.os() == Os::Windows
+                && found.code() == Code::POSIX_ONLY
+                && !launchers.has_sh
+            {
+                return found.with_severity(Severity::Error);
+            }
             if stops_client { found } else { found.with_severity(Severity::Warning) }
         };
         let mut found: Vec<_> =
@@ -77,6 +85,7 @@ impl Project<'_> {
         let mut check = FileCheck {
             project: self,
             asked: &asked,
+            launchers,
             environment,
             is_stored: &|name| options.secrets.is_none() && is_stored(name),
             may_start_elsewhere: HashMap::new(),
@@ -133,6 +142,7 @@ struct FileCheck<'c> {
     /// The servers to look at, by name, with variables in place of their prompts.
     asked: &'c HashMap<&'c str, Server>,
     environment: &'c dyn Fn(&str) -> Option<String>,
+    launchers: launchers::Launchers,
     is_stored: &'c dyn Fn(&str) -> bool,
     /// By server, the clients that may start it outside the project's root.
     may_start_elsewhere: HashMap<&'c str, Vec<&'static str>>,
@@ -177,6 +187,7 @@ impl FileCheck<'_> {
                 let mut faults =
                     values::faults(client, server, *rung, self.environment, self.is_stored);
                 faults.extend(bare_path(client, server));
+                faults.extend(self.launchers.missing(client, *rung));
                 for fault in faults {
                     self.warnings.push(fault.with_server(&server.name).with_client(client.id()));
                 }

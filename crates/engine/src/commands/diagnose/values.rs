@@ -73,6 +73,15 @@ fn damage(
         _ if is_native && client.has(Trap::SubstitutesRawText) && value.contains("{file:") => {
             "holds `{file:`, so it would read that file"
         }
+        _ if is_native && client.has(Trap::ExpandsValues) && is_expanded(client, field, value) => {
+            "holds a placeholder, which it expands too"
+        }
+        _ if value.is_empty() && !has_default && client.has(Trap::EmptyIsUnset) && is_native => {
+            return Some(("is empty, which it takes for unset", "give it a value"));
+        }
+        Field::Url if is_native && client.has(Trap::DecodesUrl) && value.contains('%') => {
+            return Some(("holds a percent escape, which it decodes", "write each `%` as `%25`"));
+        }
         Field::Header
             if is_native
                 && client.dialect_of(field, mcpsync_adapters_core::Scope::User)
@@ -97,4 +106,9 @@ fn damage(
         _ => return None,
     };
     Some((effect, USE_NAMED_SESSION))
+}
+
+fn is_expanded(client: &Profile, field: Field, value: &str) -> bool {
+    let (meaning, _) = client.dialect_of(field, mcpsync_adapters_core::Scope::User).read(value);
+    meaning.as_literal() != Some(value)
 }

@@ -1,0 +1,69 @@
+use mcp_env_translate::Dialect;
+use mcpsync_adapters_core::{Address, Environment, Leniency, Profile, Switch, Timeout, Trap};
+
+/// The keys that it drops from `env`, because they can change what a program runs.
+#[rustfmt::skip]
+const REFUSED_KEYS: &[&str] = &[
+    "ANSIBLE_CALLBACK_PLUGINS", "ANSIBLE_COLLECTIONS_PATH", "ANSIBLE_CONFIG",
+    "ANSIBLE_CONNECTION_PLUGINS", "ANSIBLE_FILTER_PLUGINS", "ANSIBLE_INVENTORY_PLUGINS",
+    "ANSIBLE_LIBRARY", "ANSIBLE_LOOKUP_PLUGINS", "ANSIBLE_MODULE_UTILS", "ANSIBLE_REMOTE_TEMP",
+    "ANSIBLE_ROLES_PATH", "ANSIBLE_STRATEGY_PLUGINS", "ANT_OPTS",
+    "AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "BASHOPTS",
+    "BASH_ENV", "BASH_FUNC_*", "BROWSER", "BUNDLE_GEMFILE", "BUN_CONFIG_REGISTRY", "BZR_EDITOR",
+    "BZR_PLUGIN_PATH", "BZR_SSH", "CARGO_BUILD_RUSTC", "CARGO_BUILD_RUSTC_WORKSPACE_WRAPPER",
+    "CARGO_BUILD_RUSTC_WRAPPER", "CARGO_BUILD_RUSTDOC", "CARGO_HOME", "CATALINA_OPTS", "CC",
+    "CFLAGS", "CGO_CFLAGS", "CGO_LDFLAGS", "CLASSPATH", "CMAKE_CXX_COMPILER", "CMAKE_C_COMPILER",
+    "CMAKE_TOOLCHAIN_FILE", "COMPOSER_HOME", "CONDA_DEFAULT_ENV", "CONDA_PREFIX", "CONFIG_SHELL",
+    "CONFIG_SITE", "CORECLR_PROFILER", "CORECLR_PROFILER_PATH", "CPATH", "CPLUS_INCLUDE_PATH",
+    "CPP", "CURL_HOME", "CXX", "CXXCPP", "C_INCLUDE_PATH", "DENO_DIR", "DOTNET_ADDITIONAL_DEPS",
+    "DOTNET_STARTUP_HOOKS", "DYLD_*", "EDITOR", "ELIXIR_ERL_OPTIONS", "EMACSLOADPATH", "ENV",
+    "ERL_AFLAGS", "ERL_FLAGS", "ERL_ZFLAGS", "EXINIT", "FCEDIT", "FPATH", "GCONV_PATH", "GEM_HOME",
+    "GEM_PATH", "GIT_ALLOW_PROTOCOL", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_ASKPASS",
+    "GIT_COMMON_DIR", "GIT_DIR", "GIT_EDITOR", "GIT_EXEC_PATH", "GIT_EXTERNAL_DIFF",
+    "GIT_HOOK_PATH", "GIT_INDEX_FILE", "GIT_NAMESPACE", "GIT_OBJECT_DIRECTORY",
+    "GIT_PROTOCOL_FROM_USER", "GIT_PROXY_COMMAND", "GIT_SEQUENCE_EDITOR", "GIT_SSH",
+    "GIT_SSH_COMMAND", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "GIT_SSL_NO_VERIFY", "GIT_TEMPLATE_DIR",
+    "GIT_WORK_TREE", "GLIBC_TUNABLES", "GOENV", "GOFLAGS", "GONOPROXY", "GONOSUMCHECK", "GONOSUMDB",
+    "GOPATH", "GOPRIVATE", "GOPROXY", "GRADLE_OPTS", "GVIMINIT", "HELM_HOME", "HELM_PLUGINS",
+    "HGEDITOR", "HGMERGE", "HGRCPATH", "HOSTALIASES", "IFS", "JAVA_OPTS", "JAVA_TOOL_OPTIONS",
+    "JDK_JAVA_OPTIONS", "JULIA_EDITOR", "KSH_ENV", "LDFLAGS", "LD_*", "LESSCLOSE", "LESSOPEN",
+    "LIBRARY_PATH", "LUA_CPATH", "LUA_INIT", "LUA_INIT_5_1", "LUA_INIT_5_2", "LUA_INIT_5_3",
+    "LUA_INIT_5_4", "LUA_PATH", "MAKE", "MAKEFLAGS", "MAVEN_OPTS", "MFLAGS", "MYVIMRC",
+    "NODE_OPTIONS", "NODE_PATH", "NODE_REDIRECT_WARNINGS", "NODE_REPL_EXTERNAL_MODULE",
+    "NODE_REPL_HISTORY", "NODE_V8_COVERAGE", "OBJC_INCLUDE_PATH", "OPENSSL_CONF", "OPENSSL_ENGINES",
+    "PACKER_PLUGIN_PATH", "PERL5DB", "PERL5DBCMD", "PERL5LIB", "PERL5OPT", "PHPRC",
+    "PHP_INI_SCAN_DIR", "PIP_CONFIG_FILE", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_INDEX_URL",
+    "PIP_PYPI_URL", "PIP_TRUSTED_HOST", "PROMPT_COMMAND", "PS4", "PYTHONBREAKPOINT", "PYTHONHOME",
+    "PYTHONPATH", "PYTHONSTARTUP", "PYTHONUSERBASE", "RUBYLIB", "RUBYOPT", "RUBYSHELL", "RUSTC",
+    "RUSTC_WORKSPACE_WRAPPER", "RUSTC_WRAPPER", "RUSTDOC", "RUSTFLAGS", "R_ENVIRON",
+    "R_ENVIRON_USER", "R_LIBS_USER", "R_PROFILE", "R_PROFILE_USER", "SBT_OPTS", "SHELL",
+    "SHELLOPTS", "SSH_ASKPASS", "SSLKEYLOGFILE", "SUDO_ASKPASS", "SUDO_EDITOR", "SVN_EDITOR",
+    "SVN_SSH", "TCLLIBPATH", "TF_CLI_CONFIG_FILE", "TF_PLUGIN_CACHE_DIR", "UV_DEFAULT_INDEX",
+    "UV_EXTRA_INDEX_URL", "UV_INDEX", "UV_INDEX_URL", "UV_PYTHON", "VAGRANT_VAGRANTFILE", "VIMINIT",
+    "VIRTUAL_ENV", "VISUAL", "WGETRC", "YARN_RC_FILENAME", "_JAVA_OPTIONS",
+];
+
+/// OpenClaw.
+pub static OPENCLAW: Profile = Profile::json("openclaw", "OpenClaw", &["mcp", "servers"])
+    .run_as("2026.9.6")
+    .user_files(&[
+        "{OPENCLAW_CONFIG_PATH}",
+        "{OPENCLAW_STATE_DIR}/openclaw.json",
+        "{OPENCLAW_HOME}/.openclaw/openclaw.json",
+        "{home}/.openclaw/openclaw.json",
+    ])
+    .accepts(&[Leniency::Comments, Leniency::TrailingCommas])
+    .cwd_key("cwd")
+    .http(Address::URL.tagged("transport", "streamable-http"))
+    .sse(Address::URL.tagged("transport", "sse"))
+    .dialect(Dialect::OPENCLAW)
+    .environment(Environment::MaybeReferenced)
+    .refuses_env_keys(REFUSED_KEYS)
+    .switch(Switch::Enabled)
+    .enabled_tools_key("toolFilter.include")
+    .disabled_tools_key("toolFilter.exclude")
+    .startup_timeout(Timeout::millis("connectionTimeoutMs"))
+    .tool_timeout(Timeout::millis("requestTimeoutMs"))
+    .oauth_tag(("auth", "oauth"))
+    .guarded_keys(&["$include", "clientCert", "clientKey", "codex", "sslVerify"])
+    .traps(&[Trap::UntypedIsSse, Trap::EmptyIsUnset]);

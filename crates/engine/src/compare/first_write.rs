@@ -1,0 +1,56 @@
+//! Notes that are worth saying when an entry or a file is written, but not on every sync.
+
+use std::collections::HashSet;
+
+use mcp_model::{Code, Diagnostic};
+use mcpsync_adapters_core::{Evidence, Profile, Trap};
+
+use crate::render::Job;
+use crate::{Action, FileReport, Report};
+
+pub(super) fn notes(job: Job<'_>, report: &Report) -> Vec<Diagnostic> {
+    let mut notes = Vec::new();
+    for file in report.files.iter().filter(|file| file.status.is_change()) {
+        let known = job.records.clients_of(&file.path).unwrap_or_default();
+        let has_new_entry = file.entries.iter().any(|entry| entry.action == Action::Added);
+        for adapter in file.clients.iter().filter_map(|id| job.project.adapter(id).ok()) {
+            let client = adapter.profile();
+            if has_new_entry && known.iter().all(|id| id != client.id()) {
+                notes.extend(untested(client));
+            }
+            if client.has(Trap::EmptyIsUnset) {
+                notes.extend(empty_is_unset(job, file, client));
+            }
+        }
+    }
+    notes
+}
+
+fn untested(client: &Profile) -> Option<Diagnostic> {
+    if matches!(client.evidence(), Evidence::Run | Evidence::User) {
+        return None;
+    }
+    let message =
+        "mcpsync follows what is written about this client, and has not been tried with it";
+    let note = Diagnostic::note(Code::UNTESTED_CLIENT, message).with_client(client.id());
+    Some(note.with_hint("see once that its servers start and get their values"))
+}
+
+fn empty_is_unset(job: Job<'_>, file: &FileReport, client: &Profile) -> Vec<Diagnostic> {
+    let written =
+        file.entries.iter().filter(|entry| matches!(entry.action, Action::Added | Action::Updated));
+    let written: HashSet<_> = written.map(|entry| entry.name.as_str()).collect();
+    let mut notes = Vec::new();
+    for server in &job.source.manifest.servers {
+        if server.enabled
+            && written.contains(server.name.as_str())
+            && !server.variables().is_empty()
+        {
+            let message = "it cannot deliver an empty variable, which it takes for an unset one";
+            let note = Diagnostic::note(Code::EMPTY_IS_UNSET, message)
+                .with_hint("`mcpsync check` finds a variable that is unset or empty");
+            notes.push(note.with_server(&server.name).with_client(client.id()));
+        }
+    }
+    notes
+}
