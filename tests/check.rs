@@ -35,6 +35,7 @@ fn codes(run: &Run) -> Vec<String> {
 
 #[test]
 fn it_lists_every_page_of_tools_and_checks_the_filter() {
+    needs!("sh");
     let (_, run) = checked("echo junk", "", json!({ "disabledTools": ["wrte"] }));
     let server = &run.json()["servers"][0];
     assert_eq!(
@@ -47,6 +48,7 @@ fn it_lists_every_page_of_tools_and_checks_the_filter() {
 
 #[test]
 fn a_crash_shows_the_end_of_stderr_with_secrets_masked() {
+    needs!("sh");
     let (_, run) =
         checked("seq 5000 >&2; echo \"bad $K and $INHERITED_TOKEN\" >&2; exit 3", "", json!({}));
     assert_eq!(
@@ -58,6 +60,7 @@ fn a_crash_shows_the_end_of_stderr_with_secrets_masked() {
 
 #[test]
 fn a_server_that_dies_of_discover_or_lists_for_ever_is_handled() {
+    needs!("sh");
     checked("", "*server/discover*) exit 1;;", json!({})).1.exits(0);
     checked(
         "",
@@ -70,6 +73,7 @@ fn a_server_that_dies_of_discover_or_lists_for_ever_is_handled() {
 
 #[test]
 fn a_hanging_server_and_all_that_it_forked_are_ended() {
+    needs!("sh");
     let daemon = if cfg!(target_os = "linux") { "setsid" } else { "" };
     let (sandbox, run) = checked(
         &format!("trap '' TERM; sleep 600 & a=$!; {daemon} sleep 600 & echo $$ $a $! > ids; wait"),

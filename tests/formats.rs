@@ -112,6 +112,10 @@ fn json_output_keeps_its_keys_and_values() {
     for (command, old) in
         samples.lines().map(|line| serde_json::from_str::<(String, Value)>(line).unwrap())
     {
+        // The stored project's programs are scripts for `sh`.
+        if cfg!(windows) && command.starts_with("check") {
+            continue;
+        }
         assert_still_holds(&old, &restored().run(&format!("{command} --json")).json(), &command);
     }
 }

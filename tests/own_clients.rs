@@ -51,7 +51,7 @@ fn a_bad_profile_is_named_with_its_line_and_stops_no_other_client() {
         (r#""userFiles": ["/etc/mcp.json"]"#, "start from a known folder"),
         (r#""rootkey": "x""#, "did you mean `rootKey`"),
         (r#""version": 2"#, "newer mcpsync"),
-        (r#""name" "x""#, "error[syntax]"),
+        (r#""name" "x""#, "expected colon"),
     ];
     for (line, cause) in faults {
         let sandbox = with_profile(&format!("{{\n{line}\n}}"), json!({ "command": "x" }));

@@ -166,10 +166,9 @@ fn a_desktop_client_gets_the_programs_path_and_resolved_values_stay_off_the_comm
         .unwrap()
         .replace("[TMP]/home", "~");
     let entry = &sandbox.json(&path)["mcpServers"]["a"];
-    assert_eq!(
-        (&entry["command"], &entry["env"]),
-        (&json!(crate::sandbox::BINARY), &json!({ "TOKEN": "hunter2" }))
-    );
+    let real = |path: &str| dunce::canonicalize(path).unwrap();
+    assert_eq!(real(entry["command"].as_str().unwrap()), real(crate::sandbox::BINARY));
+    assert_eq!(entry["env"], json!({ "TOKEN": "hunter2" }));
     assert!(!entry["args"].to_string().contains("hunter2"));
 }
 

@@ -135,6 +135,7 @@ fn a_new_teammate_sees_what_is_missing() {
 
 #[test]
 fn import_and_add_can_move_pasted_secrets_into_the_store() {
+    needs!("sh");
     let pasted = json!({ "mcpServers": { "a": { "command": "printenv", "args": ["TOKEN"], "env": { "TOKEN": "hunter2" } } } });
     for steps in [&["init --store"][..], &["init", "sync", "import --store"]] {
         let sandbox = Sandbox::new();

@@ -87,7 +87,11 @@ fn mcp_json_is_a_source_that_is_read_by_claudes_rules_and_never_written() {
     let sandbox = Sandbox::new();
     let source = r#"{"mcpServers":{"a":{"command":"a","args":["$HOME","${B:-b}"],"cwd":"x"}}}"#;
     sandbox.write(".mcp.json", source);
-    assert_snapshot!(sandbox.run(&format!("sync --target {}", SIX.join(","))));
+    let run = sandbox.run(&format!("sync --target {}", SIX.join(",")));
+    // On Windows it also warns of the entries that need `sh`.
+    if cfg!(unix) {
+        assert_snapshot!(run);
+    }
     assert_eq!(sandbox.read(".mcp.json"), source);
     assert_eq!(
         sandbox.json(".gemini/settings.json")["mcpServers"]["a"],

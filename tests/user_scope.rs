@@ -19,12 +19,18 @@ fn user_files_are_written_only_on_request_and_where_variables_say() {
     for name in ["CODEX_HOME", "GEMINI_CLI_HOME"] {
         sandbox.set(name, sandbox.path("~/moved").to_str().unwrap());
     }
-    let before = sandbox.tree("~/");
+    let clients_files = || {
+        let mut tree = sandbox.tree("~/");
+        // On Windows, mcpsync takes its lock on a file in its own folder.
+        tree.retain(|path, _| !path.starts_with(".local"));
+        tree
+    };
+    let before = clients_files();
     sandbox.sync();
-    assert_eq!(sandbox.tree("~/"), before);
+    assert_eq!(clients_files(), before);
 
     sandbox.ok("sync --user").says("~/.claude.json");
-    let mut written = sandbox.files_with(sandbox.path("~/bin/a").to_str().unwrap());
+    let mut written = sandbox.files_with("home/bin/a");
     written.sort();
     assert_eq!(
         written,

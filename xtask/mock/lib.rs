@@ -4,4 +4,4 @@ mod http;
 mod mcp;
 
 pub use http::{Exchange, listen};
-pub use mcp::{answer, listen_mcp};
+pub use mcp::{answer, answer_with_tools, listen_mcp, listen_mcp_with_tools};

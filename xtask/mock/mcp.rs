@@ -10,8 +10,17 @@ use crate::{Exchange, listen};
 /// The reply of a server that has `initialize` and the tools `read` and `write`, which echo their
 /// arguments. `None` for a message that takes no reply.
 pub fn answer(message: &Value) -> Option<Value> {
-    let tool =
-        |name| json!({ "name": name, "description": name, "inputSchema": { "type": "object" } });
+    answer_with_tools(message, &usual_tools())
+}
+
+fn usual_tools() -> Vec<String> {
+    vec!["read".into(), "write".into()]
+}
+
+/// As [`answer`], for a server that has these tools.
+pub fn answer_with_tools(message: &Value, tools: &[String]) -> Option<Value> {
+    let schema = json!({ "type": "object", "properties": {} });
+    let tool = |name| json!({ "name": name, "description": name, "inputSchema": schema });
     let (key, outcome) = match message["method"].as_str()? {
         "initialize" => (
             "result",
@@ -22,7 +31,7 @@ pub fn answer(message: &Value) -> Option<Value> {
             }),
         ),
         "ping" => ("result", json!({})),
-        "tools/list" => ("result", json!({ "tools": [tool("read"), tool("write")] })),
+        "tools/list" => ("result", json!({ "tools": tools.iter().map(tool).collect::<Value>() })),
         "tools/call" => (
             "result",
             json!({ "content": [{ "type": "text", "text": message["params"]["arguments"].to_string() }] }),
@@ -38,6 +47,17 @@ pub fn answer(message: &Value) -> Option<Value> {
 /// # Errors
 /// If no loopback port can be bound.
 pub fn listen_mcp(observe: impl Fn(&Exchange) + Send + Sync + 'static) -> io::Result<String> {
+    listen_mcp_with_tools(observe, |_| usual_tools())
+}
+
+/// As [`listen_mcp`], with the tools that `tools_at` gives for the path of each server.
+///
+/// # Errors
+/// If no loopback port can be bound.
+pub fn listen_mcp_with_tools(
+    observe: impl Fn(&Exchange) + Send + Sync + 'static,
+    tools_at: impl Fn(&str) -> Vec<String> + Send + Sync + 'static,
+) -> io::Result<String> {
     let streams: Arc<Mutex<Vec<Exchange>>> = Arc::default();
     listen(move |exchange| {
         let Ok(mut streams) = streams.lock() else { return };
@@ -46,27 +66,29 @@ pub fn listen_mcp(observe: impl Fn(&Exchange) + Send + Sync + 'static) -> io::Re
             .strip_prefix("/messages/")
             .and_then(|number| streams.get(number.parse::<usize>().ok()?));
         match (exchange.method.as_str(), exchange.path.contains("/sse"), stream) {
+            _ if exchange.path.contains("/.well-known/") => exchange.start(404, &[]),
             ("GET", true, _) => {
-                observe(&exchange);
                 exchange.start_events();
                 exchange.write(&format!("event: endpoint\ndata: /messages/{}\n\n", streams.len()));
                 streams.push(exchange);
             }
             ("POST", false, Some(stream)) => {
+                // Only now, since a client may also open a stream just to see what kind of server this is.
+                if exchange.body["method"] == "initialize" {
+                    observe(stream);
+                }
                 exchange.start(202, &[]);
-                answer(&exchange.body).inspect(|reply| stream.event(reply));
+                answer_with_tools(&exchange.body, &tools_at(&stream.path))
+                    .inspect(|reply| stream.event(reply));
             }
             ("POST", false, None) => {
                 if exchange.body["method"] == "initialize" {
                     observe(&exchange);
                 }
-                answer(&exchange.body).map_or_else(
+                answer_with_tools(&exchange.body, &tools_at(&exchange.path)).map_or_else(
                     || exchange.start(202, &[]),
                     |reply| exchange.json(200, &[], &reply),
                 );
-            }
-            ("GET", false, _) if exchange.path.contains("/.well-known/") => {
-                exchange.start(404, &[])
             }
             _ => exchange.start(405, &[]),
         }

@@ -65,20 +65,30 @@ pub(crate) fn ci_folder() -> Result<PathBuf> {
     Ok(user_cache()?.join("mcpsync-ci"))
 }
 
-/// Installs npm packages into a cache folder unless they are there, and returns its `node_modules`.
-pub(crate) fn npm_cache(name: &str, packages: &[&str]) -> Result<PathBuf> {
+/// Calls `install` with a folder of the cache, unless `wanted` is installed there, and returns that folder.
+pub(crate) fn install_once(
+    name: &str,
+    wanted: &str,
+    install: impl FnOnce(&Path) -> Result<()>,
+) -> Result<PathBuf> {
     let folder = user_cache()?.join("mcpsync-xtask").join(name);
-    let (stamp, wanted) = (folder.join("installed"), packages.join("\n"));
+    let stamp = folder.join("installed");
     if !std::fs::read_to_string(&stamp).is_ok_and(|installed| installed == wanted) {
-        eprintln!("installing {} into {}", packages.join(" "), folder.display());
-        write(&folder.join("package.json"), "{}")?;
-        output(
-            Command::new("npm")
-                .args(["install", "--no-audit", "--no-fund", "--loglevel=error"])
-                .args(packages)
-                .current_dir(&folder),
-        )?;
+        eprintln!("installing {wanted} into {}", folder.display());
+        std::fs::create_dir_all(&folder)?;
+        install(&folder)?;
         write(&stamp, wanted)?;
     }
+    Ok(folder)
+}
+
+/// Installs npm packages into a cache folder unless they are there, and returns its `node_modules`.
+pub(crate) fn npm_cache(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let folder = install_once(name, &packages.join(" "), |folder| {
+        write(&folder.join("package.json"), "{}")?;
+        let mut npm = Command::new("npm");
+        npm.args(["install", "--no-audit", "--no-fund", "--loglevel=error"]).args(packages);
+        output(npm.current_dir(folder)).map(drop)
+    })?;
     Ok(folder.join("node_modules"))
 }

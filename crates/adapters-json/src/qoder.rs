@@ -12,8 +12,11 @@ pub static QODER: Profile = Profile::json("qoder", "Qoder CLI", &["mcpServers"])
     .http(Address::typed("http"))
     .sse(Address::typed("sse"))
     .dialect(Dialect::GEMINI)
-    .project_dialect(Dialect::CLAUDE)
-    .project_field_dialects(&[(Field::Command, Dialect::LITERAL), (Field::Arg, Dialect::LITERAL)])
+    .project_dialect(Dialect::GEMINI)
+    .project_field_dialects(&[
+        (Field::Command, Dialect::QODER_PROJECT_ARG),
+        (Field::Arg, Dialect::QODER_PROJECT_ARG),
+    ])
     // It passes most variables on, but not those whose names look secret.
     .environment(Environment::MaybeReferenced)
     .switch(Switch::Disabled)

@@ -4,7 +4,7 @@ use mcpsync_adapters_core::{Address, AlsoReads, Environment, Leniency, Profile, 
 
 /// Visual Studio Code. It was run as code-server, its build for the browser.
 pub static VSCODE: Profile = Profile::json("vscode", "VS Code", &["servers"])
-    .run_as("1.139")
+    .run_as("1.114 and 1.139")
     .project_files(&[".vscode/mcp.json"])
     .user_files(&[
         "{app}/Code/User/mcp.json",

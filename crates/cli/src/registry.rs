@@ -33,7 +33,7 @@ impl Registry {
 
     /// Adds the clients that the user describes in `ID.jsonc` files.
     pub(crate) fn with_own_clients(mut self, host: &Host) -> Self {
-        let Ok(files) = host.config_dir().join("mcpsync/clients").read_dir_utf8() else {
+        let Ok(files) = host.config_dir().join("mcpsync").join("clients").read_dir_utf8() else {
             return self;
         };
         let mut paths: Vec<_> = files.flatten().map(camino::Utf8DirEntry::into_path).collect();

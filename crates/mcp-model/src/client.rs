@@ -62,6 +62,7 @@ impl ClientDescription {
         clients: &[&str],
         dialects: &[&str],
     ) -> Result<Self, Diagnostic> {
+        let text = text.trim_start_matches('\u{feff}');
         let (client, problems) = read_client(text, &Choices { clients, dialects });
         match problems.into_iter().find(|(_, problem)| problem.is_error()) {
             Some((offset, error)) => {

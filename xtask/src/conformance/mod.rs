@@ -1,23 +1,26 @@
 //! Syncs hard cases, starts each real client, and compares what its servers receive with what was meant.
 
+mod cases;
 mod drivers;
+mod editors;
+mod install;
+mod lab;
+mod model;
 mod recorder;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use mcp_env_translate::{Template, Values};
-use mcp_model::{Endpoint, Manifest, Server};
+use mcp_model::Server;
+use mcpsync_adapters_core::{Host, Os, Profile, Scope, TargetAdapter};
 use serde_json::{Value, json};
 
-use self::drivers::{DRIVERS, Driver};
+use self::drivers::{DRIVERS, Driver, Tools};
+use self::lab::{Lab, VARIABLES};
 pub(crate) use self::recorder::record;
 use crate::tools;
 
-/// The values at launch. During the sync each is [`FROZEN`], which must reach no file.
-const VARIABLES: [(&str, &str); 3] =
-    [("CASE_TOKEN", "t0ken"), ("CASE_WORD", "word"), ("CASE_SPACED", "two words; 'quoted'")];
+/// Every variable's value during the sync. It must reach no file.
 const FROZEN: &str = "frozen-at-sync";
 
 #[derive(clap::Args)]
@@ -28,181 +31,173 @@ pub(crate) struct Options {
     /// The launcher to sync with
     #[arg(long, default_value = "sh")]
     launcher: String,
+    /// Install and build nothing, and take the clients and mcpsync from PATH
+    #[arg(long)]
+    from_path: bool,
+    /// Install the clients, and stop
+    #[arg(long, conflicts_with = "from_path")]
+    install_only: bool,
 }
 
-/// A scratch project and home for one client.
-struct Lab {
-    home: PathBuf,
-    project: PathBuf,
-    logs: PathBuf,
-    path: std::ffi::OsString,
-    model: String,
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Verdict {
+    Exact,
+    /// The server did not get what was meant, and the sync said so.
+    Warned,
+    Wrong,
 }
 
-impl Lab {
-    fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
-        command
-            .env_clear()
-            .envs(VARIABLES)
-            .env("HOME", &self.home)
-            .env("PATH", &self.path)
-            .env("LANG", "C.UTF-8");
-        command.env("PWD", &self.project).current_dir(&self.project);
-        command
-    }
+struct Graded {
+    case: String,
+    verdict: Verdict,
+    difference: String,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
-    let binary = tools::build("mcpsync", "dev")?;
-    let chosen: Vec<_> = DRIVERS
-        .iter()
-        .filter(|driver| {
-            options.clients.is_empty() || options.clients.iter().any(|id| id == driver.id)
-        })
-        .collect();
+    let ids: Vec<_> = DRIVERS.iter().map(|driver| driver.id).collect();
     ensure!(
-        chosen.len() >= options.clients.len(),
-        "the clients are {:?}",
-        DRIVERS.map(|driver| driver.id)
+        options.clients.iter().all(|id| ids.contains(&id.as_str())),
+        "the clients are {}",
+        ids.join(", ")
     );
-    let mut verdicts = Vec::new();
-    for driver in chosen {
-        let scratch = tempfile::tempdir()?;
-        let base = scratch.path().canonicalize()?;
-        let modules = tools::npm_cache(driver.id, &[driver.package])?;
-        // A package for one platform declares no program, and keeps it in `bin`.
-        let own_bin = modules
-            .join(driver.package.rsplit_once('@').map_or(driver.package, |(name, _)| name))
-            .join("bin");
-        let path = tools::path_with(&[
-            binary.parent().context("no folder")?,
-            &modules.join(".bin"),
-            &own_bin,
-        ])?;
-        let lab = Lab {
-            home: base.join("home"),
-            project: base.join("project"),
-            logs: base.join("logs"),
-            path,
-            model: drivers::mock_model()?,
-        };
-        let cases = grade(driver, &lab, &options.launcher)?;
-        println!("{:9} {}", driver.id, summary(cases.iter().map(|(_, verdict, _)| *verdict)));
-        for (name, verdict, detail) in cases.iter().filter(|(_, verdict, _)| *verdict != "exact") {
-            println!("  {verdict} {name}: {detail}");
+    let mut all = Vec::new();
+    let mut failed = Vec::new();
+    for driver in DRIVERS {
+        if !options.clients.is_empty() && options.clients.iter().all(|id| id != driver.id) {
+            continue;
         }
-        verdicts.extend(cases.into_iter().map(|(_, verdict, _)| verdict));
+        match try_client(driver, options) {
+            Ok(graded) => all.extend(graded),
+            Err(error) => {
+                println!("{:11} failed: {error:#}", driver.id);
+                failed.push(driver.id);
+            }
+        }
     }
-    println!("{:9} {}", "all", summary(verdicts.iter().copied()));
+    println!("{:11} {}", "all", summary(&all));
+    ensure!(failed.is_empty(), "these clients could not be run: {}", failed.join(", "));
     ensure!(
-        !verdicts.contains(&"wrong"),
+        all.iter().all(|case| case.verdict != Verdict::Wrong),
         "a server received something else, and the sync did not say so"
     );
     Ok(())
 }
 
-fn summary(verdicts: impl Iterator<Item = &'static str> + Clone) -> String {
-    ["exact", "warned", "wrong"]
-        .map(|kind| {
-            format!("{} {kind}", verdicts.clone().filter(|verdict| *verdict == kind).count())
-        })
-        .join(", ")
+fn profile_of(driver: &Driver) -> Option<&'static Profile> {
+    crate::docs::profiles().into_iter().find(|profile| profile.id() == driver.id)
 }
 
-/// Each case's name, verdict and difference.
-fn grade(
-    driver: &Driver,
-    lab: &Lab,
-    launcher: &str,
-) -> Result<Vec<(String, &'static str, String)>> {
-    [&lab.home, &lab.logs, &lab.project.join("tools")]
-        .into_iter()
-        .try_for_each(std::fs::create_dir_all)?;
-    tools::output(lab.command("git").args(["init", "--quiet"]))?;
-    let servers = cases(lab)?;
-    let manifest = json!({ "mcpServers": servers.iter().map(|server| (&server.name, server.to_json())).collect::<Value>() });
-    let folder =
-        if driver.is_user_only { lab.home.join(".config/mcpsync") } else { lab.project.clone() };
-    tools::write(&folder.join("mcpsync.jsonc"), manifest.to_string())?;
+fn try_client(driver: &Driver, options: &Options) -> Result<Vec<Graded>> {
+    let profile = profile_of(driver).context("it has no profile")?;
+    let mut folders: Vec<PathBuf> = Vec::new();
+    if !options.from_path {
+        let release = profile.tested_release().context("its profile names no release")?;
+        folders = install::install(driver.id, driver.package, release)?;
+        if options.install_only {
+            return Ok(Vec::new());
+        }
+        folders.extend(tools::build("mcpsync", "dev")?.parent().map(Path::to_owned));
+    }
+    let scratch = tempfile::tempdir()?;
+    let base = scratch.path().canonicalize()?;
+    let lab = Lab {
+        home: base.join("home"),
+        project: base.join("project"),
+        logs: base.join("logs"),
+        path: tools::path_with(&folders.iter().map(PathBuf::as_path).collect::<Vec<_>>())?,
+        model: model::Model::start()?,
+    };
+    let graded = grade(driver, profile, &lab, &options.launcher)?;
+    let tools = match driver.tools {
+        Tools::SentToModel => "tools as the model got them",
+        Tools::Listed => "tools as it lists them",
+        Tools::Counted => "tools as it counts them",
+        Tools::NotSeen => "tools not seen",
+    };
+    println!("{:11} {}; {tools}", driver.id, summary(&graded));
+    for Graded { case, verdict, difference } in &graded {
+        match verdict {
+            Verdict::Exact => {}
+            Verdict::Warned => println!("  warned {case}: {difference}"),
+            Verdict::Wrong => println!("  WRONG {case}: {difference}"),
+        }
+    }
+    Ok(graded)
+}
 
-    let mut sync = lab.command("mcpsync");
-    sync.args(["sync", "--json", "--target", driver.id, "--launcher", launcher])
-        .args(driver.is_user_only.then_some("--user"));
-    let printed = sync.envs(VARIABLES.map(|(name, _)| (name, FROZEN))).output()?;
-    let report: Value = serde_json::from_slice(&printed.stdout)?;
-    let file =
-        lab.project.join(report["files"][0]["path"].as_str().context("the sync wrote no file")?);
-    ensure!(
-        !std::fs::read_to_string(file)?.contains(FROZEN),
-        "a value leaked into the file of {}",
-        driver.id
-    );
+fn summary(graded: &[Graded]) -> String {
+    let count = |verdict| graded.iter().filter(|case| case.verdict == verdict).count();
+    let [exact, warned, wrong] = [Verdict::Exact, Verdict::Warned, Verdict::Wrong].map(count);
+    format!("{exact} exact, {warned} warned, {wrong} wrong")
+}
+
+fn grade(driver: &Driver, profile: &Profile, lab: &Lab, launcher: &str) -> Result<Vec<Graded>> {
+    for folder in [&lab.home, &lab.logs, &lab.project.join("tools")] {
+        std::fs::create_dir_all(folder)?;
+    }
+    tools::output(&mut lab.command("git init --quiet"))?;
+    let servers = cases::cases(lab)?;
+    let warned = sync(profile, lab, &servers, launcher)?;
 
     let said = (driver.connect)(lab)?;
-    ensure!(lab.logs.join("control").exists(), "{} started no server. It said:\n{said}", driver.id);
-    let verdict = |server: &Server| {
-        let is_warned = report["diagnostics"]
-            .as_array()
+    ensure!(lab.logs.join("control").exists(), "it started no server, and said:\n{said}");
+    let requests = lab.model.requests();
+    let difference_in_tools = |server: &Server| match driver.tools {
+        Tools::SentToModel => cases::difference_in_tools(server, &requests),
+        Tools::Listed => cases::difference_in_tools(server, &said),
+        Tools::Counted => cases::difference_in_count(server, &profile.entry_name(&server.name), &requests),
+        Tools::NotSeen => None,
+    };
+    let mut graded = Vec::new();
+    for server in &servers {
+        let received = recorder::received(&lab.logs.join(recorder::slug(&server.name)));
+        let difference = cases::difference(&cases::meant(server, lab), &received)
+            .or_else(|| difference_in_tools(server));
+        let verdict = match difference {
+            None => Verdict::Exact,
+            Some(_) if warned.contains(&server.name) => Verdict::Warned,
+            Some(_) => Verdict::Wrong,
+        };
+        graded.push(Graded {
+            case: server.name.clone(),
+            verdict,
+            difference: difference.unwrap_or_default(),
+        });
+    }
+    Ok(graded)
+}
+
+/// Syncs the servers to the client, and returns the names of those that got a warning.
+fn sync(profile: &Profile, lab: &Lab, servers: &[Server], launcher: &str) -> Result<Vec<String>> {
+    let is_user_only = profile.locate(Scope::Project, &Host::new(Os::CURRENT, "/")).is_empty();
+    let folder = if is_user_only { lab.home.join(".config/mcpsync") } else { lab.project.clone() };
+    let entries: Value = servers.iter().map(|server| (&server.name, server.to_json())).collect();
+    tools::write(&folder.join("mcpsync.jsonc"), json!({ "mcpServers": entries }).to_string())?;
+
+    let mut command = lab
+        .command(&format!("mcpsync sync --json --target {} --launcher {launcher}", profile.id()));
+    command.args(is_user_only.then_some("--user")).envs(VARIABLES.map(|(name, _)| (name, FROZEN)));
+    let report: Value = serde_json::from_slice(&command.output()?.stdout)?;
+    let file = report["files"][0]["path"].as_str().context("the sync wrote no file")?;
+    ensure!(
+        !std::fs::read_to_string(lab.project.join(file))?.contains(FROZEN),
+        "a value leaked into {file}"
+    );
+    let diagnostics = report["diagnostics"].as_array().into_iter().flatten();
+    let warnings = diagnostics.filter(|found| found["severity"] == "warning");
+    Ok(warnings.filter_map(|found| Some(found["server"].as_str()?.to_owned())).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::DRIVERS;
+
+    #[test]
+    fn exactly_the_clients_that_are_said_to_be_run_have_a_driver() {
+        let run = crate::docs::profiles()
             .into_iter()
-            .flatten()
-            .any(|found| found["severity"] == "warning" && found["server"] == *server.name);
-        match difference(&meant(server, lab), &recorder::received(&lab.logs.join(&server.name))) {
-            None => (server.name.clone(), "exact", String::new()),
-            Some(difference) => {
-                (server.name.clone(), if is_warned { "warned" } else { "wrong" }, difference)
-            }
-        }
-    };
-    Ok(servers.iter().map(verdict).collect())
-}
-
-fn cases(lab: &Lab) -> Result<Vec<Server>> {
-    let text = include_str!("cases.jsonc").replace("ORIGIN", &recorder::listen(lab.logs.clone())?);
-    let mut servers = Manifest::parse("cases.jsonc".into(), &text)?.0.servers;
-    let literal = |path: &Path| Template::literal(path.display().to_string());
-    for server in &mut servers {
-        if let Endpoint::Stdio(stdio) = &mut server.endpoint {
-            stdio.command = literal(&std::env::current_exe()?);
-            stdio.args.splice(..0, ["record".into(), literal(&lab.logs.join(&server.name))]);
-        }
-    }
-    Ok(servers)
-}
-
-/// What the recorder should note; `null` for a server that must not start.
-fn meant(server: &Server, lab: &Lab) -> Value {
-    let lookup = |name: &str| {
-        VARIABLES.iter().find(|(known, _)| *known == name).map(|(_, value)| (*value).to_owned())
-    };
-    let (project, home) = (lab.project.display().to_string(), lab.home.display().to_string());
-    let text = |template: &Template| {
-        template.expand(&Values::new(&lookup).workspace_folder(&project).user_home(&home)).0
-    };
-    match &server.endpoint {
-        _ if !server.enabled => Value::Null,
-        Endpoint::Stdio(stdio) => json!({
-            "args": stdio.args.iter().skip(2).map(text).collect::<Value>(),
-            "env": stdio.env.iter().map(|(key, value)| (key, text(value))).collect::<Value>(),
-            "cwd": stdio.cwd.as_ref().map_or(lab.project.clone(), |cwd| lab.project.join(text(cwd))),
-        }),
-        Endpoint::Remote(remote) => json!({
-            "path": text(&remote.url).splitn(4, '/').last().map(|path| format!("/{path}")),
-            "headers": remote.headers.iter().map(|(name, value)| (name.to_lowercase(), text(value))).collect::<Value>(),
-        }),
-    }
-}
-
-/// An object may hold more than was meant.
-fn difference(meant: &Value, got: &Value) -> Option<String> {
-    match meant {
-        Value::Object(_) if got.is_null() => Some("never reached".into()),
-        Value::Object(members) => {
-            members.iter().find_map(|(key, meant)| match (meant.is_object(), &got[key]) {
-                (true, inner) => difference(meant, inner),
-                (false, got) => (got != meant).then(|| format!("{key} is {got}, not {meant}")),
-            })
-        }
-        _ => (!got.is_null()).then(|| "started though it is off".into()),
+            .filter(|profile| profile.tested_release().is_some());
+        let run: Vec<_> = run.map(|profile| profile.id()).collect();
+        assert_eq!(run, DRIVERS.iter().map(|driver| driver.id).collect::<Vec<_>>());
     }
 }

@@ -6,7 +6,7 @@ use mcpsync_adapters_core::{Host, Os, Profile, Scope, TargetAdapter};
 
 use super::table;
 
-fn profiles() -> Vec<&'static Profile> {
+pub(crate) fn profiles() -> Vec<&'static Profile> {
     let mut profiles =
         [mcpsync_adapters_json::ALL, mcpsync_adapters_toml::ALL, mcpsync_adapters_yaml::ALL]
             .concat();

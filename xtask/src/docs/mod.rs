@@ -5,6 +5,7 @@ mod reference;
 
 use anyhow::{Context, Result, ensure};
 
+pub(crate) use self::clients::profiles;
 use crate::tools;
 
 pub(crate) fn generate(check: bool) -> Result<()> {

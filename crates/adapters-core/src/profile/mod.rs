@@ -17,7 +17,7 @@ pub use vocabulary::{
     Trap,
 };
 
-use crate::{Os, Scope, keypath};
+use crate::{Os, Rung, Scope, keypath};
 
 impl Profile {
     /// A client whose entries are the members of the JSON object at `container`.
@@ -144,6 +144,17 @@ impl Profile {
     /// Whether it has this habit.
     pub fn has(&self, trap: Trap) -> bool {
         self.traps.contains(&trap) || self.implies(trap)
+    }
+
+    /// Whether a server that is delivered in this way gets a variable that is set but empty as if it were unset.
+    pub fn takes_empty_for_unset(&self, rung: Rung) -> bool {
+        match (rung, self.environment) {
+            (Rung::Native, _) => self.has(Trap::EmptyIsUnset),
+            (Rung::Sh | Rung::Mcpsync, Environment::Referenced | Environment::MaybeReferenced) => {
+                true
+            }
+            _ => false,
+        }
     }
 
     /// Whether an empty list of allowed tools means no tools. If not, it may mean all of them.

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use mcp_env_translate::{Part, Template};
 use mcp_model::{Code, Diagnostic};
-use mcpsync_adapters_core::{Evidence, Profile, Trap};
+use mcpsync_adapters_core::{Evidence, Profile};
 
 use crate::render::Job;
 use crate::{Action, FileReport, Report};
@@ -18,9 +19,7 @@ pub(super) fn notes(job: Job<'_>, report: &Report) -> Vec<Diagnostic> {
             if has_new_entry && known.iter().all(|id| id != client.id()) {
                 notes.extend(untested(client));
             }
-            if client.has(Trap::EmptyIsUnset) {
-                notes.extend(empty_is_unset(job, file, client));
-            }
+            notes.extend(empty_is_unset(job, file, client));
         }
     }
     notes
@@ -37,18 +36,24 @@ fn untested(client: &Profile) -> Option<Diagnostic> {
 }
 
 fn empty_is_unset(job: Job<'_>, file: &FileReport, client: &Profile) -> Vec<Diagnostic> {
-    let written =
-        file.entries.iter().filter(|entry| matches!(entry.action, Action::Added | Action::Updated));
-    let written: HashSet<_> = written.map(|entry| entry.name.as_str()).collect();
+    let mut affected = HashSet::new();
+    for entry in &file.entries {
+        let is_written = matches!(entry.action, Action::Added | Action::Updated);
+        if is_written && entry.rung.is_some_and(|rung| client.takes_empty_for_unset(rung)) {
+            affected.insert(entry.name.as_str());
+        }
+    }
+    let requires_variable =
+        |template: &Template| template.parts().any(|part| matches!(part, Part::Variable(_)));
     let mut notes = Vec::new();
     for server in &job.source.manifest.servers {
         if server.enabled
-            && written.contains(server.name.as_str())
-            && !server.variables().is_empty()
+            && affected.contains(server.name.as_str())
+            && server.any_template(requires_variable)
         {
             let message = "it cannot deliver an empty variable, which it takes for an unset one";
             let note = Diagnostic::note(Code::EMPTY_IS_UNSET, message)
-                .with_hint("`mcpsync check` finds a variable that is unset or empty");
+                .with_hint("if a variable may be empty, write it as `${NAME:-}`");
             notes.push(note.with_server(&server.name).with_client(client.id()));
         }
     }

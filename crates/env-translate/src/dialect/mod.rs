@@ -182,6 +182,10 @@ impl Dialect {
     pub const OMP: Self = Self { own_forms: &[], ..Self::CLAUDE };
     /// oh-my-pi's `env` values and headers, where text may also be a command or a variable's name.
     pub const OMP_VALUE: Self = Self { quirk: Quirk::CommandOrName, ..Self::OMP };
+    /// Qoder's command line in a project's file. It expands nothing there, but does in the user's
+    /// file, so text that would be a placeholder is kept out of both.
+    pub const QODER_PROJECT_ARG: Self =
+        Self { quirk: Quirk::Refused, other_braces: OtherBraces::MayExpandWords, ..Self::QWEN };
     /// OpenClaw: `${NAME}` in upper case, and `$${NAME}` is an escape.
     pub const OPENCLAW: Self = Self {
         variable: Spelling::Braces,

@@ -212,7 +212,7 @@ impl<'a> Reader<'a> {
     }
 
     fn take_part(&mut self, part: Part, end: usize) {
-        if self.at < self.unknown_until {
+        if self.at < self.unknown_until || self.dialect.quirk == Quirk::Refused {
             self.lint(self.at..end);
         }
         self.template.push(part, self.at..end);

@@ -50,7 +50,7 @@ pub(super) fn parse<'a>(text: &'a str, reader: &mut Reader) -> Option<Node<'a>> 
                     "resolve the merge conflict"
                 }
                 rest if rest.starts_with('\\') => "write a backslash as `\\\\`",
-                _ => "the manifest is JSON, with comments and trailing commas allowed",
+                _ => "the file is JSON, with comments and trailing commas allowed",
             };
             (
                 at,

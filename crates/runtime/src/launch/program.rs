@@ -1,7 +1,7 @@
 //! A stdio server's process, before it is started.
 
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use camino::Utf8PathBuf;
@@ -72,9 +72,8 @@ impl Program {
         }
         let start =
             cwd.as_ref().map_or_else(|| std::env::current_dir().unwrap_or_default(), PathBuf::from);
-        // Unlike `Command`, this finds `npx.cmd` on Windows.
         let path =
-            which::which_in(command?, search, start).ok().or_else(|| match stdio.runtime {
+            find_program(&command?, search.as_deref(), &start).or_else(|| match stdio.runtime {
                 Some(_) => filler.refuse(
                     Code::NOT_PINNED,
                     "the pinned runtime is not installed: run mcpsync pin",
@@ -125,4 +124,13 @@ impl Program {
             || key.starts_with(Invocation::INPUT_PREFIX)
             || (value.is_empty() && self.unset_if_empty.iter().any(|name| name == key))
     }
+}
+
+/// Unlike `Command`, this finds `npx.cmd` on Windows.
+fn find_program(command: &str, search: Option<&OsStr>, start: &Path) -> Option<PathBuf> {
+    // Some clients do not pass on PATHEXT, which lists the endings to try.
+    let endings: &[&str] = if cfg!(windows) { &["", ".exe", ".cmd", ".bat"] } else { &[""] };
+    endings
+        .iter()
+        .find_map(|ending| which::which_in(format!("{command}{ending}"), search, start).ok())
 }

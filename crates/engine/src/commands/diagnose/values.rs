@@ -18,10 +18,8 @@ pub(super) fn faults(
     server.for_each_template(|field, _, template| {
         template.walk(&mut |part| {
             let (Part::Variable(name) | Part::VariableOr(name, _)) = part else { return };
-            let has_default =
-                matches!(part, Part::VariableOr(_, default) if default.as_literal() != Some(""));
             let fault = match environment(name) {
-                Some(value) => damage(client, field, rung, &value, has_default)
+                Some(value) => damage(client, field, rung, &value, part)
                     .map(|(effect, hint)| (format!("the value of {name} {effect}"), hint)),
                 None if rung != Rung::Mcpsync && is_stored(name) => Some((
                     format!("{name} is only in a session, which this entry does not read"),
@@ -51,8 +49,11 @@ fn damage(
     field: Field,
     rung: Rung,
     value: &str,
-    has_default: bool,
+    part: &Part,
 ) -> Option<(&'static str, &'static str)> {
+    let is_required = matches!(part, Part::Variable(_));
+    let has_default =
+        matches!(part, Part::VariableOr(_, default) if default.as_literal() != Some(""));
     let is_native = rung == Rung::Native;
     // A launcher gets its variables through `env`.
     let is_expanded_twice = client.has(Trap::CutsValueAtDollar)
@@ -76,7 +77,7 @@ fn damage(
         _ if is_native && client.has(Trap::ExpandsValues) && is_expanded(client, field, value) => {
             "holds a placeholder, which it expands too"
         }
-        _ if value.is_empty() && !has_default && client.has(Trap::EmptyIsUnset) && is_native => {
+        _ if value.is_empty() && is_required && client.takes_empty_for_unset(rung) => {
             return Some(("is empty, which it takes for unset", "give it a value"));
         }
         Field::Url if is_native && client.has(Trap::DecodesUrl) && value.contains('%') => {
