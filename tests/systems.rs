@@ -101,3 +101,10 @@ fn an_entry_of_run_delivers_awkward_text_finds_its_own_path_and_keeps_the_exit_c
         json!([([&["x&y"], &texts[..]].concat()), "a-x&y", "sub"])
     );
 }
+
+#[test]
+fn a_path_that_is_spelled_in_another_case_gets_a_warning() {
+    let sandbox =
+        Sandbox::with(&["claude"], json!({ "a": { "command": "a", "env": { "Path": "tools" } } }));
+    sandbox.ok("sync").says("wrong-system").says("write it as `PATH`");
+}

@@ -31,6 +31,7 @@ pub static VSCODE: Profile = Profile::json("vscode", "VS Code", &["servers"])
         Trap::UrlNeedsScheme,
         Trap::DecodesUrl,
         Trap::NoRootInUserFile,
+        Trap::StartsUserServersAnywhere,
         Trap::ExpandsValues,
         Trap::WriteEveryUserFile,
     ]);

@@ -70,7 +70,10 @@ pub(super) fn difference_in_tools(server: &Server, offered: &str) -> Option<Stri
         let should_offer = server.enabled && is_allowed && !server.disabled_tools.contains(&tool);
         // One case's name may be the start of another's.
         let ends_here = |at: usize| !offered[at + tool.len()..].starts_with(char::is_alphanumeric);
-        if should_offer != offered.match_indices(&tool).any(|(at, _)| ends_here(at)) {
+        // A client may also list the launcher's command line, where a flag names the tool.
+        let is_flag = |at: usize| offered[..at].ends_with('=');
+        if should_offer != offered.match_indices(&tool).any(|(at, _)| ends_here(at) && !is_flag(at))
+        {
             return Some(format!(
                 "the tool {tool} is {}",
                 if should_offer { "missing" } else { "offered" }

@@ -154,7 +154,7 @@ fn gemini(lab: &Lab) -> Result<String> {
     lab.add_settings(".gemini/settings.json", &settings)?;
     let variables = [("GEMINI_API_KEY", "none"), ("GOOGLE_GEMINI_BASE_URL", &lab.model.origin)];
     // Without a terminal it keeps back the tools for which it would have to ask.
-lab.run("gemini --yolo --model gemini-2.5-flash --prompt hi", &variables)
+    lab.run("gemini --yolo --model gemini-2.5-flash --prompt hi", &variables)
 }
 
 fn goose(lab: &Lab) -> Result<String> {

@@ -45,7 +45,8 @@ pub(super) fn vscode(lab: &Lab) -> Result<String> {
         "chat.disableAIFeatures": false,
     });
     lab.add_settings(".config/Code/User/settings.json", &settings)?;
-    let start_all = json!({ "key": "ctrl+alt+9", "command": "workbench.mcp.startServer", "args": "*" });
+    let start_all =
+        json!({ "key": "ctrl+alt+9", "command": "workbench.mcp.startServer", "args": "*" });
     lab.write(".config/Code/User/keybindings.json", json!([start_all]))?;
 
     let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;

@@ -71,6 +71,17 @@ impl Reader {
                 .with_hint("put the program in `command`, and the rest in `args`");
             self.report(command.key_offset, warning);
         }
+        if let Some((key, _)) = stdio.env.iter().find(|(key, _)| key.eq_ignore_ascii_case("PATH"))
+            && key != "PATH"
+            && let Some(env) = members.get("env")
+        {
+            let message = format!(
+                "on Windows, some clients keep their own `PATH` beside `{key}`, and use that"
+            );
+            let warning =
+                Diagnostic::warning(Code::WRONG_SYSTEM, message).with_hint("write it as `PATH`");
+            self.report(env.key_offset, warning);
+        }
         let names = stdio.unforwarded_variables();
         if let Some(first) = names.first()
             && let Some(args) = members.get("args")
