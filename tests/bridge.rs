@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::sandbox::Sandbox;
 use crate::servers::Client;
 
-fn connect(server: Value) -> Client {
+pub(crate) fn connect(server: Value) -> Client {
     let mut sandbox = Sandbox::with(&[], json!({ "a": server }));
     sandbox.set("TOKEN", "hunter2");
     let mut client = Client::start(&sandbox, "run a");
@@ -19,17 +19,17 @@ fn connect(server: Value) -> Client {
     client
 }
 
-fn bridge_to(handler: impl Fn(Exchange) + Send + Sync + 'static) -> Client {
+pub(crate) fn bridge_to(handler: impl Fn(Exchange) + Send + Sync + 'static) -> Client {
     connect(
         json!({ "url": format!("{}/mcp?key=${{TOKEN}}", listen(handler).unwrap()), "headers": { "X-Key": "${TOKEN}" } }),
     )
 }
 
-fn result(exchange: &Exchange, result: Value) -> Value {
+pub(crate) fn result(exchange: &Exchange, result: Value) -> Value {
     json!({ "jsonrpc": "2.0", "id": exchange.body["id"], "result": result })
 }
 
-fn usual(exchange: &Exchange, headers: &[&str]) {
+pub(crate) fn usual(exchange: &Exchange, headers: &[&str]) {
     match answer(&exchange.body) {
         Some(reply) => exchange.json(200, headers, &reply),
         None => exchange.start(if exchange.method == "GET" { 405 } else { 202 }, &[]),
@@ -37,7 +37,7 @@ fn usual(exchange: &Exchange, headers: &[&str]) {
 }
 
 #[track_caller]
-fn assert_error(reply: &Value, text: &str) {
+pub(crate) fn assert_error(reply: &Value, text: &str) {
     assert!(
         reply["id"] == 1
             && reply["error"]["message"].as_str().unwrap_or_default().contains(text)
@@ -288,7 +288,7 @@ fn headers_never_reach_another_origin() {
 fn a_line_break_in_a_header_is_refused_and_a_proxy_is_used() {
     let mut sandbox = Sandbox::with(
         &[],
-        json!({ "a": { "url": "http://127.0.0.1:1/mcp", "headers": { "K": "${V:-}" } } }),
+        json!({ "a": { "url": "http://server.invalid/mcp", "headers": { "K": "${V:-}" } } }),
     );
     sandbox.set("HTTP_PROXY", listen_mcp(|_| ()).unwrap());
     assert!(Client::start(&sandbox, "run a").initialize()["result"].is_object());

@@ -141,16 +141,18 @@ fn warnings_that_it_cures_say_so_and_go_with_it() {
 }
 
 #[test]
-fn a_server_with_a_login_is_never_bridged() {
+fn a_server_with_a_login_is_bridged_only_where_it_must_be_or_is_shared() {
     let sandbox = Sandbox::with(
         &["codex", "claude"],
         json!({ "a": { "url": "https://h/sse", "oauth": { "clientId": "c" } } }),
     );
-    sandbox
-        .ok("sync --launcher mcpsync")
-        .says("`a` in codex: left out")
-        .says("needs an OAuth login");
+    sandbox.ok("sync --launcher mcpsync").says("mcpsync login a").lacks("warning");
+    assert!(sandbox.read(".codex/config.toml").contains(r#"command = "mcpsync""#));
     assert_eq!(sandbox.json(".mcp.json")["mcpServers"]["a"]["type"], "sse");
+
+    sandbox.edit("mcpsync.jsonc", r#""clientId": "c""#, r#""shared": true"#);
+    sandbox.sync();
+    assert_eq!(sandbox.json(".mcp.json")["mcpServers"]["a"]["command"], "mcpsync");
 }
 
 #[test]

@@ -14,5 +14,6 @@ pub static CURSOR: Profile = Profile::json("cursor", "Cursor", &["mcpServers"])
     .dialect(Dialect::CURSOR)
     .environment(Environment::MaybeReferenced)
     .oauth_client_id_key("auth.CLIENT_ID")
+    .oauth_client_secret_key("auth.CLIENT_SECRET")
     .oauth_scopes_key("auth.scopes")
     .traps(&[Trap::SplitsCommand]);

@@ -57,6 +57,7 @@ pub static GEMINI: Profile = Profile::json("gemini", "Gemini CLI", &["mcpServers
     .approval(Approval::All("trust"))
     .oauth_switch_key("oauth.enabled")
     .oauth_client_id_key("oauth.clientId")
+    .oauth_client_secret_key("oauth.clientSecret")
     .oauth_scopes_key("oauth.scopes")
     .oauth_redirect(("oauth.redirectUri", "/oauth/callback"))
     .traps(&[Trap::EmptyListAllowsNone, Trap::CutsValueAtDollar]);

@@ -20,6 +20,7 @@ pub(crate) const FORMAT: Profile = Profile::json("opencode", "OpenCode", &["mcp"
     .startup_timeout(Timeout::millis("timeout"))
     .tool_timeout(Timeout::millis("timeout"))
     .oauth_client_id_key("oauth.clientId")
+    .oauth_client_secret_key("oauth.clientSecret")
     .oauth_scopes_key("oauth.scope")
     .oauth_port_key("oauth.callbackPort")
     .traps(&[
@@ -42,6 +43,7 @@ pub(crate) const fn nested(flat: Profile, id: &'static str, name: &'static str) 
         .startup_timeout(timeout)
         .tool_timeout(timeout)
         .oauth_client_id_key("oauth.client_id")
+        .oauth_client_secret_key("oauth.client_secret")
         .oauth_port_key("oauth.callback_port")
 }
 

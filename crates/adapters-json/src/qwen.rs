@@ -28,6 +28,7 @@ pub static QWEN: Profile = Profile::json("qwen", "Qwen Code", &["mcpServers"])
     .approval(Approval::All("trust"))
     // With `oauth.enabled` it does not even connect until someone has logged in.
     .oauth_client_id_key("oauth.clientId")
+    .oauth_client_secret_key("oauth.clientSecret")
     .oauth_scopes_key("oauth.scopes")
     .oauth_redirect(("oauth.redirectUri", "/oauth/callback"))
     .traps(&[Trap::EmptyListAllowsNone, Trap::ApprovesEachChange]);

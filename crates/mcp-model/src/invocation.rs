@@ -9,7 +9,7 @@ use std::time::Duration;
 use mcp_env_translate::Template;
 
 use crate::pin::Runtime;
-use crate::{Code, Diagnostic, Endpoint, Remote, Server, Stdio};
+use crate::{Code, Diagnostic, Endpoint, Grant, OAuth, Remote, Server, Stdio};
 
 const FORMAT: &str = "--entry=1";
 
@@ -163,7 +163,8 @@ impl Invocation {
                 "cwd" => stdio.cwd = Some(Template::parse(&value)),
                 "env-file" => stdio.env_file = Some(Template::parse(&value)),
                 "env" => stdio.env.push(pair()?),
-                _ => return None,
+                "oauth" => remote.oauth.get_or_insert_default().shared = value == "shared",
+                _ => set_oauth(remote.oauth.as_mut()?, name, value)?,
             }
         }
         let mut words = args.map(|word| Template::parse(&decode(word)));
@@ -184,6 +185,9 @@ fn endpoint_flags(endpoint: &Endpoint, flag: &mut impl FnMut(&str, &str)) {
             for (name, value) in &remote.headers {
                 flag("header", &format!("{name}={value:#}"));
             }
+            if let Some(oauth) = &remote.oauth {
+                oauth_flags(oauth, flag);
+            }
         }
         Endpoint::Stdio(stdio) => {
             if let Some(runtime) = &stdio.runtime {
@@ -200,6 +204,41 @@ fn endpoint_flags(endpoint: &Endpoint, flag: &mut impl FnMut(&str, &str)) {
             }
         }
     }
+}
+
+fn oauth_flags(oauth: &OAuth, flag: &mut impl FnMut(&str, &str)) {
+    flag("oauth", if oauth.shared { "shared" } else { "on" });
+    let settings = [
+        ("client-id", oauth.client_id.as_ref().map(|id| format!("{id:#}"))),
+        ("client-secret", oauth.client_secret.as_ref().map(|secret| format!("{secret:#}"))),
+        ("client-metadata", oauth.client_metadata_url.clone()),
+        ("callback-port", oauth.callback_port.map(|port| port.to_string())),
+        ("redirect", oauth.redirect_uri.clone()),
+        ("grant", (oauth.grant == Grant::ClientCredentials).then(|| "client_credentials".into())),
+    ];
+    for (name, value) in settings {
+        if let Some(value) = value {
+            flag(name, &value);
+        }
+    }
+    for scope in &oauth.scopes {
+        flag("scope", scope);
+    }
+}
+
+/// `None` if this is no flag of a login.
+fn set_oauth(oauth: &mut OAuth, flag: &str, value: String) -> Option<()> {
+    match flag {
+        "client-id" => oauth.client_id = Some(Template::parse(&value)),
+        "client-secret" => oauth.client_secret = Some(Template::parse(&value)),
+        "client-metadata" => oauth.client_metadata_url = Some(value),
+        "callback-port" => oauth.callback_port = Some(value.parse().ok()?),
+        "redirect" => oauth.redirect_uri = Some(value),
+        "grant" if value == "client_credentials" => oauth.grant = Grant::ClientCredentials,
+        "scope" => oauth.scopes.push(value),
+        _ => return None,
+    }
+    Some(())
 }
 
 /// The ASCII character that a `%` before `rest` stands for.

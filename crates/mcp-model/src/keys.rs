@@ -186,4 +186,25 @@ pub(crate) const OAUTH: &[Key] = &[
     key("clientId", Shape::Text, "A client id that was registered beforehand."),
     key("scopes", Shape::Texts, "The scopes to ask for."),
     key("callbackPort", Shape::Port, "The local port that the login returns to."),
+    key(
+        "clientSecret",
+        Shape::Text,
+        "That client's secret, as a placeholder such as ${CLIENT_SECRET}.",
+    ),
+    key("redirectUri", Shape::Text, "The whole address that the login returns to, if it is fixed."),
+    key(
+        "clientMetadataUrl",
+        Shape::Text,
+        "The HTTPS address of a client metadata document, as the client id.",
+    ),
+    key(
+        "grant",
+        Shape::OneOf(&["authorization_code", "client_credentials"]),
+        "client_credentials logs in with clientId and clientSecret alone, as in CI.",
+    ),
+    key(
+        "shared",
+        Shape::Switch,
+        "true sends the server through the bridge in every client, so that one login serves all.",
+    ),
 ];

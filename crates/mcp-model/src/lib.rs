@@ -32,6 +32,6 @@ pub use manifest::{Input, InvalidManifest, Launcher, Manifest, Variable};
 pub use passthrough::{Passthrough, is_reserved_key};
 pub use percent::percent_variables;
 pub use position::Position;
-pub use server::{AutoApprove, Endpoint, Field, OAuth, Remote, Server, Stdio};
+pub use server::{AutoApprove, Endpoint, Field, Grant, OAuth, Remote, Server, Stdio};
 pub use suggest::{did_you_mean, shell_word};
 pub use transport::Transport;

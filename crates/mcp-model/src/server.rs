@@ -110,6 +110,27 @@ pub struct OAuth {
     pub scopes: Vec<String>,
     /// The local port that the login returns to.
     pub callback_port: Option<u16>,
+    /// The secret of the client that was registered beforehand. It is one placeholder.
+    pub client_secret: Option<Template>,
+    /// The whole address that the login returns to.
+    pub redirect_uri: Option<String>,
+    /// The address of a client metadata document, which serves as the client id.
+    pub client_metadata_url: Option<String>,
+    /// How the token is obtained.
+    pub grant: Grant,
+    /// Whether every client reaches the server through the bridge, and so shares one login.
+    pub shared: bool,
+}
+
+/// How an OAuth token is obtained.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Grant {
+    /// A person approves in a browser.
+    #[default]
+    AuthorizationCode,
+    /// The client's id and secret are enough.
+    ClientCredentials,
 }
 
 /// Tools that may run without asking.
@@ -143,7 +164,7 @@ pub enum Field {
     Url,
     /// A value in `headers`
     Header,
-    /// `oauth.clientId`
+    /// `oauth.clientId` or `oauth.clientSecret`
     OAuth,
 }
 
@@ -176,8 +197,9 @@ macro_rules! visit_templates {
             Endpoint::Remote(Remote { url, headers, oauth, .. }) => {
                 $visit(Field::Url, "", url);
                 headers.into_iter().for_each(|(name, value)| $visit(Field::Header, name, value));
-                if let Some(OAuth { client_id: Some(id), .. }) = oauth {
-                    $visit(Field::OAuth, "", id);
+                if let Some(OAuth { client_id, client_secret, .. }) = oauth {
+                    client_id.into_iter().for_each(|id| $visit(Field::OAuth, "", id));
+                    client_secret.into_iter().for_each(|secret| $visit(Field::OAuth, "clientSecret", secret));
                 }
             }
         }
@@ -226,7 +248,8 @@ impl Server {
         self.enabled_tools.is_some() || !self.disabled_tools.is_empty()
     }
 
-    /// Calls `visit` with every template, its field, and its key in `env` or `headers` (else `""`).
+    /// Calls `visit` with every template, its field, and its key in `env` or `headers`. The key is
+    /// `clientSecret` for that, and else `""`.
     pub fn for_each_template<'a>(&'a self, mut visit: impl FnMut(Field, &'a str, &'a Template)) {
         visit_templates!(self.endpoint, visit);
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use mcp_env_translate::Template;
 use serde_json::{Map, Value, json};
 
-use crate::{AutoApprove, Endpoint, Input, OAuth, Remote, Server, Stdio, Transport};
+use crate::{AutoApprove, Endpoint, Grant, Input, OAuth, Remote, Server, Stdio, Transport};
 
 impl Server {
     /// Its entry in `mcpServers`, with no key that has its default. [`from_json`](Self::from_json) reads it back.
@@ -104,6 +104,11 @@ fn oauth(oauth: &OAuth) -> Value {
         "clientId": oauth.client_id.as_ref().map(text),
         "scopes": oauth.scopes,
         "callbackPort": oauth.callback_port,
+        "clientSecret": oauth.client_secret.as_ref().map(text),
+        "redirectUri": oauth.redirect_uri,
+        "clientMetadataUrl": oauth.client_metadata_url,
+        "grant": (oauth.grant == Grant::ClientCredentials).then_some("client_credentials"),
+        "shared": oauth.shared.then_some(true),
     });
     without_empty(keys).into()
 }

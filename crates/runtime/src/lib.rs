@@ -7,8 +7,10 @@ mod dotenv_files;
 mod files;
 mod git;
 mod launch;
+mod login;
 mod machine;
 mod needs;
+mod network;
 mod pin;
 mod probe;
 mod run;
@@ -21,6 +23,7 @@ pub use check::{CheckMode, CheckStatus, ProjectCheck, RuntimeCheck, ServerCheck,
 pub use context::ProjectContext;
 pub use git::Repository;
 pub use launch::Launch;
+pub use login::{LoginState, Logout};
 pub use machine::{Machine, Origin};
 pub use needs::VariableNeed;
 pub use pin::{PinAction, PinOptions, PinReport, ProjectPin, RuntimePin, ServerPin};

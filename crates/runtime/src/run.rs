@@ -1,10 +1,11 @@
 //! Becomes a server, or stands between it and the client.
 
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::sync::Arc;
 
 use mcp_model::{Code, Diagnostic};
 use serde_json::Value;
-use tokio::sync::mpsc;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
 use crate::launch::{Program, Target};
 use crate::supervisor::Executor;
@@ -26,7 +27,35 @@ impl Launch {
     pub fn run(
         self,
         input: impl Read + Send + 'static,
-        output: impl Write,
+        mut output: impl Write,
+    ) -> Result<i32, Diagnostic> {
+        let failure = |error: &dyn std::fmt::Display| {
+            Diagnostic::error(Code::IO, format!("cannot relay: {error}"))
+        };
+        let (reader, writer) = std::io::pipe().map_err(|error| failure(&error))?;
+        let serving = std::thread::spawn(move || self.serve(input, writer));
+        for line in BufReader::new(reader).split(b'\n').map_while(Result::ok) {
+            if output
+                .write_all(&line)
+                .and_then(|()| output.write_all(b"\n"))
+                .and_then(|()| output.flush())
+                .is_err()
+            {
+                break;
+            }
+        }
+        serving.join().map_err(|_| failure(&"its thread failed"))?
+    }
+
+    /// As [`run`](Self::run), but it writes on a thread of its own, so that a signal ends it even
+    /// while the client is not reading.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run).
+    pub fn serve(
+        self,
+        input: impl Read + Send + 'static,
+        output: impl Write + Send + 'static,
     ) -> Result<i32, Diagnostic> {
         let cannot_start = |error| self.cannot_start(&error);
         match &self.target {
@@ -82,12 +111,13 @@ fn become_program(program: &Program) -> std::io::Result<i32> {
 /// Ends when the server's side closes, which the end of `input` leads to, or when the client stops reading.
 async fn relay(
     input: impl Read + Send + 'static,
-    mut output: impl Write,
+    output: impl Write + Send + 'static,
     link: Link,
     mut filter: ToolFilter,
 ) {
     let Link { to_server, mut from_server } = link;
     let (mut from_client, mut to_server) = (read_lines(input), Some(to_server));
+    let to_client = Outbox::new(output);
     loop {
         let replies = tokio::select! {
             line = from_client.recv(), if to_server.is_some() => match line {
@@ -105,18 +135,54 @@ async fn relay(
             },
             message = from_server.recv() => match message {
                 Some(message) => vec![filter.pass(message)],
-                None => return,
+                None => return to_client.finish().await,
             },
         };
-        if replies
-            .into_iter()
-            .try_for_each(|reply| {
-                output.write_all(reply.into_line().as_bytes()).and_then(|()| output.flush())
-            })
-            .is_err()
-        {
-            return;
+        for reply in replies {
+            if !to_client.push(reply).await {
+                return;
+            }
         }
+    }
+}
+
+/// Holds messages for a client that reads slowly, so that its calls do not run out of time meanwhile.
+struct Outbox {
+    lines: std::sync::mpsc::Sender<(String, OwnedSemaphorePermit)>,
+    /// One permit for each byte that may still wait.
+    room: Arc<Semaphore>,
+    /// Closed when the writing has ended.
+    done: oneshot::Receiver<()>,
+}
+
+impl Outbox {
+    const MOST_BYTES: u32 = 128 << 20;
+
+    fn new(mut output: impl Write + Send + 'static) -> Self {
+        let (lines, waiting) = std::sync::mpsc::channel::<(String, _)>();
+        let (is_writing, done) = oneshot::channel();
+        std::thread::spawn(move || {
+            let _is_writing = is_writing;
+            for (line, _room) in waiting {
+                if output.write_all(line.as_bytes()).and_then(|()| output.flush()).is_err() {
+                    return;
+                }
+            }
+        });
+        Self { lines, room: Arc::new(Semaphore::new(Self::MOST_BYTES as usize)), done }
+    }
+
+    /// Returns whether the client is still there. When the outbox is full, the server is made to wait.
+    async fn push(&self, message: Message) -> bool {
+        let line = message.into_line();
+        let size = u32::try_from(line.len()).unwrap_or(u32::MAX).min(Self::MOST_BYTES);
+        let room = Arc::clone(&self.room).acquire_many_owned(size).await;
+        room.is_ok_and(|room| self.lines.send((line, room)).is_ok())
+    }
+
+    async fn finish(self) {
+        drop(self.lines);
+        let _ = self.done.await;
     }
 }
 

@@ -66,6 +66,7 @@ impl Executor {
 impl Drop for Executor {
     /// A name that is still being looked up, or a read of stdin, must not hold up the exit.
     fn drop(&mut self) {
+        crate::login::finish_renewals();
         self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
     }
 }

@@ -6,7 +6,7 @@ use mcp_model::{AutoApprove, Endpoint, Field, OAuth, Server};
 use serde_json::Value;
 
 use super::{Reader, word, words};
-use crate::{Approval, ApprovalModes, Timeout};
+use crate::{Approval, ApprovalModes, Scope, Timeout};
 
 impl Reader<'_> {
     pub(super) fn options(&mut self, server: &mut Server) {
@@ -77,8 +77,20 @@ impl Reader<'_> {
         if let Some(id) = self.take(profile.oauth_client_id_key, word) {
             oauth.client_id = Some(self.template(Field::OAuth, &id));
         }
+        if oauth.client_id.is_some() {
+            // A pasted secret stays where it is, since a manifest takes only a placeholder.
+            oauth.client_secret = self.take(profile.oauth_client_secret_key, |value| {
+                let (secret, _) =
+                    profile.dialect_of(Field::OAuth, Scope::User).read(value.as_str()?);
+                secret.as_variable().is_some().then_some(secret)
+            });
+        }
         oauth.scopes = self.take(profile.oauth_scopes_key, scopes).unwrap_or_default();
         oauth.callback_port = self.callback_port();
+        oauth.redirect_uri = self.take(profile.oauth_redirect.map(|(key, _)| key), |value| {
+            word(value)
+                .filter(|uri| uri.starts_with("http") && uri.contains("://") && !uri.contains('$'))
+        });
         // `false` stays among the unread keys, since the manifest cannot say it.
         let switch = self.take(profile.oauth_switch_key, |value| value.as_bool().filter(|on| *on));
         let tag = profile

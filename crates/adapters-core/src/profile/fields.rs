@@ -218,6 +218,8 @@ facts! {
         oauth_switch_key: Key;
         /// The key of the OAuth client id.
         oauth_client_id_key: Key;
+        /// The key of the OAuth client secret.
+        oauth_client_secret_key: Key;
         /// The key of the OAuth scopes.
         oauth_scopes_key: Key;
         /// The key of the OAuth callback port.

@@ -10,6 +10,7 @@ mod editions;
 mod inputs;
 mod launcher;
 mod native;
+mod oauth;
 mod options;
 mod readers;
 mod reason;
@@ -62,10 +63,6 @@ pub(crate) fn render(profile: &Profile, server: &Server, context: &Context<'_>) 
     }
 }
 
-fn needs_login(server: &Server) -> bool {
-    matches!(&server.endpoint, Endpoint::Remote(remote) if remote.oauth.is_some())
-}
-
 /// The server's session, unless it has no variable to take from one.
 fn session_in_use(server: &Server) -> Option<&str> {
     let session = server.session.as_deref()?;
@@ -106,8 +103,11 @@ impl Renderer<'_> {
             .map_err(Reason::Refused)?;
 
         if let Some(reason) = self.reason_for_mcpsync(&server) {
-            // Only the client can do an OAuth login, so such a server stays with the client.
-            if !needs_login(&server) {
+            // The bridge has a login of its own, so a server that the client may be logged in to
+            // goes there only if the manifest asks for the bridge.
+            let stays_with_client = self.context.launcher != Launcher::Mcpsync
+                && oauth::of(&server).is_some_and(|oauth| !oauth.shared);
+            if !stays_with_client {
                 return self.through_mcpsync(&server, reason);
             }
             if matches!(reason, Reason::Session(_) | Reason::Dotenv) {
@@ -154,6 +154,9 @@ impl Renderer<'_> {
 
     /// Why the server should go through `mcpsync run`, if it should.
     fn reason_for_mcpsync(&self, server: &Server) -> Option<Reason> {
+        if oauth::of(server).is_some_and(|oauth| oauth.shared) {
+            return Some(Reason::SharedLogin);
+        }
         if let Some(session) = session_in_use(server) {
             return Some(Reason::Session(session.to_owned()));
         }
@@ -183,7 +186,7 @@ impl Renderer<'_> {
         if !options::can_filter(server, self.readers) {
             return Some(Reason::NoToolFilter);
         }
-        None
+        oauth::first_lacking(server, self.readers).map(Reason::LoginSetting)
     }
 
     fn through_mcpsync(&mut self, server: &Server, reason: Reason) -> Result<Delivery, Reason> {

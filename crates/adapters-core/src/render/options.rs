@@ -3,11 +3,12 @@
 
 use std::time::Duration;
 
-use mcp_model::{AutoApprove, Code, Endpoint, Field, OAuth, Server};
+use mcp_model::{AutoApprove, Code, Endpoint, OAuth, Server};
 use serde_json::Value;
 
+use super::oauth::Login;
 use super::readers::Readers;
-use super::warnings::{Warnings, workaround_hint};
+use super::warnings::{USE_BRIDGE_AND_LOG_IN, Warnings, workaround_hint};
 use crate::keypath::{Entry, set};
 use crate::{Approval, Profile, Switch, Timeout, Trap};
 
@@ -227,37 +228,18 @@ impl Options<'_, '_> {
     }
 
     fn oauth(&mut self, oauth: &OAuth) {
-        let client = self.client;
-        if let Some(key) = client.oauth_switch_key {
-            set(self.entry, key, true);
-        }
-        if let Some((key, value)) = client.oauth_tag {
+        let login = Login::new(oauth, self.client, self.readers);
+        for (key, value) in login.keys {
             set(self.entry, key, value);
         }
-        if let Some(id) = &oauth.client_id {
-            let alone = Readers { primary: client, ..self.readers.primary_alone() };
-            match (client.oauth_client_id_key, alone.spell(Field::OAuth, id)) {
-                (Some(key), Ok(text)) => set(self.entry, key, text),
-                _ => self.lacks("oauth.clientId"),
-            }
-        }
-        if !oauth.scopes.is_empty() {
-            match client.oauth_scopes_key {
-                Some(key) if client.has(Trap::ScopesAreText) => {
-                    set(self.entry, key, oauth.scopes.join(" "));
-                }
-                Some(key) => set(self.entry, key, oauth.scopes.clone()),
-                None => self.lacks("oauth.scopes"),
-            }
-        }
-        if let Some(port) = oauth.callback_port {
-            if let Some(key) = client.oauth_port_key {
-                set(self.entry, key, port);
-            } else if let Some((key, path)) = client.oauth_redirect {
-                set(self.entry, key, format!("http://localhost:{port}{path}"));
-            } else {
-                self.lacks("oauth.callbackPort");
-            }
+        for option in login.lacking {
+            let message = format!("`{option}` is left out, since an entry has no place for it");
+            self.warnings.warn(
+                self.client,
+                Code::OPTION_UNSUPPORTED,
+                message,
+                USE_BRIDGE_AND_LOG_IN,
+            );
         }
     }
 }

@@ -19,6 +19,10 @@ pub(super) enum Reason {
     Session(String),
     /// The server takes its variables from `.env` files.
     Dotenv,
+    /// The manifest asks for one login for all clients.
+    SharedLogin,
+    /// An entry has no place for this key of the server's login.
+    LoginSetting(&'static str),
     /// The client lacks the server's transport, which `mcpsync run` bridges.
     NeedsBridge { client: &'static str, transport: Transport },
     /// The client lacks the server's transport, and nothing may bridge it.
@@ -40,6 +44,8 @@ impl fmt::Display for Reason {
             Self::Refused(refusal) => refusal.fmt(f),
             Self::Session(name) => write!(f, "its variables come from the session `{name}`"),
             Self::Dotenv => f.write_str("its variables come from the files in `dotenv`"),
+            Self::SharedLogin => f.write_str("its login is shared by all clients"),
+            Self::LoginSetting(key) => write!(f, "an entry here has no place for `{key}`"),
             Self::NeedsBridge { client, transport } => {
                 write!(f, "{client} has no {transport} transport")
             }

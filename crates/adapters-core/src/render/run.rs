@@ -62,7 +62,7 @@ pub(super) fn draft(
     let mut answers = Answers::default();
     inner.for_each_template_mut(|_, _, template| *template = answers.replace_prompts(template));
     let uses_root = uses_root(server);
-    let mut uses_data = !variables.is_empty();
+    let mut uses_data = !variables.is_empty() || super::oauth::of(server).is_some();
     match &mut inner.endpoint {
         Endpoint::Stdio(stdio) => {
             // The client enforces a stdio server's time limits itself.

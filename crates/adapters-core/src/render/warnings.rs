@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use mcp_model::{Code, Diagnostic, Server};
 
-use super::needs_login;
+use super::oauth;
 use crate::Profile;
 
 pub(super) const USE_MCPSYNC: &str = r#"set `"launcher": "mcpsync"` in the manifest"#;
@@ -12,12 +12,11 @@ pub(super) const USE_MCPSYNC: &str = r#"set `"launcher": "mcpsync"` in the manif
 pub(super) const USE_SESSION: &str = "store the value with `mcpsync env set NAME`, and set \
     `\"session\": \"default\"` so that `mcpsync run` starts the server";
 
-const LOG_IN_WITH_CLIENT: &str = "it needs an OAuth login, which `mcpsync run` cannot do; add it \
-    in the client, or use a token in `headers` in place of `oauth`";
+pub(super) const USE_BRIDGE_AND_LOG_IN: &str = r#"set `"launcher": "mcpsync"` in the manifest, sync, and log in once with `mcpsync login NAME`"#;
 
 /// The hint for something that a client cannot do itself.
 pub(super) fn workaround_hint(server: &Server) -> &'static str {
-    if needs_login(server) { LOG_IN_WITH_CLIENT } else { USE_MCPSYNC }
+    if oauth::of(server).is_some() { USE_BRIDGE_AND_LOG_IN } else { USE_MCPSYNC }
 }
 
 /// Collects the warnings about one server, and drops repeats.

@@ -8,7 +8,7 @@ use camino::Utf8PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 pub(crate) use manifest::{AddArgs, ImportArgs, InitArgs, ServersArgs};
-pub(crate) use runtime::{CheckArgs, EnvArgs, EnvCommand, PinArgs, ServeArgs, SetArgs};
+pub(crate) use runtime::{CheckArgs, EnvArgs, EnvCommand, LoginArgs, PinArgs, ServeArgs, SetArgs};
 pub(crate) use sync::{SecretsMode, SyncArgs, ViewArgs, WriteArgs};
 
 use crate::output::Format;
@@ -80,6 +80,14 @@ pub(crate) enum Command {
     Run {
         /// The server
         name: String,
+    },
+    /// Log in to a remote server once, for the bridge in every client
+    Login(LoginArgs),
+    /// Remove a stored login, and have its token revoked
+    Logout {
+        /// The server's name, or its URL
+        #[arg(value_name = "NAME|URL")]
+        server: String,
     },
     /// Show the variables that this project needs, or keep variables in a session
     Env(EnvArgs),

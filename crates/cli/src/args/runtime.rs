@@ -18,6 +18,16 @@ pub(crate) struct CheckArgs {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct LoginArgs {
+    /// The server's name, or its URL
+    #[arg(value_name = "NAME|URL")]
+    pub(crate) server: String,
+    /// Only print the address to open
+    #[arg(long)]
+    pub(crate) no_browser: bool,
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct PinArgs {
     /// Only these servers [default: every npx, uvx and forEach server]
     #[arg(value_name = "NAME")]

@@ -1,8 +1,11 @@
 //! `mcpsync check`
 
+use std::collections::HashSet;
+
 use anstyle::Style;
 use mcp_model::pin::Standing;
-use mcp_model::{Diagnostic, Server};
+use mcp_model::{Code, Diagnostic, Server, Severity};
+use mcpsync_adapters_core::Rung;
 use mcpsync_engine::{Project, Source};
 use mcpsync_runtime::{
     CheckMode, CheckStatus, Machine, ProjectCheck, ProjectContext, ServerCheck, ServerToCheck,
@@ -62,6 +65,8 @@ pub(super) fn run(
         diagnostics.extend_from_slice(&check.diagnostics);
     }
 
+    fail_if_bridge_lacks_login(project, args, &mut diagnostics)?;
+
     let status = Status::incomplete_if(diagnostics.iter().any(Diagnostic::is_error));
     output.table(checks.iter().flat_map(|check| rows(project, check, mode)).collect());
     if checks.is_empty() {
@@ -97,6 +102,31 @@ fn check_client_files(
     })
 }
 
+/// A client that reaches a server by itself also logs in by itself, but the bridge has only our login.
+fn fail_if_bridge_lacks_login(
+    project: &Project<'_>,
+    args: &CheckArgs,
+    diagnostics: &mut [Diagnostic],
+) -> Result<(), Failure> {
+    if diagnostics.iter().all(|found| found.code() != Code::NEEDS_LOGIN) {
+        return Ok(());
+    }
+    let report = write::with_options(project, &args.view, |options| Ok(project.survey(&options)?))?;
+    let entries = report.files.iter().flat_map(|file| &file.entries);
+    let bridged: HashSet<_> = entries
+        .filter(|entry| entry.rung == Some(Rung::Mcpsync))
+        .map(|entry| entry.name.as_str())
+        .collect();
+    for found in diagnostics {
+        if found.code() == Code::NEEDS_LOGIN
+            && found.server().is_some_and(|name| bridged.contains(name))
+        {
+            *found = found.clone().with_severity(Severity::Error);
+        }
+    }
+    Ok(())
+}
+
 fn print_stderr(check: &ServerCheck, output: &mut Output) {
     let lines = check.stderr.as_deref().unwrap_or_default();
     if !lines.is_empty() {
@@ -114,6 +144,9 @@ fn rows(project: &Project<'_>, check: &ServerCheck, mode: CheckMode) -> Vec<Row>
         status_cell(check.status),
         (PLAIN, describe_handshake(check, mode)),
     ]];
+    if let Some(login) = &check.login {
+        rows.push(detail_row("logged in", super::login::expiry(login)));
+    }
     if check.runtime.is_none() && !check.is_per_project {
         return rows;
     }

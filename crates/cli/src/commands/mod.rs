@@ -9,6 +9,7 @@ mod generate;
 mod import;
 mod inherited;
 mod list;
+mod login;
 mod pin;
 pub(crate) mod run;
 mod serve;
@@ -71,6 +72,8 @@ pub(crate) fn run(cli: &Cli, output: &mut Output) -> Result<Status, Failure> {
         Command::Targets => targets::run(&project()?, output),
         Command::Check(args) => check::run(&project()?, args, output),
         Command::Run { name } => run::named(&project()?, name, output),
+        Command::Login(args) => login::log_in(&project()?, args, output),
+        Command::Logout { server } => login::log_out(&project()?, server, output),
         Command::Env(args) => env::run(&project()?, args, output),
         Command::Pin(args) => pin::run(&project()?, args, output),
         Command::Serve(args) => serve::run(project()?, args),

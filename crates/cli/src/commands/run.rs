@@ -33,7 +33,7 @@ fn start(prepared: Result<Launch, Vec<Diagnostic>>, output: &mut Output) -> Stat
     };
     output.diagnostics(launch.warnings());
     output.flush();
-    match launch.run(std::io::stdin(), std::io::stdout().lock()) {
+    match launch.serve(std::io::stdin(), std::io::stdout()) {
         Ok(code) => Status::OfServer(code),
         Err(error) => report_failure(&[error], output),
     }

@@ -93,6 +93,15 @@ impl Output {
         }
     }
 
+    /// Shows the address of a login at once, whole and on a line of its own.
+    pub(crate) fn address_to_open(&mut self, url: &str) {
+        self.tell("To log in, open this address:");
+        // With `--json`, stdout holds only the one object.
+        self.push(if self.format == Format::Text { Stream::Stdout } else { Stream::Stderr }, url);
+        self.tell("If the browser is on another machine, it ends at a page that does not load. Paste that page's address here.");
+        self.flush();
+    }
+
     /// No question is asked from now on.
     pub(crate) fn stop_asking(&mut self) {
         self.may_ask = false;

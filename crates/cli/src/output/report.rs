@@ -1,5 +1,8 @@
 //! A line for each client, then diffs, then diagnostics, then what the user must do.
 
+use std::collections::HashSet;
+
+use mcp_model::{Endpoint, Grant, shell_word};
 use mcpsync_adapters_core::{Rung, Scope, Trap};
 use mcpsync_engine::{Action, EntryReport, FileReport, FileStatus, Project, Report};
 use serde::Serialize;
@@ -166,8 +169,37 @@ fn steps(project: &Project<'_>, report: &Report) -> Vec<String> {
             }
         }
     }
+    steps.extend(logins(project, report));
     if !to_restart.is_empty() {
         steps.push(format!("restart {} if running", to_restart.join(", ")));
+    }
+    steps
+}
+
+/// A server with `oauth` that has just been put behind the bridge needs our login.
+fn logins(project: &Project<'_>, report: &Report) -> Vec<String> {
+    let entries = report.files.iter().flat_map(|file| &file.entries);
+    let is_new =
+        |entry: &&EntryReport| entry.rung == Some(Rung::Mcpsync) && entry.action.is_change();
+    let bridged: HashSet<_> = entries.filter(is_new).map(|entry| entry.name.as_str()).collect();
+    let Some(source) = (!bridged.is_empty()).then(|| project.source().ok()).flatten() else {
+        return Vec::new();
+    };
+    let mut steps = Vec::new();
+    for server in source
+        .manifest()
+        .servers
+        .iter()
+        .filter(|server| server.enabled && bridged.contains(&*server.name))
+    {
+        if let Endpoint::Remote(remote) = &server.endpoint
+            && remote.oauth.as_ref().is_some_and(|oauth| oauth.grant == Grant::AuthorizationCode)
+        {
+            steps.push(format!(
+                "unless you have, run `mcpsync login {}`",
+                printable(&shell_word(&server.name))
+            ));
+        }
     }
     steps
 }

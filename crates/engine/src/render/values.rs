@@ -93,6 +93,8 @@ impl Request<'_> {
             // No value can stand in for a client's own expression.
             let fillable = template.without_client_only();
             let is_deliverable = match field {
+                // A client's secret is only ever a placeholder.
+                Field::OAuth if !key.is_empty() => true,
                 Field::Header => client.can_send(key, &fillable, scope),
                 _ => client.dialect_of(field, scope).write(&fillable).is_ok(),
             };

@@ -7,9 +7,7 @@ use mcp_env_translate::Template;
 
 use super::node::{Member, Members, Reader};
 use super::server::{EntryKind, merge_by_key};
-use crate::{
-    Code, Diagnostic, Endpoint, OAuth, Remote, Server, Stdio, Transport, did_you_mean, keys, secret,
-};
+use crate::{Code, Diagnostic, Endpoint, Remote, Server, Stdio, Transport, did_you_mean, secret};
 
 const STDIO_KEYS: &[&str] = &["command", "args", "env", "cwd", "envFile", "pin"];
 const REMOTE_KEYS: &[&str] = &["url", "headers", "oauth"];
@@ -213,35 +211,6 @@ impl Reader {
             return self.invalid(header, problem, "remove the line break");
         }
         self.template(header)
-    }
-
-    fn oauth(&mut self, inherited: Option<OAuth>, member: Member<'_, '_>) -> Option<OAuth> {
-        let members = self.known_object(member.unless_null()?, keys::OAUTH)?;
-        let mut oauth = inherited.unwrap_or_default();
-        for member in members.iter() {
-            let value = member.unless_null();
-            match member.key {
-                "clientId" => oauth.client_id = value.and_then(|id| self.template(id)),
-                "scopes" => oauth.scopes = value.map(|list| self.scopes(list)).unwrap_or_default(),
-                "callbackPort" => oauth.callback_port = value.and_then(|port| self.port(port)),
-                _ => {}
-            }
-        }
-        Some(oauth)
-    }
-
-    /// One string may hold several scopes with spaces between them, as OAuth itself writes them.
-    fn scopes(&mut self, member: Member<'_, '_>) -> Vec<String> {
-        let texts = self.texts(member);
-        texts.iter().flat_map(|text| text.split_whitespace()).map(str::to_owned).collect()
-    }
-
-    fn port(&mut self, member: Member<'_, '_>) -> Option<u16> {
-        let number = self.number(member)?;
-        if number.fract() != 0.0 || !(1.0..=65535.0).contains(&number) {
-            return self.invalid(member, "must be a port", "use a whole number from 1 to 65535");
-        }
-        Some(number as u16)
     }
 }
 

@@ -10,6 +10,7 @@ mod client;
 mod cmd;
 mod endpoint;
 mod node;
+mod oauth;
 mod options;
 mod outline;
 mod runtime;

@@ -36,7 +36,7 @@ pub(super) fn places(server: &Server) -> Vec<Place> {
             place.name = name_after(before).to_owned();
             place.is_script = shell::is_script_after(&stdio.command, before);
             args_seen += 1;
-        } else if field == Field::OAuth {
+        } else if field == Field::OAuth && key.is_empty() {
             place.name = "clientId".into();
         }
         places.push(place);

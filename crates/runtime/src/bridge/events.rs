@@ -8,7 +8,7 @@ use futures_util::stream::{self, BoxStream, StreamExt};
 use reqwest::Response;
 use sse_stream::{Sse, SseByteStream};
 
-use super::http::Failure;
+use super::failure::Failure;
 use crate::wire::{MAX_MESSAGE, Message, TOO_LONG};
 
 /// Where a stream stands, so that another can take up from there.

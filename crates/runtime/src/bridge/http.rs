@@ -1,50 +1,41 @@
-//! Requests with the server's headers, and what their failures mean to the client.
+//! Requests with the server's headers and the user's login.
 
-use std::error::Error;
-use std::time::Duration;
+use std::sync::Arc;
 
-use mcp_model::{Code, Diagnostic};
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap};
-use reqwest::{Client, Method, RequestBuilder, Response, Url, redirect};
-use serde_json::{Value, json};
+use mcp_model::Diagnostic;
+use reqwest::header::{
+    ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION, WWW_AUTHENTICATE,
+};
+use reqwest::{Client, Method, Request, RequestBuilder, Response, Url};
+use rmcp::transport::auth::WWWAuthenticateParams;
 
+use super::failure::Failure;
 use crate::launch::Remote;
-use crate::wire::{MAX_MESSAGE, Message, TOO_LONG, TRANSPORT_FAILED};
+use crate::login::Login;
+use crate::network;
+use crate::wire::{MAX_MESSAGE, Message, TOO_LONG};
 
-const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 5;
+/// Other bridges may replace the token while a request is on its way, and more than once.
+const MOST_TOKENS_TRIED: usize = 5;
+const MAX_CHALLENGE: usize = 4096;
 pub(super) const EVENT_STREAM: &str = "text/event-stream";
-const UNSUPPORTED_VERSION: i64 = -32022;
 
 pub(super) struct Http {
     client: Client,
     headers: HeaderMap,
+    login: Option<Arc<Login>>,
 }
 
 impl Http {
     pub(super) fn new(remote: &Remote) -> Result<Self, Diagnostic> {
-        let origin = remote.url.origin();
-        // reqwest would take any header but the standard credentials along to another origin.
-        let redirects = redirect::Policy::custom(move |attempt| match attempt.previous().len() {
-            _ if attempt.url().origin() != origin => {
-                attempt.error("it redirects to another origin, where its headers may not go")
-            }
-            ..=MAX_REDIRECTS => attempt.follow(),
-            _ => attempt.error("it redirects in a circle"),
-        });
-        let builder = Client::builder()
-            .redirect(redirects)
-            .referer(false)
-            .connect_timeout(CONNECT_LIMIT)
-            .user_agent(concat!("mcpsync/", env!("CARGO_PKG_VERSION")));
+        let builder = network::builder(&remote.url);
         // Loading the system's roots takes longer than all the rest of a start.
-        let builder =
-            if remote.url.scheme() == "http" { builder.tls_certs_only([]) } else { builder };
-        let client = builder.build().map_err(|error| {
-            Diagnostic::error(Code::SERVER_FAILED, format!("cannot set up TLS: {}", causes(error)))
-                .with_hint("install the system's root certificates, or set SSL_CERT_FILE")
-        })?;
-        Ok(Self { client, headers: remote.headers.clone() })
+        let client = match remote.url.scheme() {
+            "http" => network::build(builder.tls_certs_only([]))?,
+            _ => network::with_roots(builder)?,
+        };
+        Ok(Self { client, headers: remote.headers.clone(), login: remote.login.clone() })
     }
 
     pub(super) fn request(&self, method: Method, url: &Url) -> RequestBuilder {
@@ -60,37 +51,121 @@ impl Http {
     }
 
     pub(super) fn post(&self, url: &Url, message: &Message) -> RequestBuilder {
-        let json = HeaderMap::from_iter([(
-            CONTENT_TYPE,
-            reqwest::header::HeaderValue::from_static("application/json"),
-        )]);
+        let json =
+            HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
         self.request(Method::POST, url).headers(json).body(message.text().to_owned())
+    }
+
+    /// A status other than success is a failure. After a 401, the token is renewed once.
+    pub(super) async fn send(&self, request: RequestBuilder) -> Result<Response, Failure> {
+        let request = request.build()?;
+        let mut token = match &self.login {
+            Some(login) => login.access_token().await?,
+            None => None,
+        };
+        let mut response = self.send_with(&request, token.as_deref()).await?;
+        let mut has_renewed = false;
+        for _ in 1..MOST_TOKENS_TRIED {
+            let Some(login) = self.login.as_ref().filter(|_| response.status() == 401) else {
+                break;
+            };
+            let mut next = login.newer_token(token.as_deref())?;
+            if next.is_none() && !has_renewed {
+                has_renewed = true;
+                next = login.replace(token.clone(), challenge_of(&response)).await.map_err(
+                    |error| {
+                        Failure::new(format!(
+                            "{}; if that lasts, run `{}`",
+                            error.message(),
+                            login.command
+                        ))
+                    },
+                )?;
+            }
+            if next.is_none() {
+                break;
+            }
+            token = next;
+            response = self.send_with(&request, token.as_deref()).await?;
+        }
+        if response.status().is_success() {
+            return Ok(response);
+        }
+        match self.refusal_of_credentials(&response).await {
+            Some(failure) => Err(failure),
+            None => Err(Failure::of_response(response).await),
+        }
+    }
+
+    /// Follows redirects within the origin, with the same method and body.
+    pub(super) async fn send_with(
+        &self,
+        request: &Request,
+        token: Option<&str>,
+    ) -> Result<Response, Failure> {
+        let mut url = request.url().clone();
+        for _ in 0..=MAX_REDIRECTS {
+            let mut copy =
+                request.try_clone().ok_or_else(|| Failure::new("a request cannot be repeated"))?;
+            *copy.url_mut() = url.clone();
+            if let Some(token) = token {
+                let mut value = HeaderValue::try_from(format!("Bearer {token}"))
+                    .map_err(|_| Failure::new("the issuer's token cannot stand in a header"))?;
+                value.set_sensitive(true);
+                copy.headers_mut().insert(AUTHORIZATION, value);
+            }
+            let response = self.client.execute(copy).await?;
+            let location = response
+                .headers()
+                .get(LOCATION)
+                .and_then(|value| url.join(value.to_str().ok()?).ok());
+            match location.filter(|_| response.status().is_redirection()) {
+                None => return Ok(response),
+                Some(next) if next.origin() == url.origin() => url = next,
+                Some(_) => {
+                    return Err(Failure::new(
+                        "it redirects to another origin, where its headers may not go",
+                    ));
+                }
+            }
+        }
+        Err(Failure::new("it redirects in a circle"))
+    }
+
+    async fn refusal_of_credentials(&self, response: &Response) -> Option<Failure> {
+        let (status, challenge) = (response.status().as_u16(), challenge_of(response));
+        let asked =
+            WWWAuthenticateParams::parse(challenge.as_deref().unwrap_or_default(), response.url());
+        if status != 401 && !(status == 403 && asked.is_insufficient_scope()) {
+            return None;
+        }
+        let Some(login) = &self.login else {
+            let message = format!(
+                "the server refused the credentials in its `headers` or `url` (HTTP {status}); correct them, \
+                 or take them out and use `mcpsync login`"
+            );
+            return Some(Failure::unauthorized(status, message, false));
+        };
+        let asks_for_login = challenge.is_some();
+        if let Some(challenge) = challenge.filter(|_| asked.scope.is_some()) {
+            login.note_challenge(challenge).await;
+        }
+        let need = if status == 401 { "login" } else { "a login with a wider scope" };
+        let message = format!(
+            "the server needs {need} (HTTP {status}): run `{}`, and try again",
+            login.command
+        );
+        Some(Failure::unauthorized(status, message, asks_for_login))
     }
 }
 
-/// A status other than success is a failure.
-pub(super) async fn send(request: RequestBuilder) -> Result<Response, Failure> {
-    let response = request.send().await?;
-    let status = response.status();
-    if status.is_success() {
-        return Ok(response);
-    }
-    let message = match status.as_u16() {
-        401 => "the server needs login (HTTP 401), which mcpsync cannot do: give it a valid token in `headers`, or let the client connect by itself".into(),
-        _ => format!("the server answered HTTP {status}"),
-    };
-    let body = tokio::time::timeout(CONNECT_LIMIT, body(response))
-        .await
-        .ok()
-        .and_then(Result::ok)
-        .unwrap_or_default();
-    let own = serde_json::from_slice::<Value>(&body)
-        .ok()
-        .map(|mut reply| reply.get_mut("error").map(Value::take).unwrap_or_default());
-    let own =
-        own.filter(|error| status != 401 && error["code"].is_i64() && error["message"].is_string());
-    let error = own.unwrap_or_else(|| json!({ "code": TRANSPORT_FAILED, "message": message, "data": { "httpStatus": status.as_u16() } }));
-    Err(Failure { status: Some(status.as_u16()), error })
+/// The `WWW-Authenticate` header that asks for an OAuth token.
+pub(super) fn challenge_of(response: &Response) -> Option<String> {
+    let mut headers =
+        response.headers().get_all(WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
+    headers
+        .find(|text| text.len() <= MAX_CHALLENGE && text.to_lowercase().contains("bearer"))
+        .map(str::to_owned)
 }
 
 pub(super) async fn body(mut response: Response) -> Result<Vec<u8>, Failure> {
@@ -108,57 +183,4 @@ pub(super) fn is_event_stream(response: &Response) -> bool {
     response.headers().get(CONTENT_TYPE).is_some_and(|kind| {
         kind.as_bytes().to_ascii_lowercase().starts_with(EVENT_STREAM.as_bytes())
     })
-}
-
-/// Why a message got no reply, as the error that stands in for one.
-#[derive(Debug)]
-pub(super) struct Failure {
-    pub(super) status: Option<u16>,
-    error: Value,
-}
-
-impl Failure {
-    pub(super) fn new(message: impl Into<String>) -> Self {
-        Self { status: None, error: json!({ "code": TRANSPORT_FAILED, "message": message.into() }) }
-    }
-
-    pub(super) fn of_reply(reply: &Value) -> Self {
-        reply.get("error").map_or_else(
-            || Self::new("the server's answer is not understood"),
-            |error| Self { status: None, error: error.clone() },
-        )
-    }
-
-    pub(super) fn reply_to(&self, id: &Value) -> Message {
-        Message::of(&json!({ "jsonrpc": "2.0", "id": id, "error": self.error }))
-    }
-
-    fn is_modern(&self) -> bool {
-        self.error["code"]
-            .as_i64()
-            .is_some_and(|code| (UNSUPPORTED_VERSION..=-32020).contains(&code))
-    }
-
-    pub(super) fn refuses_initialize(&self) -> bool {
-        self.status == Some(400) && self.is_modern()
-    }
-
-    pub(super) fn suggests_legacy(&self) -> bool {
-        matches!(self.status, Some(400 | 404 | 405)) && !self.is_modern()
-    }
-}
-
-impl From<reqwest::Error> for Failure {
-    fn from(error: reqwest::Error) -> Self {
-        Self::new(format!("the connection to the server failed: {}", causes(error)))
-    }
-}
-
-/// The innermost cause says the most. The address is left out, since it may hold a secret.
-fn causes(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    std::iter::successors(Some(&error as &dyn Error), |error| (*error).source())
-        .last()
-        .map(ToString::to_string)
-        .unwrap_or_default()
 }

@@ -3,6 +3,7 @@
 //! rmcp's HTTP transport would parse and print each message, and has no legacy SSE.
 
 mod events;
+mod failure;
 mod http;
 mod legacy;
 mod modern;
@@ -13,13 +14,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use mcp_model::Diagnostic;
-use serde_json::Value;
+use mcp_model::{Code, Diagnostic};
+use serde_json::{Value, json};
 use tokio::sync::{Notify, mpsc};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::timeout;
 
-use self::http::{Failure, Http};
+use self::failure::Failure;
+use self::http::Http;
 use crate::launch::Remote;
 use crate::wire::{Link, Message};
 
@@ -27,6 +29,10 @@ use crate::wire::{Link, Message};
 const OPENING_LIMIT: Duration = Duration::from_secs(30);
 /// How long replies are still awaited once the client has closed its side.
 const LAST_REPLIES: Duration = Duration::from_secs(2);
+
+/// A server that cannot be reached is tried again after pauses that double, for about 6 s in all.
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LAST_PAUSE: Duration = Duration::from_millis(3200);
 
 /// What to do if the client sends `initialize` to a server that has none.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,8 +60,9 @@ struct State {
     tasks: JoinSet<()>,
     is_legacy: bool,
     session: streamable::Session,
-    /// Where a legacy server takes messages, while its stream is open.
-    endpoint: Option<reqwest::Url>,
+    legacy: legacy::Connection,
+    /// The client's own, to be sent again if the server forgets the session.
+    initialize: Option<Message>,
     mirrored: modern::Mirrored,
     /// The `_meta` for each request, if a client's `initialize` is being translated.
     translation: Option<Value>,
@@ -64,6 +71,8 @@ struct State {
 struct Pending {
     method: String,
     task: Option<AbortHandle>,
+    /// The number of the legacy stream on which the reply will come.
+    stream: Option<u64>,
 }
 
 pub(crate) fn connect(remote: &Remote, eras: Eras) -> Result<Link, Diagnostic> {
@@ -80,6 +89,38 @@ pub(crate) fn connect(remote: &Remote, eras: Eras) -> Result<Link, Diagnostic> {
     };
     tokio::spawn(Arc::new(bridge).serve(outgoing));
     Ok(link)
+}
+
+/// How the server asks someone without a token to log in, if it does. It is empty if the server
+/// answers 401 and says no more.
+pub(crate) async fn challenge(remote: &Remote) -> Result<Option<String>, Diagnostic> {
+    let http = Http::new(remote)?;
+    let client = json!({ "name": "mcpsync", "version": env!("CARGO_PKG_VERSION") });
+    let hello =
+        json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client });
+    let request = match remote.sse {
+        true => http.request(reqwest::Method::GET, &remote.url),
+        false => {
+            let initialize =
+                json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello });
+            http.post(&remote.url, &Message::of(&initialize))
+        }
+    };
+    let ask = async { http.send_with(&request.timeout(OPENING_LIMIT).build()?, None).await };
+    match ask.await {
+        Ok(response) if response.status() == 401 => {
+            Ok(Some(http::challenge_of(&response).unwrap_or_default()))
+        }
+        Ok(_) => Ok(None),
+        Err(failure) => {
+            Err(Diagnostic::error(Code::SERVER_FAILED, failure.message())
+                .with_hint("check its `url`"))
+        }
+    }
+}
+
+fn initialized() -> Message {
+    Message::of(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))
 }
 
 impl Bridge {
@@ -104,7 +145,10 @@ impl Bridge {
         });
         while let Some(message) = outgoing.recv().await {
             let pending = message.request_ids().map(|id| {
-                (id.clone(), Pending { method: message.method().to_owned(), task: None })
+                (
+                    id.clone(),
+                    Pending { method: message.method().to_owned(), task: None, stream: None },
+                )
             });
             self.state().pending.extend(pending);
             let _ = queue.send(message);
@@ -143,18 +187,23 @@ impl Bridge {
         let (this, (accepted, is_accepted)) =
             (Arc::clone(self), tokio::sync::oneshot::channel::<()>());
         let task = self.spawn(async move {
-            let outcome =
-                timeout(limit.unwrap_or(Duration::MAX), this.send(&message, accepted)).await;
-            let too_slow = |_| {
-                Err(Failure::new(format!(
-                    "the server did not answer within {} s",
-                    limit.unwrap_or_default().as_secs_f64()
-                )))
+            let limit = limit.unwrap_or(Duration::MAX);
+            let (failure, is_late) = match timeout(limit, this.send(&message, accepted)).await {
+                Ok(Ok(())) => return,
+                Ok(Err(failure)) => (failure, false),
+                Err(_) => (
+                    Failure::new(format!(
+                        "the server did not answer within {} s",
+                        limit.as_secs_f64()
+                    )),
+                    true,
+                ),
             };
-            if let Err(failure) = outcome.unwrap_or_else(too_slow) {
-                for id in message.request_ids() {
-                    this.fail(id, &failure).await;
+            for id in message.request_ids() {
+                if is_late && !opens {
+                    this.cancel(&message, id);
                 }
+                this.fail(id, &failure).await;
             }
         });
         if let Some(pending) = self.state().pending.get_mut(&id.unwrap_or_default()) {
@@ -165,14 +214,57 @@ impl Bridge {
         }
     }
 
+    /// Tells the server to stop working on a request that took too long.
+    fn cancel(self: &Arc<Self>, request: &Message, id: &Value) {
+        // In revision 2026-07-28, closing the request's connection has said so already.
+        if self.state().mirrored.headers(request).is_some() {
+            return;
+        }
+        let params = json!({ "requestId": id, "reason": "the time limit has passed" });
+        let notice = Message::of(
+            &json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params }),
+        );
+        let (this, is_legacy) = (Arc::clone(self), self.state().is_legacy);
+        // The client has its error whether or not the server hears of this.
+        self.spawn(async move {
+            if is_legacy {
+                let _ = this.post_legacy(&notice).await;
+            } else {
+                let _ = this.post(&notice).await;
+            }
+        });
+    }
+
+    /// Waits for a server that is restarting. Only a request that was never sent is tried again.
+    async fn patiently<T, F>(&self, attempt: impl Fn() -> F) -> Result<T, Failure>
+    where
+        F: Future<Output = Result<T, Failure>>,
+    {
+        let has_answered_before = self.state().initialize.is_some();
+        let mut pause = FIRST_PAUSE;
+        loop {
+            match attempt().await {
+                Err(failure) if failure.is_unsent && has_answered_before && pause <= LAST_PAUSE => {
+                    tokio::time::sleep(pause).await;
+                    pause *= 2;
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
     /// Returns once every request in `message` has its reply. `accepted` is dropped when the server has taken it.
     async fn send(
         self: &Arc<Self>,
         message: &Message,
         accepted: tokio::sync::oneshot::Sender<()>,
     ) -> Result<(), Failure> {
+        if self.state().translation.is_some() && !message.is_batch() {
+            drop(accepted);
+            return self.send_translated(message).await;
+        }
         if !self.state().is_legacy {
-            match self.post(message).await {
+            match self.patiently(|| self.post(message)).await {
                 Ok(response) => {
                     drop(accepted);
                     return self.receive(message, response).await;
@@ -187,7 +279,7 @@ impl Bridge {
                 Err(failure) => return Err(failure),
             }
         }
-        self.post_legacy(message).await?;
+        self.patiently(|| self.post_legacy(message)).await?;
         drop(accepted);
         self.until_answered(message).await;
         Ok(())

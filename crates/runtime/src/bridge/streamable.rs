@@ -5,26 +5,26 @@ use std::time::Duration;
 
 use reqwest::header::{HeaderMap, HeaderValue};
 use reqwest::{Method, Response};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::task::AbortHandle;
 
-use super::Bridge;
 use super::events::{Cursor, Events};
-use super::http::{self, Failure};
+use super::failure::Failure;
+use super::http;
+use super::{Bridge, initialized};
 use crate::wire::Message;
 
 const SESSION_ID: &str = "mcp-session-id";
 pub(super) const PROTOCOL_VERSION: &str = "mcp-protocol-version";
 const RETRY: Duration = Duration::from_secs(1);
-/// How often in a row a stream is taken up again with nothing new coming of it.
-const RESUMPTIONS: usize = 3;
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// How many connections in a row may fail before a request's stream is given up.
+const RESUMPTIONS: u32 = 6;
 
 /// What `initialize` settled.
 #[derive(Default)]
 pub(super) struct Session {
     headers: HeaderMap,
-    /// The client's own, to be sent again if the server forgets the session.
-    initialize: Option<Message>,
     listener: Option<AbortHandle>,
 }
 
@@ -48,7 +48,7 @@ impl Bridge {
         }
         let session = self.state().session.headers.get(SESSION_ID).cloned();
         match self.post_once(message).await {
-            Err(failure) if failure.status == Some(404) && session.is_some() => {
+            Err(failure) if failure.has_lost_session() && session.is_some() => {
                 self.renew(session).await?;
                 self.post_once(message).await
             }
@@ -62,7 +62,7 @@ impl Bridge {
             state.mirrored.headers(message).unwrap_or_else(|| state.session.headers.clone())
         };
         let response =
-            http::send(self.http.post(&self.remote.url, message).headers(headers)).await?;
+            self.http.send(self.http.post(&self.remote.url, message).headers(headers)).await?;
         if message.method() == "notifications/initialized" {
             let listener = self.spawn(Arc::clone(self).listen());
             self.state().session.listener.replace(listener).inspect(|old| old.abort());
@@ -71,9 +71,10 @@ impl Bridge {
     }
 
     async fn initialize(&self, message: &Message) -> Result<Response, Failure> {
-        let response = http::send(self.http.post(&self.remote.url, message)).await?;
-        let session = &mut self.state().session;
-        session.initialize = Some(message.clone());
+        let response = self.http.send(self.http.post(&self.remote.url, message)).await?;
+        let mut state = self.state();
+        state.initialize = Some(message.clone());
+        let session = &mut state.session;
         match response.headers().get(SESSION_ID) {
             Some(id) => session.headers.insert(SESSION_ID, id.clone()),
             None => session.headers.remove(SESSION_ID),
@@ -85,16 +86,16 @@ impl Bridge {
     async fn renew(self: &Arc<Self>, lost: Option<HeaderValue>) -> Result<(), Failure> {
         let _turn = self.opening.lock().await;
         let initialize = {
-            let session = &self.state().session;
-            session.initialize.clone().filter(|_| session.headers.get(SESSION_ID) == lost.as_ref())
+            let state = self.state();
+            state
+                .initialize
+                .clone()
+                .filter(|_| state.session.headers.get(SESSION_ID) == lost.as_ref())
         };
         if let Some(initialize) = initialize {
-            let reply = first_reply(self.initialize(&initialize).await?).await?;
-            self.state().session.note_version(&reply);
-            self.post_once(&Message::of(
-                &json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }),
-            ))
-            .await?;
+            let reply = self.reply_in(self.initialize(&initialize).await?).await?;
+            self.state().session.note_version(&reply.to_value());
+            self.post_once(&initialized()).await?;
         }
         Ok(())
     }
@@ -119,41 +120,44 @@ impl Bridge {
         Err(Failure::new("the server answered another request"))
     }
 
-    /// Delivers a stream's messages, and takes it up again where it breaks, until that fails.
+    /// Delivers a stream's messages, and takes it up again where it breaks, until that fails. A server
+    /// may close the stream as often as it likes, so only failed connections count.
     async fn follow(&self, mut response: Response) -> Failure {
-        let (mut cursor, mut fruitless) = (Cursor::default(), 0);
+        let mut cursor = Cursor::default();
         loop {
-            let before = cursor.last_id.clone();
             if let Err(failure) = self.drain(response, &mut cursor).await {
                 return failure;
             }
-            fruitless = if cursor.last_id == before { fruitless + 1 } else { 0 };
+            if cursor.last_id.is_none() {
+                return Failure::new("the server closed the stream before it answered");
+            }
+            let mut failures = 0;
             response = loop {
-                if cursor.last_id.is_none() || fruitless >= RESUMPTIONS {
-                    return Failure::new("the server closed the stream before it answered");
-                }
-                tokio::time::sleep(cursor.retry.unwrap_or(RETRY)).await;
+                tokio::time::sleep(pause(&cursor, failures)).await;
                 match self.get(&cursor).await {
                     Ok(response) => break response,
-                    Err(failure) if failure.status.is_some() => return failure,
-                    Err(_) => fruitless += 1,
+                    Err(failure) if !failure.may_pass() || failures == RESUMPTIONS => {
+                        return failure;
+                    }
+                    Err(_) => failures += 1,
                 }
             };
         }
     }
 
-    /// The server's own stream. One that it does not offer, or keeps failing, is done without.
+    /// The server's own stream. One that it does not offer is done without.
     async fn listen(self: Arc<Self>) {
         let (mut cursor, mut failures) = (Cursor::default(), 0);
-        while failures < RESUMPTIONS {
+        loop {
             match self.get(&cursor).await {
                 Ok(response) => {
                     failures = self.drain(response, &mut cursor).await.map_or(failures + 1, |()| 0)
                 }
-                Err(failure) if failure.status.is_some_and(|status| status < 500) => return,
-                Err(_) => failures += 1,
+                // After a 401, the stream comes back with the next login.
+                Err(failure) if failure.may_pass() || failure.status == Some(401) => failures += 1,
+                Err(_) => return,
             }
-            tokio::time::sleep(cursor.retry.unwrap_or(RETRY).max(RETRY / 10)).await;
+            tokio::time::sleep(pause(&cursor, failures)).await;
         }
     }
 
@@ -162,14 +166,21 @@ impl Bridge {
             .http
             .request(Method::GET, &self.remote.url)
             .headers(self.state().session.headers.clone());
-        let response = http::send(
-            cursor.last_id.iter().fold(request, |request, id| request.header("last-event-id", id)),
-        )
-        .await?;
+        let response = self
+            .http
+            .send(
+                cursor
+                    .last_id
+                    .iter()
+                    .fold(request, |request, id| request.header("last-event-id", id)),
+            )
+            .await?;
         if http::is_event_stream(&response) {
             Ok(response)
         } else {
-            Err(Failure::new("the server's answer is no stream of events"))
+            let mut failure = Failure::new("the server's answer is no stream of events");
+            failure.status = Some(response.status().as_u16());
+            Err(failure)
         }
     }
 
@@ -185,27 +196,31 @@ impl Bridge {
         let headers = self.state().session.headers.clone();
         if headers.contains_key(SESSION_ID) {
             // The server ends an idle session by itself, so a failure here harms nothing.
-            let _ = self
-                .http
-                .request(Method::DELETE, &self.remote.url)
-                .headers(headers)
-                .timeout(RETRY)
-                .send()
-                .await;
+            let request = self.http.request(Method::DELETE, &self.remote.url).headers(headers);
+            let _ = tokio::time::timeout(RETRY, self.http.send(request)).await;
         }
+    }
+
+    /// The reply in a response, for the bridge to look at. Whatever comes before it is delivered.
+    pub(super) async fn reply_in(&self, response: Response) -> Result<Message, Failure> {
+        let not_understood = || Failure::new("the server's answer is not understood");
+        if !http::is_event_stream(&response) {
+            return Message::parse(http::body(response).await?).ok_or_else(not_understood);
+        }
+        let mut events = Events::new(response);
+        while let Some(message) = events.next_message(&mut Cursor::default()).await? {
+            if message.method().is_empty() {
+                return Ok(message);
+            }
+            self.deliver(message).await;
+        }
+        Err(not_understood())
     }
 }
 
-/// The reply to a request of the bridge's own.
-pub(super) async fn first_reply(response: Response) -> Result<Value, Failure> {
-    if !http::is_event_stream(&response) {
-        return Ok(serde_json::from_slice(&http::body(response).await?).unwrap_or_default());
-    }
-    let mut events = Events::new(response);
-    while let Some(message) = events.next_message(&mut Cursor::default()).await? {
-        if message.method().is_empty() {
-            return Ok(message.to_value());
-        }
-    }
-    Ok(Value::Null)
+/// The server's own wish, doubled for each failure after the first.
+fn pause(cursor: &Cursor, failures: u32) -> Duration {
+    let wish = cursor.retry.unwrap_or(RETRY).max(RETRY / 20);
+    wish.saturating_mul(2_u32.saturating_pow(failures.saturating_sub(1)))
+        .min(LONGEST_PAUSE.max(wish))
 }

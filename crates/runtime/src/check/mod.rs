@@ -99,8 +99,19 @@ impl Supervisor {
 
         let mut checks = Vec::new();
         for mut findings in all_findings {
+            // This comes last, since the handshake may have renewed the token.
+            let declared = findings.server.declared;
+            let declarations = index.declarations_for(declared);
+            let login = context.machine.login_state(&declarations, declared, context.workspace);
+            let login = login.unwrap_or_else(|error| {
+                findings.diagnostics.retain(|found| !found.message().contains(error.message()));
+                findings.add([error]);
+                None
+            });
+            // A warning about a login can be accepted, but the server has still not answered.
+            let status = findings.status();
             index.drop_allowed(&mut findings.diagnostics);
-            checks.push(findings.into_report(mode));
+            checks.push(ServerCheck { login, status, ..findings.into_report(mode) });
         }
         Ok(checks)
     }
@@ -201,7 +212,7 @@ impl<'a> Findings<'a> {
         };
         let mut messages: HashSet<_> = self.diagnostics.iter().map(ToString::to_string).collect();
         for mut diagnostic in diagnostics {
-            // Only the clients hold the login of an OAuth server, so a 401 here is expected.
+            // The manifest says that there is a login, which the clients may hold by themselves.
             if uses_oauth && diagnostic.code() == Code::NEEDS_LOGIN {
                 diagnostic = diagnostic.with_severity(Severity::Warning);
             }
@@ -281,6 +292,7 @@ impl<'a> Findings<'a> {
         ServerCheck {
             name: self.server.declared.name.clone(),
             status: self.status(),
+            login: None,
             tools: handshake.map(|handshake| handshake.tools.clone()),
             startup: handshake.map(|handshake| handshake.startup),
             protocol: handshake.map(|handshake| handshake.protocol.clone()),

@@ -7,6 +7,8 @@ use mcp_model::Diagnostic;
 use mcp_model::pin::Standing;
 use serde::{Serialize, Serializer};
 
+use crate::LoginState;
+
 /// What a check found out about one server of the manifest.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -26,6 +28,8 @@ pub struct ServerCheck {
     pub stderr: Option<Vec<String>>,
     /// Its runtime, if it is pinned.
     pub runtime: Option<RuntimeCheck>,
+    /// The user's stored login, if it has one.
+    pub login: Option<LoginState>,
     /// The names under which clients get it: its own, or one for each project.
     pub registered: Vec<String>,
     /// The projects that its `forEach` finds.
@@ -45,7 +49,7 @@ pub struct ServerCheck {
 pub enum CheckStatus {
     /// No error was found.
     Ok,
-    /// It answered with HTTP 401.
+    /// It asks for a login or a wider scope, or refused its credentials.
     NeedsLogin,
     /// Its diagnostics hold an error.
     Failed,

@@ -6,19 +6,21 @@ mod program;
 mod values;
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mcp_env_translate::Part;
-use mcp_model::{Code, Diagnostic, Endpoint, Invocation, Manifest, Server};
+use mcp_model::{Code, Diagnostic, Endpoint, Invocation, Manifest, OAuth, Server};
 use reqwest::Url;
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 
 pub(crate) use self::mask::Mask;
 pub(crate) use self::program::Program;
 use self::values::Filler;
-use crate::Machine;
+use crate::login::{self, Login};
 use crate::wire::ToolFilter;
+use crate::{LoginState, Machine};
 
 /// A server that is ready to be [run](Self::run) or [probed](crate::Supervisor::probe). It holds
 /// variables' values, which `Debug` leaves out.
@@ -41,6 +43,8 @@ pub(crate) struct Remote {
     pub(crate) url: Url,
     pub(crate) sse: bool,
     pub(crate) headers: HeaderMap,
+    /// `None` if the manifest gives it credentials, which a login must not replace.
+    pub(crate) login: Option<Arc<Login>>,
     pub(crate) startup_timeout: Option<Duration>,
     pub(crate) tool_timeout: Option<Duration>,
 }
@@ -89,6 +93,20 @@ impl Machine {
     ) -> Vec<Diagnostic> {
         self.fill(&invocation(manifest, server, root), false)
             .map_or_else(|problems| problems, |launch| launch.warnings)
+    }
+
+    /// The stored login of a remote server, as far as its URL is known with nothing being run.
+    pub(crate) fn login_state(
+        &self,
+        manifest: &Manifest,
+        server: &Server,
+        root: &Utf8Path,
+    ) -> Result<Option<LoginState>, Diagnostic> {
+        if matches!(server.endpoint, Endpoint::Stdio(_)) {
+            return Ok(None);
+        }
+        self.fill(&invocation(manifest, server, root), false)
+            .map_or(Ok(None), |launch| launch.login_state())
     }
 
     fn fill(
@@ -177,11 +195,32 @@ fn remote(server: &Server, remote: &mcp_model::Remote, filler: &mut Filler<'_>) 
             headers.insert(name, value);
         }
     }
+    let settings = remote.oauth.as_ref().map(|oauth| login_settings(oauth, filler));
+    let url = url?;
+    let has_credentials = headers.contains_key(AUTHORIZATION)
+        || !url.username().is_empty()
+        || url.password().is_some();
+    let data_dir = &filler.machine.data_dir;
     Some(Remote {
-        url: url?,
+        login: (!has_credentials)
+            .then(|| Login::new(&server.name, &url, settings.unwrap_or_default(), data_dir)),
+        url,
         sse: remote.sse,
         headers,
         startup_timeout: server.startup_timeout,
         tool_timeout: server.tool_timeout,
     })
+}
+
+fn login_settings(oauth: &OAuth, filler: &mut Filler<'_>) -> login::Settings {
+    let mut fill = |template| filler.text(template).filter(|text| !text.is_empty());
+    let at_port = oauth.callback_port.map(|port| format!("http://localhost:{port}/callback"));
+    login::Settings {
+        client_id: oauth.client_id.as_ref().and_then(&mut fill),
+        client_secret: oauth.client_secret.as_ref().and_then(&mut fill),
+        client_metadata_url: oauth.client_metadata_url.clone(),
+        redirect_uri: oauth.redirect_uri.clone().or(at_port),
+        scopes: oauth.scopes.clone(),
+        grant: oauth.grant,
+    }
 }

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use mcp_model::Diagnostic;
 use mcp_model::pin::ProbeCall;
 use rmcp::model::{
-    CallToolRequestParams, ClientCapabilities, ClientConfig, ClientJsonRpcMessage, ErrorCode,
-    Implementation, ProtocolVersion, ServerJsonRpcMessage,
+    CallToolRequestParams, ClientCapabilities, ClientConfig, ClientJsonRpcMessage, Implementation,
+    ProtocolVersion, ServerJsonRpcMessage,
 };
 use rmcp::service::{
     ClientInitializeError, ClientLifecycleMode, RoleClient, RunningService,
@@ -34,12 +34,15 @@ pub(super) enum Opening {
 
 pub(super) enum Fault {
     NotStarted(Diagnostic),
-    NeedsLogin,
+    /// The flag says whether the server asks for an OAuth login, and not for some other credential.
+    Unauthorized(String, bool),
     TimedOut,
     Closed,
     Transport(String),
     /// The server refused the opening.
-    Refused(ErrorCode, String),
+    Refused(String),
+    /// Its answer to the opening is not understood, or names no revision that goes with that opening.
+    StrangeOpening(String),
     Other(String),
 }
 
@@ -47,16 +50,17 @@ impl Fault {
     /// The opening that may work where `tried` did not.
     pub(super) fn suggests(&self, tried: Opening) -> Option<Opening> {
         match (self, tried) {
-            (Self::Closed, Opening::Either) => Some(Opening::Initialize),
-            (Self::Refused(ErrorCode::UNSUPPORTED_PROTOCOL_VERSION, _), _)
-            | (Self::Refused(..), Opening::Initialize) => Some(Opening::Discover),
+            (Self::Closed | Self::StrangeOpening(_) | Self::Refused(..), Opening::Either) => {
+                Some(Opening::Initialize)
+            }
+            (Self::Refused(..), Opening::Initialize) => Some(Opening::Discover),
             _ => None,
         }
     }
 
     fn of_error(error: &ErrorData, otherwise: impl FnOnce(String) -> Self) -> Self {
-        match error.data.as_ref().and_then(|data| data.get("httpStatus")) {
-            Some(status) if status == 401 => Self::NeedsLogin,
+        match error.data.as_ref().and_then(|data| data.get("needsLogin")?.as_bool()) {
+            Some(asks_for_login) => Self::Unauthorized(error.message.to_string(), asks_for_login),
             _ if i64::from(error.code.0) == TRANSPORT_FAILED => {
                 Self::Transport(error.message.to_string())
             }
@@ -69,12 +73,10 @@ impl From<ClientInitializeError> for Fault {
     fn from(error: ClientInitializeError) -> Self {
         match error {
             ClientInitializeError::LegacyFallbackFailed { fallback, .. } => (*fallback).into(),
-            ClientInitializeError::JsonRpcError(error) => {
-                Self::of_error(&error, |message| Self::Refused(error.code, message))
-            }
+            ClientInitializeError::JsonRpcError(error) => Self::of_error(&error, Self::Refused),
             ClientInitializeError::ConnectionClosed(_)
             | ClientInitializeError::TransportError { .. } => Self::Closed,
-            other => Self::Other(format!("its handshake is not understood: {other}")),
+            other => Self::StrangeOpening(format!("its handshake is not understood: {other}")),
         }
     }
 }
@@ -113,14 +115,10 @@ pub(super) async fn converse(
     let talk = async {
         let server = serve_client_with_lifecycle(config, channel, mode).await?;
         let (startup, info) = (start.elapsed(), server.peer_info().ok_or(Fault::Closed)?);
-        let tools = match server.list_all_tools().await {
-            Err(ServiceError::McpError(error))
-                if info.capabilities.tools.is_none()
-                    && error.code == ErrorCode::METHOD_NOT_FOUND =>
-            {
-                Vec::new()
-            }
-            listed => listed?,
+        // Clients do not ask a server for tools unless it says that it has some.
+        let tools = match info.capabilities.tools {
+            Some(_) => server.list_all_tools().await?,
+            None => Vec::new(),
         };
         if let Some(call) = call {
             call_until_it_succeeds(&server, call).await?;
@@ -207,7 +205,9 @@ impl Transport<RoleClient> for Channel {
                 )
                 .ok()
             };
-            if let Some(parsed) = serde_json::from_str(message.text()).ok().or_else(unreadable) {
+            if let Some(parsed) =
+                serde_json::from_value(message.to_value()).ok().or_else(unreadable)
+            {
                 return Some(parsed);
             }
         }

@@ -87,12 +87,14 @@ async fn probe(launch: &Launch, limit: Duration, call: Option<&ProbeCall>) -> Pr
     let first =
         if is_sse || limit < TIME_TO_DISCOVER { Opening::Initialize } else { Opening::Either };
     let (mut outcome, mut ending) = attempt(launch, first, deadline, call).await;
-    // Some servers crash on the other era's opening, or hold on to it, so a second try gets a fresh one.
-    if let Some(second) = outcome.as_ref().err().and_then(|fault| fault.suggests(first)) {
-        let (again, its_ending) = attempt(launch, second, deadline, call).await;
-        if again.is_ok() || second == Opening::Initialize {
-            (outcome, ending) = (again, its_ending);
+    // Some servers crash on the other era's opening, or hold on to it, so each try gets a fresh one.
+    let mut tried = first;
+    while let Some(next) = outcome.as_ref().err().and_then(|fault| fault.suggests(tried)) {
+        let (again, its_ending) = attempt(launch, next, deadline, call).await;
+        if again.is_err() && next == Opening::Discover {
+            break;
         }
+        (outcome, ending, tried) = (again, its_ending, next);
     }
 
     let mut diagnostics = Vec::new();
@@ -161,9 +163,8 @@ fn explain(fault: &Fault, launch: &Launch, limit: Duration, ending: &Ending) -> 
     let is_remote = matches!(launch.target, Target::Remote(_));
     let (message, hint) = match fault {
         Fault::NotStarted(error) => return error.clone(),
-        Fault::NeedsLogin => {
-            return Diagnostic::error(Code::NEEDS_LOGIN, "needs login (HTTP 401)")
-                .with_hint("log in from your client, or give it a valid token in `headers`");
+        Fault::Unauthorized(message, asks_for_login) => {
+            return unauthorized(launch, message, *asks_for_login);
         }
         Fault::TimedOut => (
             format!("it did not answer within {} s", limit.as_secs_f64()),
@@ -187,7 +188,7 @@ fn explain(fault: &Fault, launch: &Launch, limit: Duration, ending: &Ending) -> 
                 "the server must send less"
             },
         ),
-        Fault::Refused(_, message) | Fault::Other(message) => {
+        Fault::Refused(message) | Fault::StrangeOpening(message) | Fault::Other(message) => {
             (message.clone(), "see the server's own documentation")
         }
     };
@@ -196,6 +197,34 @@ fn explain(fault: &Fault, launch: &Launch, limit: Duration, ending: &Ending) -> 
         launch.mask.apply(&message).replace('\n', " ").chars().take(500).collect::<String>(),
     )
     .with_hint(hint)
+}
+
+/// A server that asks for a login is healthy, so that is only a warning. One that refuses the
+/// manifest's own credentials is not.
+fn unauthorized(launch: &Launch, message: &str, asks_for_login: bool) -> Diagnostic {
+    let login = match &launch.target {
+        Target::Remote(remote) => remote.login.as_ref().map(|login| (login, &remote.headers)),
+        Target::Program(_) => None,
+    };
+    let Some((login, headers)) = login else {
+        return Diagnostic::error(
+            Code::NEEDS_LOGIN,
+            "it refused the credentials in its `headers` or `url`",
+        )
+        .with_hint("give it a valid token, or take them out and use `mcpsync login`");
+    };
+    let need = message.split(':').next().unwrap_or(message).trim_start_matches("the server ");
+    let has_key = headers.keys().any(|name| mcp_model::secret::is_secret_name(name.as_str()));
+    if asks_for_login && !has_key {
+        let hint = format!(
+            "log in from each client, or run `{}` for the bridge and for `check`",
+            login.command
+        );
+        Diagnostic::warning(Code::NEEDS_LOGIN, need).with_hint(hint)
+    } else {
+        let hint = format!("give it a valid token in `headers`, or run `{}`", login.command);
+        Diagnostic::error(Code::NEEDS_LOGIN, need).with_hint(hint)
+    }
 }
 
 fn unknown_tools(launch: &Launch, tools: &[String]) -> Vec<Diagnostic> {

@@ -4,7 +4,7 @@ use mcp_model::Server;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{INVALID_REQUEST, Message};
+use super::{INVALID_REQUEST, Message, TRANSPORT_FAILED};
 
 const INVALID_PARAMS: i64 = -32602;
 
@@ -80,10 +80,19 @@ impl ToolFilter {
             return message;
         }
         let mut reply = message.to_value();
+        if reply.is_null()
+            && let Some(id) = message.reply_ids().next()
+        {
+            return Message::error(
+                id,
+                TRANSPORT_FAILED,
+                "the list of tools cannot be read, and so not filtered",
+            );
+        }
         let Some(tools) = reply.pointer_mut("/result/tools").and_then(Value::as_array_mut) else {
             return message;
         };
         tools.retain(|tool| tool["name"].as_str().is_some_and(|name| self.allows(name)));
-        Message::of(&reply)
+        message.changed_to(&reply)
     }
 }

@@ -3,6 +3,8 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::surrogates;
+
 /// The longest message in either direction, in bytes.
 pub(crate) const MAX_MESSAGE: usize = 64 << 20;
 pub(crate) const TOO_LONG: &str = "a message is over mcpsync's limit of 64 MiB";
@@ -68,7 +70,18 @@ impl Message {
 
     /// Builds the whole value, which costs several times the text's size.
     pub(crate) fn to_value(&self) -> Value {
-        serde_json::from_str(&self.text).unwrap_or_default()
+        serde_json::from_str(&self.text)
+            .or_else(|_| serde_json::from_str(&surrogates::hide(&self.text)))
+            .unwrap_or_default()
+    }
+
+    /// This message, after its [value](Self::to_value) has been edited.
+    pub(crate) fn changed_to(&self, value: &Value) -> Self {
+        let mut changed = Self::of(value);
+        if self.text.contains("\\u") && surrogates::hide(&self.text) != self.text {
+            changed.text = surrogates::restore(&changed.text);
+        }
+        changed
     }
 
     pub(crate) fn is_batch(&self) -> bool {

@@ -4,6 +4,7 @@ mod child;
 mod filter;
 mod lines;
 mod message;
+mod surrogates;
 
 use tokio::sync::mpsc;
 
