@@ -101,7 +101,7 @@ pub(crate) fn signal(child: &Child, name: &str) {
 }
 
 pub(crate) struct Client {
-    child: Child,
+    pub(crate) child: Child,
     replies: BufReader<ChildStdout>,
 }
 

@@ -18,6 +18,8 @@ pub struct Exchange {
     pub headers: HashMap<String, String>,
     /// `null` if it is no JSON.
     pub body: Value,
+    /// The fields of the query, and of the body if that is a form.
+    pub fields: HashMap<String, String>,
     stream: TcpStream,
 }
 
@@ -42,7 +44,14 @@ impl Exchange {
         reader.read_exact(&mut body)?;
         let (method, path) =
             request.method.zip(request.path).ok_or(io::ErrorKind::UnexpectedEof)?;
+        let query = path.split_once('?').unwrap_or_default().1.as_bytes();
+        let is_form = headers.get("content-type").is_some_and(|kind| kind.contains("urlencoded"));
+        let form = url::form_urlencoded::parse(if is_form { &body } else { &[] });
         Ok(Self {
+            fields: url::form_urlencoded::parse(query)
+                .into_owned()
+                .chain(form.into_owned())
+                .collect(),
             method: method.to_owned(),
             path: path.to_owned(),
             headers,
@@ -54,6 +63,11 @@ impl Exchange {
     /// A header's value, or `""`.
     pub fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", String::as_str)
+    }
+
+    /// A field's value, or `""`.
+    pub fn field(&self, name: &str) -> &str {
+        self.fields.get(name).map_or("", String::as_str)
     }
 
     /// Sends the status and headers, each given as `Name: value`. The body ends with the connection.

@@ -1,7 +1,9 @@
 //! Loopback servers for mcpsync's tests and its conformance run. They live until the process ends.
 
 mod http;
+mod issuer;
 mod mcp;
 
 pub use http::{Exchange, listen};
+pub use issuer::{Issuer, Ledger, browse};
 pub use mcp::{answer, answer_with_tools, listen_mcp, listen_mcp_with_tools};
