@@ -41,6 +41,9 @@ enum Task {
     /// Parse a file into a `serde_json::Value`, as a baseline
     #[command(hide = true)]
     Parse { file: std::path::PathBuf },
+    /// Be the client and the user of one OAuth scenario
+    #[command(hide = true)]
+    PlayLogin { url: String },
     /// Be an MCP server that notes how it was started
     #[command(hide = true)]
     Record {
@@ -67,6 +70,7 @@ fn main() -> anyhow::Result<()> {
             )?)?);
             Ok(())
         }
+        Task::PlayLogin { url } => conformance::play(&url),
         Task::Record { log, args } => conformance::record(&log, &args),
     }
 }

@@ -101,11 +101,18 @@ pub(super) fn bridge(bench: &Bench) -> Result<()> {
     };
     ensure!((0..300).any(is_up), "server-everything did not start");
 
-    for (server, origin) in [
-        ("server-everything", format!("http://{address}")),
-        ("a server that takes no time", mcpsync_mock::listen_mcp(|_| ())?),
+    let issuer = mcpsync_mock::Issuer::start(|_| false)?;
+    let mut login = bench.command(&bench.mcpsync, &folder)?;
+    crate::conformance::log_in(login.args(["login", "--no-browser", &issuer.url]))?;
+    // mcp-remote is handed the token, which spares it the reading of its own store.
+    let token = issuer.ledger().access.clone().context("no token")?;
+    let with_token = ["--header".to_owned(), format!("Authorization:Bearer {token}")];
+
+    for (server, url, peer_flags) in [
+        ("server-everything", format!("http://{address}/mcp"), &[][..]),
+        ("a server that takes no time", mcpsync_mock::listen_mcp(|_| ())? + "/mcp", &[]),
+        ("the same behind a login", issuer.url.clone(), &with_token),
     ] {
-        let url = format!("{origin}/mcp");
         race(
             &format!("Bridge to {server}"),
             ["first reply ms", "call ms", "peak MB"],
@@ -120,7 +127,10 @@ pub(super) fn bridge(bench: &Bench) -> Result<()> {
                         &format!("--http={url}"),
                     ])),
                     _ => Connection::open(
-                        bench.command(programs.join("mcp-remote"), &folder)?.arg(&url),
+                        bench
+                            .command(programs.join("mcp-remote"), &folder)?
+                            .arg(&url)
+                            .args(peer_flags),
                     ),
                 }?;
                 connection

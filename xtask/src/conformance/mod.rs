@@ -6,6 +6,7 @@ mod editors;
 mod install;
 mod lab;
 mod model;
+mod oauth;
 mod recorder;
 
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ use serde_json::{Value, json};
 
 use self::drivers::{DRIVERS, Driver, Tools};
 use self::lab::{Lab, VARIABLES};
+pub(crate) use self::oauth::{log_in, play};
 pub(crate) use self::recorder::record;
 use crate::tools;
 
@@ -37,6 +39,9 @@ pub(crate) struct Options {
     /// Install the clients, and stop
     #[arg(long, conflicts_with = "from_path")]
     install_only: bool,
+    /// Run the official suite's OAuth scenarios, and no client
+    #[arg(long, conflicts_with_all = ["clients", "install_only"])]
+    oauth: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,6 +59,9 @@ struct Graded {
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
+    if options.oauth {
+        return oauth::run(options.from_path);
+    }
     let ids: Vec<_> = DRIVERS.iter().map(|driver| driver.id).collect();
     ensure!(
         options.clients.iter().all(|id| ids.contains(&id.as_str())),
@@ -145,7 +153,9 @@ fn grade(driver: &Driver, profile: &Profile, lab: &Lab, launcher: &str) -> Resul
     let difference_in_tools = |server: &Server| match driver.tools {
         Tools::SentToModel => cases::difference_in_tools(server, &requests),
         Tools::Listed => cases::difference_in_tools(server, &said),
-        Tools::Counted => cases::difference_in_count(server, &profile.entry_name(&server.name), &requests),
+        Tools::Counted => {
+            cases::difference_in_count(server, &profile.entry_name(&server.name), &requests)
+        }
         Tools::NotSeen => None,
     };
     let mut graded = Vec::new();
