@@ -35,7 +35,11 @@ impl Exchange {
         let pair = |header: &httparse::Header<'_>| {
             (header.name.to_lowercase(), String::from_utf8_lossy(header.value).into_owned())
         };
-        let headers: HashMap<_, _> = request.headers.iter().map(pair).collect();
+        // A header that is sent twice counts as one list, as it does for real servers.
+        let mut headers: HashMap<String, String> = HashMap::new();
+        for (name, value) in request.headers.iter().map(pair) {
+            headers.entry(name).and_modify(|list| *list = format!("{list}, {value}")).or_insert(value);
+        }
         let mut body =
             vec![
                 0;

@@ -33,11 +33,9 @@ impl Session {
         let version = reply["result"]["protocolVersion"]
             .as_str()
             .and_then(|version| HeaderValue::from_str(version).ok());
-        self.headers.extend(
-            version.map(|version| {
-                (reqwest::header::HeaderName::from_static(PROTOCOL_VERSION), version)
-            }),
-        );
+        if let Some(version) = version {
+            self.headers.insert(PROTOCOL_VERSION, version);
+        }
     }
 }
 

@@ -217,7 +217,7 @@ fn unauthorized(launch: &Launch, message: &str, asks_for_login: bool) -> Diagnos
     let has_key = headers.keys().any(|name| mcp_model::secret::is_secret_name(name.as_str()));
     if asks_for_login && !has_key {
         let hint = format!(
-            "log in from each client, or run `{}` for the bridge and for `check`",
+            "run `{}`; a client that reaches it without the bridge logs in by itself",
             login.command
         );
         Diagnostic::warning(Code::NEEDS_LOGIN, need).with_hint(hint)
