@@ -26,7 +26,7 @@ pub use import::{Disagreement, Import, ImportOptions, ServerVersion};
 pub use project::Project;
 pub use read::version_control::{Tracking, VersionControl};
 pub use report::{Action, EntryReport, FileReport, FileStatus, Report};
-pub use resolve::Source;
+pub use resolve::{BaseCopy, Source};
 
 // The types that the signatures above need, so that a caller can depend on this crate alone.
 pub use camino::{Utf8Path, Utf8PathBuf};

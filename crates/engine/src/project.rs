@@ -83,6 +83,18 @@ impl<'a> Project<'a> {
         })
     }
 
+    /// The project whose root is the folder `root`, with this one's clients and settings.
+    ///
+    /// # Errors
+    /// If the folder cannot be followed.
+    pub fn at(&self, root: &Utf8Path) -> Result<Self, Error> {
+        let root = self
+            .reader
+            .real_path(root)
+            .map_err(|error| crate::read::io_failure("follow", root.as_str(), &error))?;
+        Ok(Self { root, ..self.clone() })
+    }
+
     /// Gives the project a way to ask git. Without one, every file in the repository counts as tracked.
     #[must_use]
     pub fn with_version_control(mut self, version_control: &'a dyn VersionControl) -> Self {

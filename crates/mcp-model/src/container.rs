@@ -1,4 +1,4 @@
-//! The variables that `docker run -e NAME` takes from its own environment.
+//! Reads `docker run`: its image, and the variables that `-e NAME` takes from its own environment.
 
 use std::collections::HashSet;
 
@@ -34,6 +34,10 @@ const SWITCHES: &[&str] = &[
     "tty",
     "use-api-socket",
 ];
+/// The options that are known to take a value, and to leave the image's own program in charge.
+const OPTIONS_WITH_VALUE: &str = "e env env-file v volume mount tmpfs name network net p publish u user w workdir \
+    platform pull add-host dns h hostname l label m memory cpus cap-add cap-drop security-opt shm-size ulimit \
+    pids-limit group-add gpus device log-driver log-opt stop-timeout userns";
 const SHORT_SWITCHES: [char; 6] = ['d', 'i', 'P', 'q', 't', 'T'];
 
 impl Stdio {
@@ -56,6 +60,11 @@ impl Stdio {
             let value = Part::VariableOr(name.clone(), Box::default());
             self.env.push((name, value.into()));
         }
+    }
+
+    /// The image that it starts with Docker or Podman, if that is certain.
+    pub fn image(&self) -> Option<&str> {
+        image_of(&program_name(last_text(&self.command)), &self.args)?.ok()
     }
 
     pub(crate) fn unforwarded_variables(&self) -> Vec<String> {
@@ -86,6 +95,44 @@ impl Stdio {
         let verb = args.iter().position(|arg| matches!(arg.as_literal(), Some("run" | "exec")))?;
         Some(&args[verb + 1..])
     }
+}
+
+/// `None` if the program is neither Docker nor Podman. The error says why the image is not certain.
+pub(crate) fn image_of<'a>(program: &str, args: &'a [Template]) -> Option<Result<&'a str, String>> {
+    if !["docker", "podman"].contains(&program) {
+        return None;
+    }
+    let mut args = args.iter().skip_while(|arg| arg.as_literal() == Some("container"));
+    if args.next().and_then(Template::as_literal) != Some("run") {
+        return None;
+    }
+    while let Some(arg) = args.next() {
+        let text = first_text(arg);
+        if !text.starts_with('-') {
+            return Some(
+                arg.as_literal().ok_or("a placeholder stands before or in its image's name".into()),
+            );
+        }
+        let (name, has_value) = match text.strip_prefix("--") {
+            Some(long) => long.split_once('=').map_or((long, false), |(name, _)| (name, true)),
+            None => {
+                let rest = text[1..].trim_start_matches(SHORT_SWITCHES);
+                (rest.get(..1).unwrap_or(rest), rest.len() > 1)
+            }
+        };
+        let is_whole = has_value || arg.as_literal().is_some();
+        if is_whole && OPTIONS_WITH_VALUE.split(' ').any(|option| option == name) {
+            if !has_value {
+                args.next();
+            }
+        } else if !is_whole || !(name.is_empty() || SWITCHES.contains(&name)) {
+            return Some(Err(format!(
+                "the option `{}` may change what the container runs",
+                name.escape_debug()
+            )));
+        }
+    }
+    Some(Err("its command names no image".into()))
 }
 
 fn last_text(template: &Template) -> &str {

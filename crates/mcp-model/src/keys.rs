@@ -14,6 +14,8 @@ pub(crate) enum Shape {
     Version,
     OneOf(&'static [&'static str]),
     Texts,
+    /// A string, or a list of strings and of such objects.
+    TextsOr(&'static [Key]),
     Clients,
     Codes,
     /// A list of some of these words.
@@ -54,13 +56,18 @@ pub(crate) const TOP: &[Key] = &[
     ),
     key(
         "extends",
-        Shape::Texts,
-        "Manifests to build on, relative to this file. A server here replaces or patches one of the same name.",
+        Shape::TextsOr(GIT_BASE),
+        "Manifests to build on: paths from this file, or objects that name one in git. A server here replaces or patches one of the same name.",
     ),
     key(
         "systems",
         Shape::SomeOf(SYSTEMS),
         "linux, macos or windows: the systems that the team uses. An entry that would fail on one gets a warning on every machine.",
+    ),
+    key(
+        "policy",
+        Shape::Object(POLICY),
+        "Rules that every server must keep. Those of all layers apply.",
     ),
     key("inputs", Shape::ListOf(INPUT), "Values that VS Code prompts for, used as ${input:id}."),
     key("variables", Shape::MapOf(VARIABLE), "The variables that servers use, by name."),
@@ -76,6 +83,34 @@ pub(crate) const TOP: &[Key] = &[
     ),
     key("mcpServers", Shape::MapOf(SERVER), "The servers, by name."),
     key("servers", Shape::MapOf(SERVER), "VS Code's name for mcpServers."),
+];
+
+pub(crate) const GIT_BASE: &[Key] = &[
+    key(
+        "git",
+        Shape::Text,
+        "The repository's https, ssh or local address. mcpsync fetch copies the base from there.",
+    ),
+    key("ref", Shape::Text, "A branch, a tag or a commit. Default: the repository's HEAD."),
+    key("path", Shape::Text, "The manifest in that repository. Default: mcpsync.jsonc."),
+];
+
+pub(crate) const POLICY: &[Key] = &[
+    key(
+        "allowServers",
+        Shape::Texts,
+        "Patterns for the only servers that may run: a URL, or npm:, pypi:, oci: or command: and a name.",
+    ),
+    key(
+        "requirePinned",
+        Shape::Switch,
+        "No package may have a floating version, and no image a tag without a digest.",
+    ),
+    key(
+        "forbidUnmanaged",
+        Shape::Switch,
+        "A client's file in git may have no foreign entry, and no approval that was added by hand.",
+    ),
 ];
 
 pub(crate) const INPUT: &[Key] = &[

@@ -32,6 +32,8 @@ pub struct Manifest {
     pub launcher: Option<Launcher>,
     /// The systems on which every entry must work: `linux`, `macos` or `windows`.
     pub systems: Vec<String>,
+    /// The policy of each layer that has one.
+    pub policies: Vec<crate::Policy>,
     /// Values that VS Code prompts for.
     pub inputs: Vec<Input>,
     /// What is declared about variables.

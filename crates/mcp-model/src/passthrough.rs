@@ -2,6 +2,15 @@
 
 use serde_json::{Map, Value};
 
+const APPROVALS: &[&str] = &[
+    "trust",
+    "autoapprove",
+    "alwaysallow",
+    "allowedtools",
+    "approvalmode",
+    "defaulttoolsapprovalmode",
+];
+
 /// In lower case and without `_` or `-`, so that one entry covers every client's spelling.
 const RESERVED: &[&[&str]] = &[
     // What starts or reaches the server.
@@ -39,16 +48,9 @@ const RESERVED: &[&[&str]] = &[
     &["timeout", "connecttimeout", "connectiontimeout", "discoverytimeoutms"],
     &["startuptimeoutsec", "startuptimeoutms", "tooltimeoutsec", "tooltimeoutms"],
     // What grants trust, lowers a guard or runs a command.
+    APPROVALS,
     &[
-        "trust",
-        "autoapprove",
-        "alwaysallow",
-        "allowedtools",
-        "approvalmode",
-        "defaulttoolsapprovalmode",
         "sandboxenabled",
-    ],
-    &[
         "disablesecretmasking",
         "filtermapping",
         "headershelper",
@@ -68,6 +70,11 @@ pub fn is_reserved_key(key: &str) -> bool {
     let folded = key.to_ascii_lowercase().replace(['_', '-'], "");
     // JavaScript clients would take this one's members for the entry's own.
     key == "__proto__" || RESERVED.iter().any(|group| group.contains(&folded.as_str()))
+}
+
+/// Whether some client takes this key of an entry as leave to run tools without asking.
+pub fn is_approval_key(key: &str) -> bool {
+    APPROVALS.contains(&key.to_ascii_lowercase().replace(['_', '-'], "").as_str())
 }
 
 /// Keys for one client's entry, none of which is [reserved](is_reserved_key).

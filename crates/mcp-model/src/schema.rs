@@ -74,6 +74,11 @@ fn shape(shape: &Shape, clients: &[&str]) -> Value {
         Shape::Version => json!({ "type": "integer", "minimum": 1, "maximum": Manifest::VERSION }),
         Shape::OneOf(names) => json!({ "enum": names }),
         Shape::Texts => json!({ "type": ["array", "string"], "items": { "type": "string" } }),
+        Shape::TextsOr(keys) => {
+            let mut item = object(keys, clients);
+            item["type"] = json!(["string", "object"]);
+            json!({ "type": ["array", "string"], "items": item })
+        }
         Shape::SomeOf(names) => list(json!({ "enum": names })),
         Shape::Clients => list(json!({ "enum": clients })),
         Shape::Codes => {

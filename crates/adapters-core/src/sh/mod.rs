@@ -68,6 +68,11 @@ const SHELL_OWNED: &[&str] = &[
 
 /// Finds a pinned runtime. Its folder and the folder of its programs follow.
 const FIND_RUNTIME: &str = concat!(
+    r#"_data="${XDG_DATA_HOME-}"; case ${_data-} in /*|?:*) ;; *) _data=;; esac; "#,
+    r#"_bin="${_data:=${HOME?is not set}/.local/share}/mcpsync/runtimes/"#
+);
+/// The same in entries that the first release wrote, which follow a relative folder too.
+const OLD_FIND_RUNTIME: &str = concat!(
     r#"_data="${XDG_DATA_HOME-}"; "#,
     r#"_bin="${_data:=${HOME?is not set}/.local/share}/mcpsync/runtimes/"#
 );

@@ -7,7 +7,9 @@ use mcp_model::Stdio;
 use mcp_model::pin::Runtime;
 
 use super::write::is_plain;
-use super::{Anchor, EXTEND_PATH, FIND_RUNTIME, IN_RUNTIME, NOT_INSTALLED, anchor};
+use super::{
+    Anchor, EXTEND_PATH, FIND_RUNTIME, IN_RUNTIME, NOT_INSTALLED, OLD_FIND_RUNTIME, anchor,
+};
 
 const MAX_DEPTH: usize = 128;
 
@@ -23,7 +25,9 @@ pub(crate) fn read(script: &str) -> Option<Stdio> {
     while reader.eat("[ \"${MCPSYNC_") {
         reader.skip_past("; ")?;
     }
-    while reader.rest.starts_with('_') && !reader.rest.starts_with(FIND_RUNTIME) {
+    let finds_runtime =
+        |text: &str| text.starts_with(FIND_RUNTIME) || text.starts_with(OLD_FIND_RUNTIME);
+    while reader.rest.starts_with('_') && !finds_runtime(reader.rest) {
         let name = reader.skip_past("=")?;
         let value = reader.word()?;
         if let Some(text) = value.as_literal() {
@@ -32,7 +36,7 @@ pub(crate) fn read(script: &str) -> Option<Stdio> {
         reader.expect("; ")?;
     }
     let mut stdio = Stdio::default();
-    if reader.eat(FIND_RUNTIME) {
+    if reader.eat(FIND_RUNTIME) || reader.eat(OLD_FIND_RUNTIME) {
         let folder: Vec<_> = reader.skip_past("\"; ")?.split('/').take(3).collect();
         stdio.runtime = Some(Runtime::parse(&folder.join("/"))?);
         reader.skip_past(NOT_INSTALLED)?;

@@ -50,6 +50,19 @@ impl Project<'_> {
             let mut notices = std::mem::take(&mut adopted.report.diagnostics);
             change(Editing { file: &mut file, notices: &mut notices, records, targets })?;
             let source = file.source(self)?.with_pins(self)?;
+            // A server that would never be written is not added, unless a pin could mend that.
+            let is_refused = |found: &&Diagnostic| {
+                found.code() == Code::POLICY
+                    && found.server().is_some_and(|name| file.has_edited(name))
+                    && !found.message().starts_with("`requirePinned`")
+            };
+            if let Some(violation) =
+                source.diagnostics.iter().find(is_refused).filter(|_| purpose == Purpose::Add)
+            {
+                let mut nothing = Plan::new(records);
+                nothing.report.diagnostics.push(violation.clone());
+                return Ok(nothing);
+            }
             let planned_records = Records::planned(adopted.ledgers);
             let job = Job { project: self, source: &source, options, records: &planned_records };
             let mut plan = match plan(job) {

@@ -127,9 +127,26 @@ impl ManifestFile {
             self.text = personal_template(ids);
             return Ok(());
         }
+        self.set_setting("targets", Some(json!(ids)))
+    }
+
+    /// The value of a key at the top of this file.
+    pub(crate) fn setting(&self, key: &str) -> Option<Value> {
+        Document::parse(&self.text, TOP).ok()?.get(key)
+    }
+
+    /// A value of `None` removes the key.
+    pub(crate) fn set_setting(
+        &mut self,
+        key: &str,
+        value: Option<Value>,
+    ) -> Result<(), Diagnostic> {
         let refuse = |error| invalid(&self.key, &self.text, &error);
         let document = Document::parse(&self.text, TOP).map_err(refuse)?;
-        let edits = [Edit::Put("targets".to_owned(), json!(ids))];
+        let edits = [match value {
+            Some(value) => Edit::Put(key.to_owned(), value),
+            None => Edit::Remove(key.to_owned()),
+        }];
         if let Some(edited) =
             document.apply(&edits, &|_| true, &mut Scaffold::default()).map_err(refuse)?
         {

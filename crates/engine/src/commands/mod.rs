@@ -9,3 +9,4 @@ pub(crate) mod snippet;
 pub(crate) mod survey;
 mod switch;
 pub(crate) mod sync;
+mod upgrade;

@@ -20,6 +20,7 @@ mod servers;
 pub(crate) mod systems;
 #[cfg(test)]
 mod tests;
+mod unmanaged;
 
 use camino::Utf8PathBuf;
 use mcp_model::{Code, Diagnostic};
@@ -75,6 +76,7 @@ pub(crate) fn plan(job: Job<'_>) -> Result<Plan, Error> {
         plan.exclusions.push((PERSONAL.to_owned(), job.project.root.join(PERSONAL)));
     }
     warnings.extend(systems::warnings(job, &plan.report));
+    warnings.extend(unmanaged::violations(job, &plan));
     warnings.extend(first_write::notes(job, &plan.report));
     plan.report.diagnostics.extend(warnings);
     job.source.manifest.drop_allowed(&mut plan.report.diagnostics);

@@ -5,7 +5,7 @@ use std::io;
 use camino::{Utf8Path, Utf8PathBuf};
 use mcp_env_translate::{Part, Template};
 use mcp_model::layer::{Files, Layers, Resolved, ValuePath};
-use mcp_model::{Diagnostic, Manifest, Severity};
+use mcp_model::{Code, Diagnostic, GitBase, Manifest, Severity};
 use mcpsync_adapters_core::Scope;
 
 use super::Source;
@@ -90,11 +90,12 @@ impl Project<'_> {
 pub(super) struct Bases<'a> {
     project: &'a Project<'a>,
     pub(super) paths_read: Vec<Utf8PathBuf>,
+    pub(super) copies: Vec<super::BaseCopy>,
 }
 
 impl<'a> Bases<'a> {
     pub(super) fn new(project: &'a Project<'a>) -> Self {
-        Self { project, paths_read: Vec::new() }
+        Self { project, paths_read: Vec::new(), copies: Vec::new() }
     }
 }
 
@@ -110,6 +111,25 @@ impl Files for Bases<'_> {
         };
         self.paths_read.push(path);
         Ok(content.text)
+    }
+
+    fn require_copy(&mut self, base: &GitBase) -> Result<(), Diagnostic> {
+        let copy = match self.copies.iter().find(|copy| copy.base.name() == base.name()) {
+            Some(copy) if copy.base != *base => {
+                let message =
+                    format!("{} is named twice, with different `ref`s or addresses", base.url());
+                return Err(
+                    Diagnostic::error(Code::EXTENDS, message).with_hint("name it in one way")
+                );
+            }
+            Some(copy) => copy.clone(),
+            None => {
+                let copy = self.project.inspect_copy(base);
+                self.copies.push(copy.clone());
+                copy
+            }
+        };
+        copy.problem.map_or(Ok(()), Err)
     }
 
     fn identify(&mut self, path: &Utf8Path) -> Utf8PathBuf {

@@ -2,13 +2,15 @@
 //!
 //! This file chooses what to read. `layers` or `stand_in` makes a [`Source`] of it, `personal`
 //! adds a person's own layer, `guard` takes out what a private file must not pass on, and
-//! `pins` puts in the pinned runtimes.
+//! `pins` puts in the pinned runtimes. `policy` then takes out the servers that break a rule.
 
+mod copies;
 mod guard;
 mod layers;
 mod located;
 mod personal;
 mod pins;
+mod policy;
 mod source;
 mod stand_in;
 
@@ -18,6 +20,7 @@ use camino::Utf8Path;
 use mcp_model::{Code, Diagnostic};
 use mcpsync_adapters_core::Scope;
 
+pub use copies::BaseCopy;
 pub use source::Source;
 use stand_in::source_of_reading;
 
@@ -127,6 +130,13 @@ impl Project<'_> {
             source
         };
         if source.path != self.own_source_path() {
+            // Another source is no way around the project's policy. A manifest that cannot be read is
+            // an obstacle only if it may have one.
+            match self.manifest() {
+                Ok(own) => source.add_policies(own.manifest.policies, self),
+                Err(error) if error.is(Code::FETCH) => return Err(error),
+                Err(_) => {}
+            }
             // The lock is committed, so it may name only what every teammate has.
             source.is_shared = self.scope != Scope::Project
                 || (real.starts_with(self.repository())

@@ -37,10 +37,18 @@ impl Source {
     }
 
     /// Only the records of the project and its bases count, never what is installed on this machine.
+    ///
+    /// A policy judges the pins too, so this is also where it takes effect.
     pub(crate) fn with_pins(mut self, project: &Project<'_>) -> Result<Self, Diagnostic> {
         if let Some(team) = self.team.take() {
             self.team = Some(Box::new(team.with_pins(project)?));
         }
+        let mut source = self.apply_pins(project)?;
+        source.enforce_policies(project);
+        Ok(source)
+    }
+
+    fn apply_pins(mut self, project: &Project<'_>) -> Result<Self, Diagnostic> {
         self.note_base_folders(&project.root);
         let own_folder = self.path.parent().unwrap_or(&project.root).to_owned();
         if !self.depends_on_records(&project.reader, &own_folder) {

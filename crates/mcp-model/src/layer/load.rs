@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 use super::{File, Files, Layer, LayerKind, Layers};
-use crate::read::{Content, ManifestDir, read_file};
-use crate::{Code, Diagnostic, Manifest};
+use crate::read::{Base, Content, ManifestDir, read_file};
+use crate::{Code, Diagnostic, GitBase, Manifest};
 
 const MAX_DEPTH: usize = 16;
 
@@ -19,6 +19,15 @@ impl Layers {
     pub fn load(path: &Utf8Path, text: &str, files: &mut dyn Files) -> Self {
         let folder = manifest_dir(path, files);
         load(path, text, folder, files)
+    }
+
+    /// The bases from git that the manifest itself names.
+    pub fn bases_in_manifest(&self) -> impl Iterator<Item = &GitBase> {
+        let manifest = self.0.iter().filter(|layer| layer.kind == LayerKind::Manifest);
+        manifest.flat_map(|layer| &layer.content.extends).filter_map(|(_, base)| match base {
+            Base::Git(base) => Some(base),
+            Base::Path(_) => None,
+        })
     }
 
     /// One layer that has been read already, such as a client's file. `path` names it in
@@ -55,7 +64,7 @@ impl Layers {
         let chain = vec![files.identify(&normalize(path))];
         let seen = self.0.iter().map(|layer| files.identify(&layer.file.path)).collect();
         let base_kind = LayerKind::PersonalBase;
-        let mut loader = Loader { files, chain, seen, base_kind, layers: self.0 };
+        let mut loader = Loader { files, chain, seen, base_kind, inside: None, layers: self.0 };
         loader.add(LayerKind::Personal, File::new(path, text), folder);
         Self(loader.layers)
     }
@@ -73,6 +82,7 @@ pub(super) fn load(
         chain,
         seen: HashSet::new(),
         base_kind: LayerKind::Base,
+        inside: None,
         layers: Vec::new(),
     };
     loader.add(LayerKind::Manifest, File::new(path, text), folder);
@@ -90,6 +100,8 @@ struct Loader<'a> {
     seen: HashSet<Utf8PathBuf>,
     /// The kind of each file that `extends` leads to.
     base_kind: LayerKind,
+    /// The base from git whose files are being read.
+    inside: Option<GitBase>,
     layers: Vec<Layer>,
 }
 
@@ -97,18 +109,51 @@ impl Loader<'_> {
     /// Adds the file's bases, and then the file itself.
     fn add(&mut self, kind: LayerKind, file: File, folder: ManifestDir) {
         let (content, mut problems) = read_file(&file.text, &folder);
-        for (offset, name) in &content.extends {
-            let base = normalize(&file.path.with_file_name("").join(name));
-            if let Err(error) = self.add_base(&base) {
+        for (offset, base) in &content.extends {
+            let outcome = match base {
+                Base::Path(name) => {
+                    self.add_base(&normalize(&file.path.with_file_name("").join(name)))
+                }
+                Base::Git(base) => self.add_git_base(base),
+            };
+            if let Err(error) = outcome {
                 problems.push((*offset, error));
             }
         }
         self.layers.push(Layer { kind, file, folder, content, problems });
     }
 
+    fn add_git_base(&mut self, base: &GitBase) -> Result<(), Diagnostic> {
+        if self.base_kind == LayerKind::PersonalBase {
+            let error = Diagnostic::error(
+                Code::EXTENDS,
+                "the personal layer cannot extend a base from git, since git would see the copy",
+            );
+            return Err(error.with_hint("clone that repository, and name the file's path"));
+        }
+        if base.is_local() && self.inside.as_ref().is_some_and(|outer| !outer.is_local()) {
+            let error = Diagnostic::error(
+                Code::EXTENDS,
+                "a remote base cannot extend a repository on your machine",
+            );
+            return Err(error.with_hint("tell whoever keeps the base"));
+        }
+        self.files.require_copy(base)?;
+        let outer = self.inside.replace(base.clone());
+        let outcome = self.add_base(&normalize(&base.folder().join(base.path())));
+        self.inside = outer;
+        outcome
+    }
+
     fn add_base(&mut self, path: &Utf8Path) -> Result<(), Diagnostic> {
         let refuse =
             |message: String, hint: &str| Diagnostic::error(Code::EXTENDS, message).with_hint(hint);
+        if self.inside.as_ref().is_some_and(|base| !path.starts_with(base.folder())) {
+            return Err(refuse(
+                "`extends` leads out of the base's own repository".into(),
+                "tell whoever keeps the base",
+            ));
+        }
         let identity = self.files.identify(path);
         if self.chain.contains(&identity) {
             let message = format!("`extends` forms a cycle through {path}");
@@ -125,7 +170,11 @@ impl Loader<'_> {
             refuse(format!("cannot read {path}: {error}"), "the path is relative to this file")
         })?;
         self.chain.push(identity);
-        let folder = manifest_dir(path, self.files);
+        // Only manifests and pins are copied from git, so nothing stands beside such a base.
+        let folder = match self.inside {
+            Some(_) => ManifestDir::OutsideRepository,
+            None => manifest_dir(path, self.files),
+        };
         self.add(self.base_kind, File::new(path, &text), folder);
         self.chain.pop();
         Ok(())

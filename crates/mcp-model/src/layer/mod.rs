@@ -39,7 +39,7 @@ pub use origin::{Origin, Origins, ValuePath};
 pub use resolve::Resolved;
 
 use crate::read::{Content, ManifestDir, Problem};
-use crate::{Diagnostic, InvalidManifest, Manifest};
+use crate::{Code, Diagnostic, GitBase, InvalidManifest, Manifest};
 
 /// Where the files that a manifest extends come from.
 pub trait Files {
@@ -48,6 +48,14 @@ pub trait Files {
     /// # Errors
     /// If it cannot be read.
     fn read(&mut self, path: &Utf8Path) -> io::Result<String>;
+
+    /// Vouches for the copy of a base from git, which is then read from its [folder](GitBase::folder).
+    ///
+    /// # Errors
+    /// If there is no sound copy, which by default there never is.
+    fn require_copy(&mut self, base: &GitBase) -> Result<(), Diagnostic> {
+        Err(Diagnostic::error(Code::FETCH, format!("there is no copy of {}", base.url())))
+    }
 
     /// One name for all the paths that lead to the same file, such as its path with every link followed.
     fn identify(&mut self, path: &Utf8Path) -> Utf8PathBuf {

@@ -32,7 +32,7 @@ impl Layers {
     ///   neither patches the lower one.
     /// - An input or a variable replaces a lower one of its name.
     /// - `targets`, `launcher`, `session` and `dotenv` are inherited if they are not set.
-    /// - The `systems` of all layers count.
+    /// - The `systems` and the `policy` of all layers count.
     /// - A base's `autoApprove` and top-level `allow` are ignored.
     /// - The personal layer's `targets` add to the others.
     ///
@@ -92,6 +92,9 @@ impl Merger {
             self.origins.layers_by_server.entry(patch.name).or_default().push(layer_index);
         }
 
+        for policy in &mut content.manifest.policies {
+            policy.file.clone_from(&file.path);
+        }
         self.add_settings(kind, content.manifest);
         self.diagnostics_by_layer.push(file.diagnostics(problems));
         self.origins.files.push(file);
@@ -108,6 +111,7 @@ impl Merger {
         merged.session = settings.session.or(merged.session.take());
         merged.dotenv = settings.dotenv.or(merged.dotenv.take());
         merged.systems.extend(settings.systems);
+        merged.policies.extend(settings.policies);
         merged.variables.extend(settings.variables);
         merged.inputs.extend(settings.inputs);
         match kind {

@@ -5,7 +5,8 @@
 
 mod projects;
 mod record;
-mod request;
+pub mod registry;
+pub(crate) mod request;
 
 pub use projects::{ForEach, ProbeCall, ProjectRecord, Projects, Standing};
 pub use record::{Record, Runtime};
@@ -28,7 +29,7 @@ pub fn folder_of(server: &str) -> String {
     format!("{FOLDER}/{}", server.bytes().map(spell).collect::<String>())
 }
 
-fn parse<T: DeserializeOwned>(path: &str, text: &str) -> Result<T, Diagnostic> {
+pub(crate) fn parse<T: DeserializeOwned>(path: &str, text: &str) -> Result<T, Diagnostic> {
     let value: serde_json::Value =
         serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
     if value["version"].as_u64().is_some_and(|version| version > VERSION) {
@@ -42,12 +43,12 @@ fn parse<T: DeserializeOwned>(path: &str, text: &str) -> Result<T, Diagnostic> {
     serde_json::from_value(value).map_err(|_| damaged(path))
 }
 
-fn damaged(path: &str) -> Diagnostic {
+pub(crate) fn damaged(path: &str) -> Diagnostic {
     Diagnostic::error(Code::DAMAGED_RECORD, format!("{path} is not understood"))
         .with_file(path)
         .with_hint("restore it from version control, or delete it and run `mcpsync pin`")
 }
 
-fn print(record: &impl serde::Serialize) -> String {
+pub(crate) fn print(record: &impl serde::Serialize) -> String {
     serde_json::to_string_pretty(record).unwrap_or_default() + "\n"
 }

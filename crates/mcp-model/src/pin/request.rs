@@ -6,6 +6,7 @@ use mcp_env_translate::Template;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::command_line::program_name;
 use crate::{Endpoint, Server};
 
 /// A server's `pin` key.
@@ -63,34 +64,61 @@ pub struct Request {
 }
 
 impl Request {
-    /// Reads the server's command. `None` if that is neither `npx` nor `uvx`.
+    /// Reads the server's command. `None` if that is no runner of packages, such as `npx`, `bunx`,
+    /// `pnpm dlx` or `uvx`.
     ///
     /// The error says why it cannot be pinned. Otherwise the server's own arguments come with the request.
     pub fn of(server: &Server) -> Option<Result<(Self, &[Template]), String>> {
         let Endpoint::Stdio(stdio) = &server.endpoint else { return None };
-        let program = stdio
-            .command
-            .as_literal()?
-            .rsplit(['/', '\\'])
-            .next()?
-            .trim_end_matches(".cmd")
-            .trim_end_matches(".exe");
-        let (ecosystem, args) = match (program, &stdio.args[..]) {
-            ("npx", args) => (Ecosystem::Npm, args),
-            ("uvx", args) => (Ecosystem::Pypi, args),
-            ("uv", [tool, run, args @ ..]) if *tool == "tool".into() && *run == "run".into() => {
-                (Ecosystem::Pypi, args)
-            }
-            _ => return None,
-        };
-        Some(Self::read(ecosystem, args, server.pin.as_deref().cloned().unwrap_or_default()))
+        let program = program_name(stdio.command.as_literal()?);
+        let mut registries = Vec::new();
+        let read = Self::of_words(server, &program, &stdio.args, &mut registries)?;
+        if registries.is_empty() {
+            return Some(read);
+        }
+        Some(Err("a flag names its registry, which a pin takes only from `env`, as `npm_config_registry` or `UV_INDEX`".into()))
     }
 
-    fn read(
+    /// `registries` gets each address that a flag names.
+    pub(crate) fn of_words<'a>(
+        server: &Server,
+        program: &str,
+        args: &'a [Template],
+        registries: &mut Vec<String>,
+    ) -> Option<Result<(Self, &'a [Template]), String>> {
+        let word =
+            |index: usize| args.get(index).and_then(Template::as_literal).unwrap_or_default();
+        let (ecosystem, verbs) = match (program, word(0), word(1)) {
+            ("npx" | "bunx" | "pnpx", ..) => (Ecosystem::Npm, 0),
+            ("npm", "exec" | "x", _) | ("bun", "x", _) | ("pnpm" | "yarn", "dlx", _) => {
+                (Ecosystem::Npm, 1)
+            }
+            ("uvx", ..) => (Ecosystem::Pypi, 0),
+            ("uv", "tool", "run") => (Ecosystem::Pypi, 2),
+            _ => return None,
+        };
+        let settings = server.pin.as_deref().cloned().unwrap_or_default();
+        let read = Self::read(ecosystem, &args[verbs..], settings, registries);
+        Some(read.and_then(|(request, own)| {
+            let is_divider = |arg: &Template| arg.as_literal() == Some("--");
+            // Unlike npx, npm takes flags for itself after the package too, up to a `--`.
+            if program != "npm" || args[..args.len() - own.len()].iter().any(is_divider) {
+                return Ok((request, own));
+            }
+            match own {
+                [first, rest @ ..] if is_divider(first) => Ok((request, rest)),
+                _ if own.iter().all(|arg| arg.as_literal().is_some_and(|word| !word.starts_with('-'))) => Ok((request, own)),
+                _ => Err("npm would take the flags after its package for its own, unless `--` stands before them".into()),
+            }
+        }))
+    }
+
+    fn read<'a>(
         ecosystem: Ecosystem,
-        mut args: &[Template],
+        mut args: &'a [Template],
         mut settings: Settings,
-    ) -> Result<(Self, &[Template]), String> {
+        registries: &mut Vec<String>,
+    ) -> Result<(Self, &'a [Template]), String> {
         let mut next = || {
             let (word, rest) = args.split_first().ok_or("its command names no package")?;
             args = rest;
@@ -107,7 +135,12 @@ impl Request {
                 (Ecosystem::Npm, "-p" | "--package") | (Ecosystem::Pypi, "--from") => {
                     packages.push(value()?)
                 }
-                (Ecosystem::Pypi, "-w" | "--with") => with.push(value()?),
+                (Ecosystem::Pypi, "-w" | "--with") => with.extend(split_at_commas(&value()?)),
+                (Ecosystem::Npm, "--registry")
+                | (
+                    Ecosystem::Pypi,
+                    "-i" | "--index" | "--default-index" | "--index-url" | "--extra-index-url",
+                ) => registries.push(value()?),
                 (Ecosystem::Pypi, "-p" | "--python") => python = Some(value()?),
                 (
                     _,
@@ -148,27 +181,44 @@ impl Request {
 
     /// Whether it names one version, and no range or tag.
     pub fn is_exact(&self) -> bool {
-        let version = split(self.ecosystem, &self.spec).map_or("", |(_, version)| version);
-        let is_plain = |version: &str| {
-            version.starts_with(|c: char| c.is_ascii_digit())
-                && !version.contains(['*', ',', ' ', '|'])
-        };
-        match self.ecosystem {
-            Ecosystem::Npm => {
-                // `1.2` is a range to npm, so all three numbers must be there.
-                let first_three = version.split(['.', '-', '+']).take(3);
-                is_plain(version)
-                    && first_three.filter(|part| part.parse::<u64>().is_ok()).count() == 3
-            }
-            Ecosystem::Pypi => {
-                version.split_once("==").is_some_and(|(_, version)| is_plain(version))
-            }
-        }
+        self.exact_version().is_some()
+    }
+
+    /// The one version that it names; `None` for a range or a tag.
+    pub fn exact_version(&self) -> Option<&str> {
+        exact_version(self.ecosystem, &self.spec)
     }
 }
 
+pub(crate) fn exact_version(ecosystem: Ecosystem, spec: &str) -> Option<&str> {
+    let (_, mut version) = split(ecosystem, spec)?;
+    if ecosystem == Ecosystem::Pypi {
+        version = version.split_once("==")?.1;
+    }
+    let is_plain = version.starts_with(|c: char| c.is_ascii_digit())
+        && !version.contains(['*', ',', ' ', '|']);
+    // `1.2` is a range to npm, so all three numbers must be there.
+    let numbers = version.split(['.', '-', '+']).take(3).filter(|part| part.parse::<u64>().is_ok());
+    (is_plain && (ecosystem == Ecosystem::Pypi || numbers.count() == 3)).then_some(version)
+}
+
+/// The packages of `a>=1,<2,b[x,y]`. A comma also stands between limits, and between extras.
+fn split_at_commas(list: &str) -> Vec<String> {
+    let mut specs: Vec<String> = Vec::new();
+    for piece in list.split(',').map(str::trim) {
+        let starts_with_name = piece.starts_with(|c: char| c.is_ascii_alphanumeric());
+        match specs.last_mut() {
+            Some(last) if !starts_with_name || last.rfind('[') > last.rfind(']') => {
+                last.extend([",", piece])
+            }
+            _ => specs.push(piece.to_owned()),
+        }
+    }
+    specs
+}
+
 /// The name, and what follows it. `None` for anything but a package in a registry.
-fn split(ecosystem: Ecosystem, spec: &str) -> Option<(&str, &str)> {
+pub(crate) fn split(ecosystem: Ecosystem, spec: &str) -> Option<(&str, &str)> {
     let is_name_char = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
     let is_name = |name: &str| {
         name.starts_with(|c: char| c.is_ascii_alphanumeric()) && name.chars().all(is_name_char)
@@ -186,10 +236,8 @@ fn split(ecosystem: Ecosystem, spec: &str) -> Option<(&str, &str)> {
         rest
     };
     let is_archive = [".tgz", ".tar.gz", ".whl"].iter().any(|end| spec.ends_with(end));
-    // A scoped package may have a name such as `@acme/server.js`.
-    let is_script = scope.is_none() && spec.ends_with(".js");
     let is_address = version.contains(['/', '\\', ':', '@', '\n', '\r']);
-    if !is_name(&name[start..]) || is_archive || is_script || is_address {
+    if !is_name(&name[start..]) || is_archive || is_address {
         return None;
     }
     Some((name, version))

@@ -12,6 +12,7 @@ mod endpoint;
 mod node;
 mod oauth;
 mod options;
+mod organisation;
 mod outline;
 mod runtime;
 mod server;
@@ -38,8 +39,14 @@ pub(crate) struct Content {
     /// Its settings, and the servers that have a `command` or a `url`.
     pub(crate) manifest: Manifest,
     pub(crate) patches: Vec<Patch>,
-    /// Each path in `extends`, after its offset.
-    pub(crate) extends: Vec<(usize, String)>,
+    /// Each item of `extends`, after its offset.
+    pub(crate) extends: Vec<(usize, Base)>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Base {
+    Path(String),
+    Git(crate::GitBase),
 }
 
 /// An entry with neither `command` nor `url`. Its keys are read once the server beneath it is

@@ -57,7 +57,8 @@ impl Reader {
                 "variables" => manifest.variables = self.variables(member),
                 "session" => manifest.session = self.session(member),
                 "dotenv" => manifest.dotenv = Some(self.dotenv(member)),
-                "extends" => content.extends = self.texts_with_offsets(member),
+                "extends" => content.extends = self.extends(member),
+                "policy" => manifest.policies.extend(self.policy(member)),
                 _ => {}
             }
         }

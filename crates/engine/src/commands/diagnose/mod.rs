@@ -69,7 +69,11 @@ impl Project<'_> {
             {
                 return found.with_severity(Severity::Error);
             }
-            if stops_client { found } else { found.with_severity(Severity::Warning) }
+            if stops_client || found.code() == Code::POLICY {
+                found
+            } else {
+                found.with_severity(Severity::Warning)
+            }
         };
         let mut found: Vec<_> =
             report.diagnostics.into_iter().filter(is_relevant).map(soften).collect();
@@ -200,6 +204,15 @@ impl FileCheck<'_> {
 }
 
 fn floating(server: &Server) -> Option<Diagnostic> {
+    if let mcp_model::Endpoint::Stdio(stdio) = &server.endpoint
+        && let Some(image) = stdio.image().filter(|image| !image.contains("@sha256:"))
+    {
+        let message =
+            format!("the image {image} has no digest, so two machines may run different code");
+        let warning =
+            Diagnostic::warning(Code::FLOATING_VERSION, message).with_server(&server.name);
+        return Some(warning.with_hint("add `@sha256:…`, as `docker images --digests` shows it"));
+    }
     let (request, _) = Request::of(server)?.ok().filter(|(request, _)| !request.is_exact())?;
     let warning = Diagnostic::warning(
         Code::FLOATING_VERSION,

@@ -1,0 +1,65 @@
+//! Takes out of a source each server that breaks a policy.
+
+use std::collections::{HashMap, HashSet};
+
+use mcp_model::{Endpoint, Policy};
+
+use crate::{Project, Source};
+
+impl Source {
+    pub(super) fn add_policies(&mut self, policies: Vec<Policy>, project: &Project<'_>) {
+        self.manifest.policies.extend(policies);
+        self.enforce_policies(project);
+    }
+
+    /// A server that is switched off is taken out too, since a client could switch it on, but is no error.
+    pub(super) fn enforce_policies(&mut self, project: &Project<'_>) {
+        if self.manifest.policies.is_empty() {
+            return;
+        }
+        let declared = self.declared.get_or_insert_with(|| self.manifest.servers.clone());
+        let instances: HashMap<_, _> =
+            self.instances.iter().map(|(declared, instance)| (instance, declared)).collect();
+        let declared_as = |name: &String| (*instances.get(name).unwrap_or(&name)).clone();
+        let mut pins = HashMap::new();
+        for server in &self.manifest.servers {
+            if let Endpoint::Stdio(stdio) = &server.endpoint {
+                pins.insert(declared_as(&server.name), stdio.runtime.clone());
+            }
+        }
+        let npmrc = |folder: &str| project.npmrc_texts(folder);
+        let mut refused = HashSet::new();
+        for server in declared
+            .iter()
+            .filter(|server| server.for_each.is_none() || pins.contains_key(&server.name))
+        {
+            let pin = pins.get(&server.name).and_then(Option::as_ref);
+            let mut policies = self.manifest.policies.iter();
+            if let Err(violation) =
+                policies.try_for_each(|policy| policy.judge(server, pin, &npmrc))
+            {
+                refused.insert(&server.name);
+                if server.enabled && !self.diagnostics.contains(&violation) {
+                    self.diagnostics.push(violation);
+                }
+            }
+        }
+        self.manifest.servers.retain(|server| !refused.contains(&declared_as(&server.name)));
+    }
+}
+
+impl Project<'_> {
+    /// Every `.npmrc` from a folder of the project up to the repository's root, since which of them
+    /// npm reads depends on what is installed.
+    fn npmrc_texts(&self, folder: &str) -> String {
+        let mut texts = String::new();
+        let start =
+            self.reader.real_path(&self.root.join(folder)).unwrap_or_else(|_| self.root.clone());
+        for folder in start.ancestors().take_while(|folder| folder.starts_with(self.repository())) {
+            if let Ok(Some(content)) = self.reader.read(&folder.join(".npmrc")) {
+                texts.extend([&content.text, "\n"]);
+            }
+        }
+        texts
+    }
+}

@@ -1,0 +1,290 @@
+//! Finds what a server would really run or reach.
+
+use std::fmt;
+
+use mcp_env_translate::{Part, Template};
+use url::Url;
+
+use crate::command_line::program_name;
+use crate::pin::request::{exact_version, split};
+use crate::pin::{Ecosystem, Request, Runtime, registry};
+use crate::{Endpoint, Server, Stdio, container};
+
+const PUBLIC_REGISTRIES: [&str; 2] = ["https://registry.npmjs.org", "https://pypi.org/simple"];
+/// Variables, in upper case, that change which program a command finds, or load more code into it.
+const DIVERTING_VARIABLES: &str = "PATH HOME USERPROFILE XDG_CONFIG_* BASH_ENV LD_* DYLD_* NODE_OPTIONS NODE_PATH \
+    PYTHONPATH PYTHONHOME PYTHONUSERBASE DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG CONTAINER_HOST CONTAINERS_*";
+/// Packages whose job is to reach the address that they are given.
+const PROXIES: [&str; 3] = ["mcp-remote", "mcp-proxy", "supergateway"];
+
+/// One thing that a pattern must allow.
+pub(super) enum Subject {
+    Url { url: Url, is_path_known: bool, is_registry: bool },
+    Npm { name: String, spec: String },
+    Pypi { name: String, spec: String },
+    Image(String),
+    Command(String),
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            // The rest of an address may hold a secret.
+            Self::Url { url, is_registry, .. } => {
+                let what = if *is_registry { "registry" } else { "address" };
+                write!(f, "its {what} at {}", url.origin().ascii_serialization())
+            }
+            Self::Npm { spec, .. } => write!(f, "npm:{spec}"),
+            Self::Pypi { name, .. } => write!(f, "pypi:{name}"),
+            Self::Image(image) => write!(f, "oci:{image}"),
+            Self::Command(path) => write!(f, "command:{}", crate::secret::redact("", path)),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Found {
+    pub(super) subjects: Vec<Subject>,
+    /// A package or an image that has no exact version.
+    pub(super) floating: Option<String>,
+    /// Why the subjects may not be all.
+    pub(super) doubt: Option<String>,
+    /// Whether the doubt also leaves open which version runs.
+    pub(super) hides_version: bool,
+}
+
+pub(super) fn of(server: &Server, pin: Option<&Runtime>, npmrc: &dyn Fn(&str) -> String) -> Found {
+    let mut found = Found::default();
+    let outcome = match &server.endpoint {
+        Endpoint::Remote(remote)
+            if remote.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("host")) =>
+        {
+            Err("its `Host` header may lead to another server".to_owned())
+        }
+        Endpoint::Remote(remote) => found.add_url(&remote.url, false),
+        Endpoint::Stdio(stdio) => {
+            found.hides_version = true;
+            found.add_program(server, stdio, pin, npmrc)
+        }
+    };
+    found.doubt = outcome.err();
+    found
+}
+
+impl Found {
+    fn add_url(&mut self, address: &Template, is_registry: bool) -> Result<(), String> {
+        let known = match address.parts().next() {
+            Some(Part::Literal(text)) => text.as_str(),
+            _ => "",
+        };
+        let is_whole = address.as_literal().is_some();
+        let after_scheme = known.split_once("://").unwrap_or_default().1.trim_start_matches('/');
+        if !is_whole && !after_scheme.contains(['/', '?']) {
+            return Err("a placeholder stands before or in a host's name".into());
+        }
+        // Clients disagree about where the host ends in an address with these.
+        let url = Url::parse(known).ok().filter(|_| !known.contains(['\\', '\t', '\n', '\r']));
+        let url = url.ok_or("an address is not understood")?;
+        // A placeholder may hold `../`, and a server may take `%2f` for a slash.
+        let is_path_known = (is_whole || known.contains('?')) && !url.path().contains("..");
+        if !is_registry || !PUBLIC_REGISTRIES.contains(&url.as_str().trim_end_matches('/')) {
+            self.subjects.push(Subject::Url { url, is_path_known, is_registry });
+        }
+        Ok(())
+    }
+
+    fn add_program(
+        &mut self,
+        server: &Server,
+        stdio: &Stdio,
+        pin: Option<&Runtime>,
+        npmrc: &dyn Fn(&str) -> String,
+    ) -> Result<(), String> {
+        const OPEN_COMMAND: &str = "a placeholder stands in its command";
+        let (mut command, mut args) =
+            (path_of(&stdio.command).ok_or(OPEN_COMMAND)?, &stdio.args[..]);
+        if let [flag, inner, rest @ ..] = args
+            && matches!(flag.as_literal(), Some("/c" | "/C"))
+            && matches!(command.as_str(), "cmd" | "cmd.exe")
+        {
+            if args
+                .iter()
+                .any(|arg| arg.as_literal().is_none_or(|word| word.contains(['&', '|', '%', '\n'])))
+            {
+                return Err("cmd may take its arguments for more commands".into());
+            }
+            (command, args) = (path_of(inner).ok_or(OPEN_COMMAND)?, rest);
+        }
+        let (program, mut registries) = (program_name(&command), Vec::new());
+        let request = Request::of_words(server, &program, args, &mut registries).transpose()?;
+        let image = container::image_of(&program, args).transpose()?;
+        self.hides_version = false;
+        if let Some((request, own_args)) = &request {
+            self.add_packages(request, pin);
+            self.add_what_a_package_starts(request, own_args)?;
+        }
+        if let Some(image) = image {
+            self.floating = (!image.contains("@sha256:")).then(|| format!("oci:{image}"));
+            self.subjects.push(Subject::Image(image.to_owned()));
+        }
+
+        let folder = || {
+            stdio
+                .cwd
+                .as_ref()
+                .map_or(Some(".".to_owned()), path_of)
+                .ok_or("a placeholder stands in its `cwd`")
+        };
+        // A file of the project may be called `npx` too, and is judged as the file that it is.
+        if command.contains('/') || (request.is_none() && image.is_none()) {
+            let is_relative = command.contains('/')
+                && !is_rooted(&command)
+                && stdio.command.as_literal().is_some();
+            let path = if is_relative { format!("{}/{command}", folder()?) } else { command };
+            self.subjects.push(Subject::Command(tidy_path(&path)));
+        }
+        for (key, value) in &stdio.env {
+            let is_diverting = DIVERTING_VARIABLES
+                .split(' ')
+                .any(|name| crate::matches_pattern(name, &key.to_uppercase()));
+            if is_diverting && !is_harmless(key, value) {
+                return Err(format!("{key} in its `env` may change what runs"));
+            }
+        }
+        if let Some((request, _)) = request {
+            if stdio.env_file.is_some() {
+                return Err("its `envFile` may name another registry".into());
+            }
+            let mut settings = registry::in_env(request.ecosystem, &stdio.env)?;
+            if request.ecosystem == Ecosystem::Npm {
+                settings.extend(registry::in_npmrc(&npmrc(&folder()?))?);
+            }
+            registries.extend(settings.into_iter().map(|(_, addresses)| addresses));
+            for address in registries.iter().flat_map(|list| list.split_whitespace()) {
+                self.add_url(&Template::literal(address), true)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_packages(&mut self, request: &Request, pin: Option<&Runtime>) {
+        let ecosystem = request.ecosystem;
+        let sign = if ecosystem == Ecosystem::Npm { "@" } else { "==" };
+        // What a pin starts is written in its own file, and so is judged too.
+        let pinned = pin.map(|runtime| format!("{}{sign}{}", runtime.package(), runtime.version()));
+        for spec in
+            std::iter::once(pinned.as_ref().unwrap_or(&request.spec)).chain(&request.settings.with)
+        {
+            let name = split(ecosystem, spec).map_or("", |(name, _)| name);
+            let subject = match ecosystem {
+                Ecosystem::Npm => Subject::Npm { name: name.to_owned(), spec: spec.clone() },
+                Ecosystem::Pypi => {
+                    Subject::Pypi { name: python_name(name), spec: python_name(spec) }
+                }
+            };
+            if pin.is_none() && exact_version(ecosystem, spec).is_none() {
+                self.floating.get_or_insert_with(|| subject.to_string());
+            }
+            self.subjects.push(subject);
+        }
+    }
+
+    fn add_what_a_package_starts(
+        &mut self,
+        request: &Request,
+        own_args: &[Template],
+    ) -> Result<(), String> {
+        // After `--package`, a runner starts any program on PATH, whether or not the package has it.
+        let own_name = request.package().rsplit('/').next().unwrap_or_default();
+        if let Some(program) = &request.settings.bin
+            && (program.contains(['/', '\\', ' ', ';'])
+                || !python_name(program).contains(&python_name(own_name)))
+        {
+            self.subjects.push(Subject::Command(tidy_path(program)));
+        }
+        if request.python.as_ref().is_some_and(|python| python.contains(['/', '\\'])) {
+            return Err("`--python` names a program".into());
+        }
+        if request
+            .settings
+            .overrides
+            .values()
+            .any(|version| version.as_str().is_none_or(|text| text.contains([':', '/', '@'])))
+        {
+            return Err("`pin.overrides` may put another package in a dependency's place".into());
+        }
+        if PROXIES.contains(&request.package()) {
+            let is_address = |arg: &&Template| {
+                arg.to_string().starts_with("${")
+                    || arg.to_string().to_lowercase().starts_with("http")
+            };
+            for address in own_args.iter().filter(is_address) {
+                self.add_url(address, false)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Passing a variable on unchanged diverts nothing, and neither does a limit on memory.
+fn is_harmless(key: &str, value: &Template) -> bool {
+    let is_memory_limit =
+        |text: &str| text.split(' ').all(|option| option.starts_with("--max-old-space-size="));
+    value.as_variable() == Some(key)
+        || (key == "NODE_OPTIONS" && value.as_literal().is_some_and(is_memory_limit))
+}
+
+/// The path, with `.` for the project root and `~` for the home folder. `None` if a variable is in it.
+fn path_of(template: &Template) -> Option<String> {
+    let mut path = String::new();
+    for part in template.parts() {
+        match part {
+            Part::Literal(text) => path.push_str(&text.replace('\\', "/")),
+            Part::WorkspaceFolder if path.is_empty() => path.push('.'),
+            Part::UserHome if path.is_empty() => path.push('~'),
+            _ => return None,
+        }
+    }
+    Some(path)
+}
+
+fn is_rooted(path: &str) -> bool {
+    path.starts_with(['/', '~']) || path.get(1..2) == Some(":")
+}
+
+/// One spelling for a path: no `..` but at its start, and `./` before a relative one.
+pub(super) fn tidy_path(path: &str) -> String {
+    if !path.contains('/') {
+        return path.to_owned();
+    }
+    let mut names = Vec::new();
+    for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
+        if name == ".." && names.last().is_some_and(|last| !matches!(*last, ".." | "~")) {
+            names.pop();
+        } else {
+            names.push(name);
+        }
+    }
+    let start = match names.first() {
+        _ if path.starts_with('/') => "/",
+        Some(&"..") => "",
+        _ if is_rooted(path) => "",
+        _ => "./",
+    };
+    start.to_owned() + &names.join("/")
+}
+
+/// The index takes these spellings for one name.
+pub(super) fn python_name(name: &str) -> String {
+    name.to_lowercase().replace(['_', '.'], "-")
+}
+
+/// An image's registry and the rest, with what Docker fills in.
+pub(super) fn split_image(image: &str) -> (String, String) {
+    let (host, path) = match image.split_once('/') {
+        Some((first, rest)) if first.contains(['.', ':']) || first == "localhost" => (first, rest),
+        _ => ("docker.io", image),
+    };
+    let is_official = host == "docker.io" && !path.contains('/');
+    (host.to_lowercase(), if is_official { format!("library/{path}") } else { path.to_owned() })
+}
