@@ -37,6 +37,22 @@ impl Repository {
         self.ask(&["--literal-pathspecs", "ls-files", "--error-unmatch", "--", file.as_str()])
     }
 
+    /// The files beneath `folder` that git tracks or would track and that have one of these names,
+    /// as paths from that folder. `None` if git cannot say.
+    pub fn files_named(&self, folder: &Utf8Path, names: &[&str]) -> Option<Vec<Utf8PathBuf>> {
+        let mut git = self.command()?;
+        git.args(["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"]);
+        git.args(names.iter().map(|name| format!(":(glob)**/{name}")));
+        let output =
+            git.stdin(Stdio::null()).output().ok().filter(|output| output.status.success())?;
+        let listed = String::from_utf8_lossy(&output.stdout);
+        let inner = folder.strip_prefix(&self.root).ok()?;
+        let paths = listed
+            .split_terminator('\0')
+            .filter_map(|path| Utf8Path::new(path).strip_prefix(inner).ok());
+        Some(paths.map(Utf8Path::to_owned).collect())
+    }
+
     pub(crate) fn root(&self) -> &Utf8Path {
         &self.root
     }

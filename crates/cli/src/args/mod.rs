@@ -1,6 +1,7 @@
 //! Every command and flag. Help, completions, the man page and the command reference come from here.
 
 mod manifest;
+mod organisation;
 mod runtime;
 mod sync;
 
@@ -8,6 +9,7 @@ use camino::Utf8PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 pub(crate) use manifest::{AddArgs, ImportArgs, InitArgs, ServersArgs};
+pub(crate) use organisation::{FetchArgs, OutdatedArgs};
 pub(crate) use runtime::{CheckArgs, EnvArgs, EnvCommand, LoginArgs, PinArgs, ServeArgs, SetArgs};
 pub(crate) use sync::{SecretsMode, SyncArgs, ViewArgs, WriteArgs};
 
@@ -93,6 +95,10 @@ pub(crate) enum Command {
     Env(EnvArgs),
     /// Install exact, verified runtimes for npx and uvx servers
     Pin(PinArgs),
+    /// Copy the bases that are in git into the project
+    Fetch(FetchArgs),
+    /// Show the exact versions, pins and bases that have a newer release
+    Outdated(OutdatedArgs),
     /// Be an MCP server that shows sessions and servers
     Serve(ServeArgs),
     /// Print the manifest's JSON Schema

@@ -21,6 +21,9 @@ pub(crate) struct SyncArgs {
     /// Keep running, and sync whenever the source changes
     #[arg(long, conflicts_with_all = ["check", "force"])]
     pub(crate) watch: bool,
+    /// Sync every manifest beneath this folder that git lists
+    #[arg(long, short, conflicts_with_all = ["from", "watch", "user"])]
+    pub(crate) recursive: bool,
     /// Let your personal layer be written to a client's private place for this project
     #[arg(long)]
     pub(crate) local: bool,

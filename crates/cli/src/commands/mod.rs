@@ -5,12 +5,15 @@ mod check;
 mod entry_state;
 mod env;
 mod explain;
+mod fetch;
 mod generate;
 mod import;
 mod inherited;
 mod list;
 mod login;
+mod outdated;
 mod pin;
+mod recursive;
 pub(crate) mod run;
 mod serve;
 mod sync;
@@ -40,6 +43,7 @@ pub(crate) fn run(cli: &Cli, output: &mut Output) -> Result<Status, Failure> {
     match &cli.command {
         Command::Init(args) => import::init(&project()?, args, output),
         Command::Import(args) => import::run(&project()?, args, output),
+        Command::Sync(args) if args.recursive => recursive::run(&project()?, args, output),
         Command::Sync(args) => sync::run(&project()?, args, output),
         Command::Add(args) => add::run(&project()?, args, output),
         Command::Remove(args) => {
@@ -76,6 +80,8 @@ pub(crate) fn run(cli: &Cli, output: &mut Output) -> Result<Status, Failure> {
         Command::Logout { server } => login::log_out(&project()?, server, output),
         Command::Env(args) => env::run(&project()?, args, output),
         Command::Pin(args) => pin::run(&project()?, args, output),
+        Command::Fetch(args) => fetch::run(&project()?, args, output),
+        Command::Outdated(args) => outdated::run(&project()?, args, output),
         Command::Serve(args) => serve::run(project()?, args),
         Command::Schema => Ok(output.document(&generate::schema())),
         Command::Completions { shell } => Ok(output.document(&generate::completions(*shell))),

@@ -58,6 +58,19 @@ pub(super) fn run(
     output: &mut Output,
     work: impl Fn(&SyncOptions<'_>) -> Result<Report, Error>,
 ) -> Result<Status, Failure> {
+    let (report, status) = carry_out(project, args, check, output, work)?;
+    show(project, args, check, output, &report, status);
+    Ok(status)
+}
+
+/// The first half of [`run`], which prints nothing but questions.
+pub(super) fn carry_out(
+    project: &Project<'_>,
+    args: &WriteArgs,
+    check: bool,
+    output: &mut Output,
+    work: impl Fn(&SyncOptions<'_>) -> Result<Report, Error>,
+) -> Result<(Report, Status), Failure> {
     let mut report = {
         let questions = Terminal { project, output: RefCell::new(output) };
         with_options(project, &args.view, |options| {
@@ -79,18 +92,29 @@ pub(super) fn run(
     }
     let status =
         Status::incomplete_if(report.has_errors() || is_stopped || (check && report.has_drift()));
+    Ok((report, status))
+}
+
+/// The second half of [`run`].
+pub(super) fn show(
+    project: &Project<'_>,
+    args: &WriteArgs,
+    check: bool,
+    output: &mut Output,
+    report: &Report,
+    status: Status,
+) {
     output.report(
         project,
-        &report,
+        report,
         if report.applied { Tense::Done } else { Tense::Planned },
         status,
     );
     if check && report.has_drift() {
         output.advise("run `mcpsync sync` to bring the files in step");
-    } else if is_stopped && !(args.dry_run || check) {
+    } else if args.strict && !report.applied && !(args.dry_run || check) {
         output.advise("nothing was written, because of `--strict`; mend each warning, or list its code under `allow`");
     }
-    Ok(status)
 }
 
 /// Asks the user, if there is a terminal.

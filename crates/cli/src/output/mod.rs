@@ -64,6 +64,8 @@ pub(crate) struct Output {
     pending_stream: Stream,
     /// A write to stdout failed, so the reader lacks some of the result.
     is_result_lost: bool,
+    /// While this is set, each JSON object is kept here and not printed.
+    collected: Option<Vec<serde_json::Value>>,
 }
 
 impl Output {
@@ -77,6 +79,7 @@ impl Output {
             pending: String::new(),
             pending_stream: Stream::Stdout,
             is_result_lost: false,
+            collected: None,
         }
     }
 
@@ -100,6 +103,10 @@ impl Output {
         self.push(if self.format == Format::Text { Stream::Stdout } else { Stream::Stderr }, url);
         self.tell("If the browser is on another machine, it ends at a page that does not load. Paste that page's address here.");
         self.flush();
+    }
+
+    pub(crate) fn is_json(&self) -> bool {
+        self.format == Format::Json
     }
 
     /// No question is asked from now on.
@@ -157,11 +164,29 @@ impl Output {
         self.diagnostics(diagnostics);
         if self.format == Format::Json {
             let diagnostics = self.scope_flag.add_to_hints(diagnostics);
-            match serde_json::to_string_pretty(&Envelope::new(status, &diagnostics, result())) {
+            let envelope = Envelope::new(status, &diagnostics, result());
+            if let Some(collected) = &mut self.collected {
+                return collected.extend(serde_json::to_value(envelope));
+            }
+            match serde_json::to_string_pretty(&envelope) {
                 Ok(object) => self.push(Stream::Stdout, object),
                 Err(error) => self.check_stdout(Err(error.into())),
             }
         }
+    }
+
+    /// Prints what `work` says about the project in `folder`, as one part of a larger result.
+    /// With `--json`, its object is returned instead.
+    pub(crate) fn part(
+        &mut self,
+        folder: &str,
+        work: impl FnOnce(&mut Self),
+    ) -> Option<serde_json::Value> {
+        let outer = std::mem::replace(&mut self.scope_flag, ScopeFlag::Folder(folder.to_owned()));
+        self.collected = Some(Vec::new());
+        work(self);
+        self.scope_flag = outer;
+        self.collected.take()?.pop()
     }
 
     /// Ends the output of a command that has done its work, and has no diagnostics.

@@ -11,15 +11,21 @@ use crate::args::Cli;
 const SCOPE_FLAGS: [&str; 2] = ["--user", "--local"];
 
 /// The flag with which the user chose a scope, if any.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct ScopeFlag(Option<&'static str>);
+#[derive(Clone, Default)]
+pub(crate) enum ScopeFlag {
+    #[default]
+    None,
+    User,
+    /// One project of several, by its path from the current folder.
+    Folder(String),
+}
 
 impl ScopeFlag {
     pub(crate) fn of(cli: &Cli) -> Self {
-        if cli.user { Self(Some("user")) } else { Self(None) }
+        if cli.user { Self::User } else { Self::None }
     }
 
-    pub(super) fn add_to_hints(self, diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
+    pub(super) fn add_to_hints(&self, diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
         let mut scoped = Vec::new();
         for diagnostic in diagnostics {
             scoped.push(match diagnostic.hint() {
@@ -31,8 +37,18 @@ impl ScopeFlag {
     }
 
     /// Adds the flag to each of our commands that stands in backticks and takes it.
-    pub(super) fn add_to(self, text: &str) -> String {
-        let Some(flag) = self.0 else { return text.to_owned() };
+    pub(super) fn add_to(&self, text: &str) -> String {
+        let flag = match self {
+            Self::None => return text.to_owned(),
+            Self::Folder(folder) if folder == "." => return text.to_owned(),
+            Self::Folder(folder) => {
+                return text.replace(
+                    "`mcpsync ",
+                    &format!("`mcpsync -C {} ", mcp_model::shell_word(folder)),
+                );
+            }
+            Self::User => "user",
+        };
         let mut pieces = Vec::new();
         for piece in text.split('`') {
             pieces.push(with_flag(piece, flag).unwrap_or_else(|| piece.to_owned()));
@@ -75,7 +91,7 @@ mod tests {
 
     #[test]
     fn the_flag_follows_the_commands_name_once() {
-        let user = ScopeFlag(Some("user"));
+        let user = ScopeFlag::User;
         assert_eq!(
             user.add_to("`mcpsync add NAME -- COMMAND`, then `mcpsync env set KEY`"),
             "`mcpsync add --user NAME -- COMMAND`, then `mcpsync env set --user KEY`"

@@ -7,7 +7,7 @@ use mcp_model::Diagnostic;
 use mcp_model::pin::{Ecosystem, Record};
 use serde::{Deserialize, Serialize};
 
-use super::{Lock, failure, npm, python};
+use super::{Lock, Registries, failure, npm, python};
 use crate::{Machine, files};
 
 const RECEIPT: &str = "receipt.json";
@@ -54,6 +54,7 @@ pub(super) fn problem(machine: &Machine, record: &Record, lock: &Lock) -> Option
         Some(receipt) if receipt.lock_sha256 != lock.sha256() => {
             Some("it was installed from another lock")
         }
+        Some(_) if python::has_lost_python(&folder) => Some("the Python beneath it is gone"),
         Some(_) => (!has_program(&folder, record)).then_some("its entry point is missing"),
     }
 }
@@ -68,6 +69,7 @@ pub(super) async fn ensure(
     machine: &Machine,
     record: &Record,
     lock: &Lock,
+    registries: &Registries,
     progress: &dyn Fn(&str),
 ) -> Result<bool, Diagnostic> {
     let is_npm = record.request.ecosystem == Ecosystem::Npm;
@@ -99,9 +101,9 @@ pub(super) async fn ensure(
 
     let scratch = Scratch::new(parent)?;
     if is_npm {
-        npm::install(lock, scratch.path()).await?
+        npm::install(lock, registries, scratch.path()).await?
     } else {
-        python::install(lock, record, scratch.path()).await?
+        python::install(lock, record, registries, scratch.path()).await?
     }
     if !has_program(scratch.path(), record) {
         return Err(failure(

@@ -4,10 +4,12 @@ mod discover;
 mod folder;
 mod install;
 mod npm;
+pub(crate) mod outdated;
 mod projects;
 mod python;
+mod registry;
 mod report;
-mod tool;
+pub(crate) mod tool;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::pin::{Ecosystem, Record, Request, Runtime};
@@ -15,7 +17,9 @@ use mcp_model::{Code, Diagnostic, Server};
 use sha2::{Digest, Sha256};
 
 use self::folder::PinFolder;
+pub use self::outdated::NewerRelease;
 pub use self::projects::ProjectProbe;
+use self::registry::Registries;
 pub use self::report::{PinAction, PinOptions, PinReport, ProjectPin, RuntimePin, ServerPin};
 use crate::{Machine, Supervisor, files};
 
@@ -29,6 +33,8 @@ pub struct Pinned {
     pub previous: Option<Runtime>,
     /// Whether the runtime had to be installed.
     pub installed: bool,
+    /// What may keep the runtime from working.
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// Whether a server's pinned runtime is ready on this machine.
@@ -169,6 +175,7 @@ impl Supervisor {
                         "write it as `npx -y PACKAGE` or `uvx PACKAGE`",
                     )
                 })?;
+            let registries = Registries::of(machine, root, server, request.ecosystem)?;
             let folder = PinFolder::in_effect(root, server)?;
             let old = recorded(&folder).or_else(|error| {
                 if update && error.code() == Code::DAMAGED_RECORD { Ok(None) } else { Err(error) }
@@ -180,21 +187,25 @@ impl Supervisor {
                     progress(&format!("resolving {}", request.spec));
                     let scratch = install::Scratch::new(&machine.data_dir.join(Runtime::BASE))?;
                     let python = if request.ecosystem == Ecosystem::Npm {
-                        npm::resolve(&request, scratch.path()).await.map(|()| None)?
+                        npm::resolve(&request, &registries, scratch.path()).await.map(|()| None)?
                     } else {
-                        Some(python::resolve(&request, scratch.path()).await?)
+                        Some(python::resolve(&request, &registries, scratch.path()).await?)
                     };
                     (Lock::resolved(scratch.path(), request.ecosystem)?, python)
                 }
             };
             let record = lock.verify(&request, python)?;
-            let installed = install::ensure(machine, &record, &lock, progress).await?;
+            let installed = install::ensure(machine, &record, &lock, &registries, progress).await?;
+            let warnings = npm::install_scripts(lock.text())
+                .map(|warning| warning.with_server(&server.name))
+                .into_iter()
+                .collect();
             if folder.is_in(root) {
                 write_changes(&folder, old.as_ref(), &record, lock)?;
             } else if kept.is_none() {
                 write_changes(&PinFolder::of(root, &server.name)?, None, &record, lock)?;
             }
-            Ok(Pinned { record, previous: old.map(|old| old.runtime), installed })
+            Ok(Pinned { record, previous: old.map(|old| old.runtime), installed, warnings })
         };
         self.executor.block_on(work)?.map_err(|error: Diagnostic| error.with_server(&server.name))
     }

@@ -1,18 +1,24 @@
 //! Pins from npm.
 
 use camino::Utf8Path;
-use mcp_model::Diagnostic;
 use mcp_model::pin::Request;
+use mcp_model::{Code, Diagnostic};
 use nodejs_semver::{Range, Version};
 use serde_json::{Value, json};
 
-use super::{Lock, RENEW, failure, tool};
+use super::{Lock, RENEW, Registries, failure, tool};
 use crate::files;
 
 pub(super) const LOCK: &str = "package-lock.json";
 pub(super) const MANIFEST: &str = "package.json";
+/// These override the settings of one person that would make a lock useless to the others.
+const SAME_FOR_ALL: &str = "--no-global --no-dry-run --no-force --install-strategy=hoisted --include=optional --include=peer --package-lock";
 
-pub(super) async fn resolve(request: &Request, folder: &Utf8Path) -> Result<(), Diagnostic> {
+pub(super) async fn resolve(
+    request: &Request,
+    registries: &Registries,
+    folder: &Utf8Path,
+) -> Result<(), Diagnostic> {
     require_node(request, None).await?;
     // With no name, the lock would take that of the scratch folder.
     let mut manifest = json!({ "name": "mcpsync-runtime", "private": true });
@@ -22,15 +28,18 @@ pub(super) async fn resolve(request: &Request, folder: &Utf8Path) -> Result<(), 
     files::write(&folder.join(MANIFEST), &format!("{manifest:#}\n"), false)?;
     let specs: Vec<_> =
         std::iter::once(&request.spec).chain(&request.settings.with).map(String::as_str).collect();
-    let line = "npm install --save-exact --package-lock --package-lock-only --lockfile-version=3 --omit-lockfile-registry-resolved --prefer-online --ignore-scripts --no-audit --no-fund";
-    tool::run(
-        line,
-        &specs,
-        folder,
-        "check the package's name and version, and npm's registry settings",
-    )
-    .await
-    .map(drop)
+    let line = format!(
+        "npm install {SAME_FOR_ALL} --save --save-prod --save-exact --no-legacy-peer-deps --package-lock-only --lockfile-version=3 --omit-lockfile-registry-resolved --prefer-online --ignore-scripts --no-audit --no-fund"
+    );
+    registries
+        .run(
+            &line,
+            &specs,
+            folder,
+            "check the package's name and version, and npm's registry settings",
+        )
+        .await
+        .map(drop)
 }
 
 fn own_entry<'a>(lock: &'a Value, request: &Request) -> &'a Value {
@@ -137,7 +146,38 @@ pub(super) async fn require_node(request: &Request, lock: Option<&str>) -> Resul
     ))
 }
 
-pub(super) async fn install(lock: &Lock, folder: &Utf8Path) -> Result<(), Diagnostic> {
+pub(super) async fn install(
+    lock: &Lock,
+    registries: &Registries,
+    folder: &Utf8Path,
+) -> Result<(), Diagnostic> {
     lock.write(folder)?;
-    tool::run("npm ci --ignore-scripts --no-audit --no-fund", &[], folder, "EINTEGRITY means that a package is not what the lock's hash says; otherwise check npm's registry settings").await.map(drop)
+    // A lock with no peers may have been made without them, and npm would then refuse it.
+    let peers = if lock.text().contains(r#""peer": true"#) {
+        "--no-legacy-peer-deps"
+    } else {
+        "--legacy-peer-deps"
+    };
+    let line = format!("npm ci --ignore-scripts --no-audit --no-fund {peers} {SAME_FOR_ALL}");
+    let hint = "EINTEGRITY means that a package is not what the lock's hash says; otherwise check npm's registry settings";
+    registries.run(&line, &[], folder, hint).await.map(drop)
+}
+
+/// Names the packages whose install scripts `npx` would have run.
+pub(super) fn install_scripts(lock: &str) -> Option<Diagnostic> {
+    let lock: Value = serde_json::from_str(lock).ok()?;
+    let mut names = Vec::new();
+    for (path, entry) in lock["packages"].as_object()? {
+        if entry["hasInstallScript"] == true && entry["optional"] != true {
+            names.extend(
+                path.rsplit("node_modules/").next().map(|name| name.escape_debug().to_string()),
+            );
+        }
+    }
+    let message = format!(
+        "the install script of {} was not run, so the server may not start",
+        names.join(", ")
+    );
+    let hint = "try it with `mcpsync check`; if it fails, go back with `mcpsync pin --remove NAME`";
+    (!names.is_empty()).then(|| Diagnostic::warning(Code::INSTALL_SCRIPT, message).with_hint(hint))
 }

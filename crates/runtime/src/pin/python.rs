@@ -4,7 +4,7 @@ use camino::Utf8Path;
 use mcp_model::Diagnostic;
 use mcp_model::pin::{Record, Request};
 
-use super::{Lock, RENEW, failure, tool};
+use super::{Lock, RENEW, Registries, failure, tool};
 use crate::files;
 
 pub(super) const LOCK: &str = "requirements.txt";
@@ -12,17 +12,16 @@ const NEEDS_PYTHON: &str =
     "install a fitting Python, as with `uv python install`, or name one with `uvx --python`";
 
 /// Returns the oldest Python that the lock is for: the one that the command names, else this machine's.
-pub(super) async fn resolve(request: &Request, folder: &Utf8Path) -> Result<String, Diagnostic> {
+pub(super) async fn resolve(
+    request: &Request,
+    registries: &Registries,
+    folder: &Utf8Path,
+) -> Result<String, Diagnostic> {
     let version = match &request.python {
-        Some(version) => version.clone(),
-        None => {
-            tool::run(
-                "uv python find --system --no-project --show-version",
-                &[],
-                folder,
-                NEEDS_PYTHON,
-            )
-            .await?
+        Some(version) if !is_range(version) => version.clone(),
+        range => {
+            let line = "uv python find --system --no-project --show-version";
+            tool::run(line, range.as_deref().as_slice(), folder, NEEDS_PYTHON).await?
         }
     };
     let version = version
@@ -57,14 +56,34 @@ pub(super) async fn resolve(request: &Request, folder: &Utf8Path) -> Result<Stri
     files::write(&folder.join("requirements.in"), &specs, false)?;
     files::write(&folder.join("overrides.in"), &overrides, false)?;
     let line = "uv pip compile --quiet --universal --generate-hashes --only-binary :all: --no-header --no-annotate --refresh requirements.in --overrides overrides.in --output-file";
-    tool::run(
-        line,
-        &[LOCK, &format!("--python-version={version}")],
-        folder,
-        "check the package's name and version, and that it has wheels",
-    )
-    .await?;
+    registries
+        .run(
+            line,
+            &[LOCK, &format!("--python-version={version}")],
+            folder,
+            "check the package's name and version, and that it has wheels",
+        )
+        .await?;
     Ok(version)
+}
+
+/// Such as `>=3.11`. It cannot be the name of a program.
+fn is_range(python: &str) -> bool {
+    python.starts_with(['<', '>', '=', '~', '!'])
+        && python.chars().all(|c| c.is_ascii_digit() || "<>=~!.,*".contains(c))
+}
+
+/// Whether the Python that a runtime links to was removed, or replaced by another release.
+pub(super) fn has_lost_python(runtime: &Utf8Path) -> bool {
+    let Ok(Some(settings)) = files::read(&runtime.join("pyvenv.cfg")) else { return false };
+    if cfg!(windows) {
+        let home = settings.lines().find_map(|line| line.strip_prefix("home = "));
+        return home.is_some_and(|home| !Utf8Path::new(home).join("python.exe").exists());
+    }
+    let Ok(python) = runtime.join("bin/python").canonicalize_utf8() else { return true };
+    python.file_name().is_some_and(|name| {
+        name.starts_with("python3.") && !runtime.join("lib").join(name).exists()
+    })
 }
 
 /// Returns the package's version and its program.
@@ -95,6 +114,15 @@ pub(super) fn verify(lock: &str, request: &Request) -> Result<(String, String), 
             ));
         }
         if normal(name) == normal(request.package()) {
+            if own.is_some_and(|other| other != version) {
+                let message = format!(
+                    "its lock has several versions of {name}, for different Pythons or systems"
+                );
+                return Err(failure(
+                    message,
+                    "name one version in its command, or one Python with `uvx --python`",
+                ));
+            }
             own = Some(version);
         }
     }
@@ -109,6 +137,7 @@ pub(super) fn verify(lock: &str, request: &Request) -> Result<(String, String), 
 pub(super) async fn install(
     lock: &Lock,
     record: &Record,
+    registries: &Registries,
     folder: &Utf8Path,
 ) -> Result<(), Diagnostic> {
     // The record comes from the project, and uv would run any program that is named here.
@@ -117,8 +146,11 @@ pub(super) async fn install(
         .as_deref()
         .filter(|version| version.chars().all(|c| c.is_ascii_digit() || c == '.'))
         .unwrap_or("3");
-    let python =
-        format!("--python={}{version}", if record.request.python.is_some() { "" } else { ">=" });
+    let python = match &record.request.python {
+        Some(range) if is_range(range) => format!("--python=>={version},{range}"),
+        Some(_) => format!("--python={version}"),
+        None => format!("--python=>={version}"),
+    };
     tool::run(
         "uv venv --quiet --relocatable --no-project --allow-existing",
         &[&python, folder.as_str()],
@@ -128,12 +160,13 @@ pub(super) async fn install(
     .await?;
     lock.write(folder)?;
     let hint = "a hash mismatch means that a package is not what the lock says; otherwise check uv's index settings";
-    tool::run(
-        "uv pip sync --quiet --require-hashes --only-binary :all: --compile-bytecode --python",
-        &[folder.as_str(), LOCK],
-        folder,
-        hint,
-    )
-    .await
-    .map(drop)
+    registries
+        .run(
+            "uv pip sync --quiet --require-hashes --only-binary :all: --compile-bytecode --python",
+            &[folder.as_str(), LOCK],
+            folder,
+            hint,
+        )
+        .await
+        .map(drop)
 }

@@ -163,6 +163,7 @@ impl Supervisor {
                 match self.pin(context.machine, context.root, server, options.update, &progress) {
                     Ok(pinned) => {
                         let runtime = RuntimePin::new(&pinned);
+                        report.diagnostics.extend(pinned.warnings);
                         report.changed |=
                             matches!(runtime.action, PinAction::Pinned | PinAction::Updated);
                         result.action = Some(runtime.action);

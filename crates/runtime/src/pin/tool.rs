@@ -29,8 +29,23 @@ pub(super) async fn run(
     folder: &Utf8Path,
     hint: &str,
 ) -> Result<String, Diagnostic> {
+    run_with(&[], line, more, folder, hint).await
+}
+
+/// The same, with more variables. Of two with one name, the later counts.
+pub(super) async fn run_with(
+    variables: &[(String, String)],
+    line: &str,
+    more: &[&str],
+    folder: &Utf8Path,
+    hint: &str,
+) -> Result<String, Diagnostic> {
     let mut words = line.split(' ');
     let mut command = Command::new(find(words.next().unwrap_or_default())?);
+    for (name, value) in variables {
+        // npm reads a name in either case, and would take whichever comes last.
+        command.env_remove(name.to_uppercase()).env(name, value);
+    }
     command.args(words).args(more).current_dir(folder);
     output(command, line.split(" -").next().unwrap_or(line), hint).await
 }
