@@ -65,3 +65,23 @@ fn a_team_leads_day() {
 fn the_readmes_example() {
     replay("README.md", &example("quickstart", &["mcpsync.jsonc"]));
 }
+
+#[test]
+fn rolling_out_to_a_team() {
+    let mut sandbox = Sandbox::new();
+    // With a fixed author and time, the commits have the same ids in every run.
+    for role in ["AUTHOR", "COMMITTER"] {
+        for (key, value) in
+            [("NAME", "test"), ("EMAIL", "test@example.com"), ("DATE", "2026-01-01T00:00:00Z")]
+        {
+            sandbox.set(&format!("GIT_{role}_{key}"), value);
+        }
+    }
+    sandbox.git("init -q");
+    for (from, to) in
+        [("platform.jsonc", "../platform/mcpsync.jsonc"), ("project.jsonc", "mcpsync.jsonc")]
+    {
+        sandbox.write(to, example("rollout", &[from]).read(from));
+    }
+    replay("docs/team.md", &sandbox);
+}

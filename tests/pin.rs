@@ -73,7 +73,7 @@ fn a_pinned_server_starts_from_its_runtime_through_either_launcher() {
         .lines()
         .zip([
             "--ignore-scripts --no-audit --no-fund @scope/pkg extra@2",
-            "ci --ignore-scripts --no-audit --no-fund",
+            "--include=peer --package-lock",
         ])
         .for_each(|(call, end)| assert!(call.ends_with(end), "{call}"));
     assert_eq!(sandbox.json("mcpsync.pins/a/package.json")["overrides"], json!({ "dep": "1.0.0" }));
@@ -369,4 +369,49 @@ fn a_bases_pin_applies_until_the_project_has_its_own() {
     sandbox.ok("sync");
     assert!(sandbox.read(".mcp.json").contains("2.0.0_"));
     assert_eq!(sandbox.tree("team"), base);
+}
+
+#[test]
+fn other_runners_and_lists_of_packages_are_understood() {
+    let read = |line: &str| {
+        let words: Vec<_> = line.split(' ').collect();
+        let server =
+            mcp_model::Server::from_json("a", &json!({ "command": words[0], "args": words[1..] }))
+                .unwrap()
+                .0
+                .unwrap();
+        let (request, own) = mcp_model::pin::Request::of(&server).unwrap().unwrap();
+        json!([request.package(), request.settings.with, own.len()])
+    };
+    for line in
+        ["bunx a.js x", "pnpm dlx a.js x", "npm exec a.js -- --x", "npm exec -y -- a.js --x"]
+    {
+        assert_eq!(read(line), json!(["a.js", [], 1]), "{line}");
+    }
+    assert_eq!(read("uvx --with b>=1,<2,c[x,y],d a"), json!(["a", ["b>=1,<2", "c[x,y]", "d"], 0]));
+}
+
+#[test]
+fn a_forked_lock_is_refused_and_a_lost_python_is_noticed() {
+    let sandbox = project(json!({ "command": "uvx", "args": ["--python", ">=3.11", "My_Tool"] }));
+    let line = |version: &str| format!("my-tool=={version} --hash=sha256:00\n");
+    sandbox.write("~/registry/requirements", line("1.0") + &line("2.0"));
+    sandbox.run("pin").exits(1).says("several versions");
+    sandbox.write("~/registry/requirements", line("1.0"));
+    sandbox.ok("pin");
+    assert!(sandbox.read("~/calls").contains("--python-version=3.11"));
+
+    let runtime = sandbox.json("mcpsync.pins/a/pin.json")["runtime"].as_str().unwrap().to_owned();
+    sandbox.write(&format!("{RUNTIMES}/{runtime}/pyvenv.cfg"), "home = /gone");
+    sandbox.run("check --offline").says("the Python beneath it is gone");
+    sandbox.ok("pin").says("installed");
+}
+
+#[test]
+fn a_relative_data_folder_is_ignored_by_the_launcher_too() {
+    let mut sandbox = npx();
+    sandbox.set("XDG_DATA_HOME", "relative");
+    sandbox.ok("pin");
+    sandbox.ok("sync");
+    assert!(starts(&sandbox));
 }

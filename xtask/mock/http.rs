@@ -38,7 +38,10 @@ impl Exchange {
         // A header that is sent twice counts as one list, as it does for real servers.
         let mut headers: HashMap<String, String> = HashMap::new();
         for (name, value) in request.headers.iter().map(pair) {
-            headers.entry(name).and_modify(|list| *list = format!("{list}, {value}")).or_insert(value);
+            headers
+                .entry(name)
+                .and_modify(|list| *list = format!("{list}, {value}"))
+                .or_insert(value);
         }
         let mut body =
             vec![
@@ -106,7 +109,12 @@ impl Exchange {
 
     /// Sends more of the body. A client that has gone away is no error.
     pub fn write(&self, text: &str) {
-        let _ = (&self.stream).write_all(text.as_bytes());
+        self.write_bytes(text.as_bytes());
+    }
+
+    /// As [`write`](Self::write), for a body that is no text.
+    pub fn write_bytes(&self, bytes: &[u8]) {
+        let _ = (&self.stream).write_all(bytes);
     }
 
     /// Waits until the client closes the connection.

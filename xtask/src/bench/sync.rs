@@ -109,3 +109,28 @@ pub(super) fn large_file(bench: &Bench) -> Result<()> {
         bench.measure(&words("mcpsync sync --user"), &folder)
     })
 }
+
+pub(super) fn recursive(bench: &Bench) -> Result<()> {
+    const PROJECTS: usize = 200;
+    let root = bench.folder()?;
+    tools::output(bench.command("git", &root)?.args(["init", "--quiet"]))?;
+    for number in 0..PROJECTS {
+        for (path, text) in (TOOLS[0].files)(&peers::servers(10)) {
+            tools::write(&root.join(format!("p{number}/{path}")), text)?;
+        }
+    }
+    tools::output(bench.command(&bench.mcpsync, &root)?.args(["sync", "--recursive"]))?;
+    tools::output(bench.command("git", &root)?.args(["add", "--all"]))?;
+    let names = ["--recursive", "one run for each"];
+    race(&format!("Check of {PROJECTS} projects of 10 servers"), ["wall ms"], &names, 7, |index| {
+        let lines: Vec<_> = match index {
+            0 => vec!["sync --check --recursive".to_owned()],
+            _ => (0..PROJECTS).map(|number| format!("sync --check -C p{number}")).collect(),
+        };
+        let start = std::time::Instant::now();
+        for line in lines {
+            tools::output(bench.command(&bench.mcpsync, &root)?.args(words(&line)))?;
+        }
+        Ok([start.elapsed().as_secs_f64() * 1e3])
+    })
+}
