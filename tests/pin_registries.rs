@@ -63,7 +63,10 @@ fn a_pin_is_the_package_that_npx_would_run() {
     assert_eq!(pinned_prints(json!({ "npm_config_registry": private })), "private\n");
 
     sandbox.write(".npmrc", format!("registry={private}\n"));
-    sandbox.finish(sandbox.program("npx").args(["-y", "corp"]), "").exits(0).says("private");
+    sandbox
+        .finish(sandbox.program("npx").args(["-y", "--no-audit", "corp"]), "")
+        .exits(0)
+        .says("private");
     sandbox.write(
         ".npmrc",
         format!(
