@@ -17,7 +17,7 @@ mod project;
 mod records;
 mod report;
 
-pub use commands::snippet::Snippet;
+pub use commands::snippet::{Snippet, SnippetOptions};
 pub use commands::survey::ClientStatus;
 pub use commands::sync::{Questions, Secrets, SyncOptions};
 pub use compare::displaced::{DisplacedSecret, SecretKeeper};

@@ -106,6 +106,7 @@ codes! {
     SERVER_FAILED "server-failed" "A server did not start, did not answer, or broke the protocol."
     SESSION "session" "A session does not exist, or one of its commands failed."
     SHARED_FILE "shared-file" "A client reads another client's file, and will pick up or misread an entry there."
+    STAND_IN "stand-in" "A pasted server holds an example, such as `/path/to/files`, where your own value belongs."
     STDOUT_NOISE "stdout-noise" "A server prints something other than the protocol on stdout."
     SYNTAX "syntax" "The manifest is not valid JSON with comments."
     TOOLS_EXPOSED "tools-exposed" "The client cannot enforce a tool filter, so all tools are exposed."

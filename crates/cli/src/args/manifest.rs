@@ -12,6 +12,7 @@ Examples:
   mcpsync add memory -- npx -y @modelcontextprotocol/server-memory
   mcpsync add github https://api.githubcopilot.com/mcp/ --header 'Authorization: Bearer ${GH_TOKEN}'
   pbpaste | mcpsync add -
+  mcpsync add io.github.upstash/context7
   mcpsync add server.json";
 
 #[derive(Debug, Default, Args)]
@@ -49,11 +50,11 @@ pub(crate) struct ImportArgs {
 #[derive(Debug, Args)]
 #[command(after_help = ADD_EXAMPLES)]
 pub(crate) struct AddArgs {
-    /// The server's name. A snippet or a server.json brings its own
+    /// The server's name. A snippet, a link, a server.json or a registry's entry brings its own
     #[arg(required_unless_present_any = ["json_input", "preset"])]
     pub(crate) name: Option<String>,
-    /// A remote server's URL, a file with a snippet or a server.json, or - for stdin
-    #[arg(value_name = "URL|FILE|-", conflicts_with_all = ["command", "json_input"])]
+    /// A URL, an install link, a registry's NAMESPACE/NAME, a file, or - to paste a snippet or a command line
+    #[arg(value_name = "SOURCE", conflicts_with_all = ["command", "json_input"])]
     pub(crate) source: Option<String>,
     /// The program and its arguments
     #[arg(last = true, conflicts_with = "json_input")]
@@ -79,6 +80,11 @@ pub(crate) struct AddArgs {
     /// The transport [default: told from the command or URL]
     #[arg(long, value_parser = ["stdio", "http", "sse"])]
     pub(crate) transport: Option<String>,
+    /// Which of a registry entry's packages to take [default: the first that can run here]
+    #[arg(long, value_name = "KIND", value_parser = ["npm", "pypi", "oci", "nuget", "remote"])]
+    pub(crate) via: Option<String>,
+    #[command(flatten)]
+    pub(crate) registry: RegistryArgs,
     /// The program's working directory, from the project root
     #[arg(long, value_name = "DIR")]
     pub(crate) cwd: Option<String>,
@@ -103,4 +109,19 @@ pub(crate) struct ServersArgs {
     pub(crate) local: bool,
     #[command(flatten)]
     pub(crate) write: WriteArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct SearchArgs {
+    /// A part of the server's name
+    pub(crate) text: String,
+    #[command(flatten)]
+    pub(crate) registry: RegistryArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct RegistryArgs {
+    /// The registry's address [default: $MCPSYNC_REGISTRY, or the official one]
+    #[arg(long, value_name = "URL")]
+    pub(crate) registry: Option<String>,
 }

@@ -8,7 +8,7 @@ mod sync;
 use camino::Utf8PathBuf;
 use clap::{Args, Parser, Subcommand};
 
-pub(crate) use manifest::{AddArgs, ImportArgs, InitArgs, ServersArgs};
+pub(crate) use manifest::{AddArgs, ImportArgs, InitArgs, RegistryArgs, SearchArgs, ServersArgs};
 pub(crate) use organisation::{FetchArgs, OutdatedArgs};
 pub(crate) use runtime::{CheckArgs, EnvArgs, EnvCommand, LoginArgs, PinArgs, ServeArgs, SetArgs};
 pub(crate) use sync::{SecretsMode, SyncArgs, ViewArgs, WriteArgs};
@@ -60,6 +60,8 @@ pub(crate) enum Command {
     Sync(SyncArgs),
     /// Add a server to the manifest, and sync
     Add(AddArgs),
+    /// Find servers in the MCP registry
+    Search(SearchArgs),
     /// Remove servers from the manifest, or with --target from those clients, and sync
     Remove(ServersArgs),
     /// Switch servers on, and sync

@@ -2,29 +2,30 @@
 
 use std::io::Read;
 
-use mcp_model::{Code, Server, Transport};
+use mcp_model::{Code, Diagnostic, Server, Transport};
 use mcpsync_config_edit::Encoding;
-use mcpsync_engine::{Project, Snippet, SyncOptions};
+use mcpsync_engine::{Project, Snippet, SnippetOptions, SyncOptions};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::write;
-use crate::args::AddArgs;
+use super::{check, missing_values, search, write};
+use crate::args::{AddArgs, CheckArgs};
 use crate::failure::{Failure, Status};
 use crate::keeper::Keeper;
-use crate::output::Output;
+use crate::output::{Output, printable};
 use crate::system;
 
 const MAX_SNIPPET: u64 = 16 << 20;
 const FORMS: &str = "write `mcpsync add NAME -- COMMAND ARG…`, `mcpsync add NAME URL`, \
-    or `mcpsync add -` and paste a snippet";
+    `mcpsync add NAMESPACE/NAME`, or `mcpsync add -` and paste what the README offers";
 
 pub(super) fn run(
     project: &Project<'_>,
     args: &AddArgs,
     output: &mut Output,
 ) -> Result<Status, Failure> {
-    let mut snippet = snippet(project, args)?;
+    let mut warnings = Vec::new();
+    let mut snippet = snippet(project, args, &mut warnings, output)?;
     if args.only.is_some() {
         for server in snippet.servers_mut() {
             server.targets = args.only.clone();
@@ -33,6 +34,16 @@ pub(super) fn run(
     if let Some(session) = &args.store {
         snippet.use_session(session);
     }
+    let mut missing = missing_values::find(project, &mut snippet);
+    let given =
+        if args.write.dry_run { Vec::new() } else { missing_values::ask(&mut missing, output) };
+    let session = args.store.as_deref().or((!given.is_empty()).then_some("default"));
+    if let Some(session) = session {
+        let names =
+            given.iter().map(|(name, _)| name).chain(missing.iter().map(|variable| &variable.name));
+        missing_values::use_session(snippet.servers_mut(), session, names);
+    }
+    let names: Vec<_> = snippet.servers_mut().iter().map(|server| server.name.clone()).collect();
     let keeper = Keeper {
         store: system::machine(project.host()).store(),
         asked: args.store.as_deref().map(|session| (session, snippet.secrets())),
@@ -40,15 +51,47 @@ pub(super) fn run(
     let status = write::run(project, &args.write, false, output, |options| {
         let mut options: SyncOptions<'_> = options.clone();
         options.keeper = Some(&keeper);
-        project.add(&snippet, &options)
+        let mut report = project.add(&snippet, &options)?;
+        report.diagnostics.splice(..0, warnings.iter().cloned());
+        Ok(report)
     })?;
-    if args.preset.is_some() && !args.write.dry_run {
+    if args.write.dry_run || status != Status::Done {
+        return Ok(status);
+    }
+    if let Some(session) = session.filter(|_| !given.is_empty()) {
+        keeper.store.set(session, given)?;
+    }
+    missing_values::print_steps(&missing, session, output);
+    let is_pasted =
+        args.command.is_empty() && args.source.as_ref().is_none_or(|source| !is_server_url(source));
+    if args.preset.is_some() {
         output.step("run `mcpsync pin`, then `mcpsync sync`");
+    } else if is_pasted
+        && missing.is_empty()
+        && output.confirm("Start it now, to see whether it works?")
+    {
+        return check::run(
+            project,
+            &CheckArgs { names, offline: false, view: args.write.view.clone() },
+            output,
+        );
+    } else if !missing.is_empty() {
+        output.step("then run `mcpsync check`");
     }
     Ok(status)
 }
 
-fn snippet(project: &Project<'_>, args: &AddArgs) -> Result<Snippet, Failure> {
+/// A URL may begin with a variable.
+fn is_server_url(word: &str) -> bool {
+    (word.contains("://") || word.starts_with('$')) && !Snippet::is_install_link(word)
+}
+
+fn snippet(
+    project: &Project<'_>,
+    args: &AddArgs,
+    warnings: &mut Vec<Diagnostic>,
+    output: &mut Output,
+) -> Result<Snippet, Failure> {
     if let Some(mut preset) = args.preset.as_deref().and_then(Snippet::preset) {
         if let Some(name) = &args.name
             && let Some(server) = preset.servers_mut().first_mut()
@@ -61,19 +104,21 @@ fn snippet(project: &Project<'_>, args: &AddArgs) -> Result<Snippet, Failure> {
         if let [command, rest @ ..] = args.command.as_slice() {
             return from_flags(name, Start::Command { command, args: rest }, args);
         }
-        // A URL may begin with a variable.
-        if let Some(url) = &args.source
-            && (url.contains("://") || url.starts_with('$'))
-        {
+        if let Some(url) = args.source.as_ref().filter(|source| is_server_url(source)) {
             return from_flags(name, Start::Url { url }, args);
         }
     }
-    from_text(project, args)
+    from_text(project, args, warnings, output)
 }
 
-/// A snippet that is given as an argument, in a file or on stdin.
-fn from_text(project: &Project<'_>, args: &AddArgs) -> Result<Snippet, Failure> {
-    let mut name = args.name.as_deref();
+/// What is given as an argument, in a file, on stdin or by the registry.
+fn from_text(
+    project: &Project<'_>,
+    args: &AddArgs,
+    warnings: &mut Vec<Diagnostic>,
+    output: &mut Output,
+) -> Result<Snippet, Failure> {
+    let (mut name, mut is_hidden) = (args.name.as_deref(), false);
     let text = if let Some(input) = &args.json_input {
         if is_file(input) { read(input)? } else { input.clone() }
     } else {
@@ -81,6 +126,22 @@ fn from_text(project: &Project<'_>, args: &AddArgs) -> Result<Snippet, Failure> 
         let file = args.source.as_deref().or_else(|| name.take());
         match file {
             Some(file) if is_file(file) => read(file)?,
+            Some(link) if Snippet::is_install_link(link) => link.to_owned(),
+            Some(word) if search::may_be_in_registry(word) => {
+                let entry = search::entry(word, &args.registry).map_err(|error| {
+                    if word.contains('/') { error } else { error.with_hint(FORMS) }
+                })?;
+                if entry.status == "deprecated" {
+                    let message =
+                        format!("the registry has {} {} as deprecated", entry.name, entry.version);
+                    warnings.push(
+                        Diagnostic::warning(Code::REGISTRY, message)
+                            .with_hint("look for its successor with `mcpsync search TEXT`"),
+                    );
+                }
+                is_hidden = true;
+                entry.server_json
+            }
             _ => return Err(Failure::usage("there is no command, URL or file to add", FORMS)),
         }
     };
@@ -90,7 +151,20 @@ fn from_text(project: &Project<'_>, args: &AddArgs) -> Result<Snippet, Failure> 
             "add the snippet, then edit the manifest",
         ));
     }
-    Ok(project.snippet(&text, name, args.transport.as_deref().and_then(Transport::from_type))?)
+    let has_program = |program: &str| which::which(program).is_ok();
+    let mut options = SnippetOptions::default();
+    options.name = name;
+    options.transport = args.transport.as_deref().and_then(Transport::from_type);
+    options.via = args.via.as_deref();
+    options.has_program = Some(&has_program);
+    let mut snippet = project.read_pasted(&text, &options)?;
+    // The user has not seen what a link or a registry's name stands for.
+    if is_hidden || Snippet::is_install_link(&text) {
+        for server in snippet.servers_mut() {
+            output.sentence(printable(&format!("{}: {}", server.name, server.to_json())));
+        }
+    }
+    Ok(snippet)
 }
 
 /// `-` stands for stdin.

@@ -11,10 +11,12 @@ mod import;
 mod inherited;
 mod list;
 mod login;
+mod missing_values;
 mod outdated;
 mod pin;
 mod recursive;
 pub(crate) mod run;
+mod search;
 mod serve;
 mod sync;
 mod targets;
@@ -46,6 +48,7 @@ pub(crate) fn run(cli: &Cli, output: &mut Output) -> Result<Status, Failure> {
         Command::Sync(args) if args.recursive => recursive::run(&project()?, args, output),
         Command::Sync(args) => sync::run(&project()?, args, output),
         Command::Add(args) => add::run(&project()?, args, output),
+        Command::Search(args) => search::run(args, output),
         Command::Remove(args) => {
             let project = project()?;
             write::run(&project, &args.write, false, output, |options| {

@@ -28,6 +28,16 @@ impl Output {
         }
     }
 
+    /// Asks for a value, which is not shown if it is a secret. An empty answer skips it.
+    pub(crate) fn ask_value(&mut self, question: &str, is_secret: bool) -> String {
+        if !is_secret || !self.is_interactive() {
+            return self.ask(question, "skip");
+        }
+        self.tell(format_args!("{BOLD}{question}{BOLD:#} [skip]"));
+        self.flush();
+        rpassword::prompt_password("Value (hidden): ").unwrap_or_default()
+    }
+
     /// The answer is empty if there is no terminal, or no more input.
     fn ask(&mut self, question: &str, default: &str) -> String {
         if !self.is_interactive() {

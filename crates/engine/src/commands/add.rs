@@ -48,7 +48,11 @@ impl Project<'_> {
                     }
                     replaced.push((known, own.get(name)));
                 }
-                entries.push((name.clone(), Some(server.to_json())));
+                let mut entry = server.to_json();
+                if let Some(description) = snippet.descriptions.get(name) {
+                    entry["description"] = description.as_str().into();
+                }
+                entries.push((name.clone(), Some(entry)));
             }
             file.set_servers(entries)?;
             notices.extend(snippet.diagnostics.iter().cloned());
@@ -68,6 +72,13 @@ impl Project<'_> {
                     }
                 }
             }
+            let used: std::collections::HashSet<_> =
+                snippet.servers.iter().flat_map(Server::variables).collect();
+            let is_new =
+                |name: &str| used.contains(name) && after.manifest.variable(name).is_none();
+            file.declare_variables(
+                snippet.variables.iter().filter(|variable| is_new(&variable.name)),
+            )?;
             let inputs = give_variables(&snippet.inputs, &after.manifest, notices);
             Ok(file.add_inputs(&inputs)?)
         })

@@ -141,14 +141,40 @@ impl ManifestFile {
         key: &str,
         value: Option<Value>,
     ) -> Result<(), Diagnostic> {
-        let refuse = |error| invalid(&self.key, &self.text, &error);
-        let document = Document::parse(&self.text, TOP).map_err(refuse)?;
-        let edits = [match value {
+        let edit = match value {
             Some(value) => Edit::Put(key.to_owned(), value),
             None => Edit::Remove(key.to_owned()),
-        }];
+        };
+        self.apply(TOP, &[edit])
+    }
+
+    /// Of two declarations with one name, the first counts.
+    pub(crate) fn declare_variables<'v>(
+        &mut self,
+        variables: impl Iterator<Item = &'v mcp_model::Variable>,
+    ) -> Result<(), Diagnostic> {
+        let (mut edits, mut seen) = (Vec::new(), HashSet::new());
+        for variable in variables.filter(|variable| seen.insert(&variable.name)) {
+            let members = [
+                ("description", json!(variable.description)),
+                ("secret", json!(variable.secret.then_some(true))),
+            ];
+            edits.push(Edit::Put(
+                variable.name.clone(),
+                members.into_iter().filter(|(_, value)| !value.is_null()).collect(),
+            ));
+        }
+        if edits.is_empty() {
+            return Ok(());
+        }
+        self.apply(Layout::map(Syntax::Json, &["variables"]), &edits)
+    }
+
+    fn apply(&mut self, layout: Layout<'static>, edits: &[Edit]) -> Result<(), Diagnostic> {
+        let refuse = |error| invalid(&self.key, &self.text, &error);
+        let document = Document::parse(&self.text, layout).map_err(refuse)?;
         if let Some(edited) =
-            document.apply(&edits, &|_| true, &mut Scaffold::default()).map_err(refuse)?
+            document.apply(edits, &|_| true, &mut Scaffold::default()).map_err(refuse)?
         {
             self.text = edited.into_text();
         }

@@ -1,17 +1,19 @@
 //! Servers that are about to be added, from a command line or from pasted text.
 
-mod registry;
+mod command;
+mod link;
+mod pasted;
+mod server_json;
+mod shell;
+mod stand_in;
+
+use std::collections::HashMap;
 
 use mcp_model::secret::{self, Lifted};
-use mcp_model::{AutoApprove, Code, Diagnostic, Endpoint, Input, Manifest, Server, Transport};
-use mcpsync_adapters_core::unwrap_mcp_remote;
-use mcpsync_config_edit::{Document, Layout, Syntax};
-use serde_json::Value;
+use mcp_model::{Code, Diagnostic, Endpoint, Input, Manifest, Server, Transport, Variable};
 
 use crate::import::drop_secret_extras;
-use crate::read::Content;
 use crate::read::client_file::looks_like_a_server;
-use crate::{Error, Project};
 
 const NAME: &str = "the snippet";
 const PRESETS: [(&str, &str); 2] = [
@@ -19,23 +21,55 @@ const PRESETS: [(&str, &str); 2] = [
     ("lsmcp", include_str!("presets/lsmcp.jsonc")),
 ];
 
-/// Servers for [`Project::add`], in which variables stand for any pasted secrets.
+/// Servers for [`Project::add`](crate::Project::add), in which variables stand for any pasted secrets.
 #[derive(Debug, Clone)]
 pub struct Snippet {
     pub(crate) servers: Vec<Server>,
     pub(crate) inputs: Vec<Input>,
     pub(crate) diagnostics: Vec<Diagnostic>,
+    pub(crate) variables: Vec<Variable>,
+    /// By the server's name.
+    pub(crate) descriptions: HashMap<String, String>,
     secrets: Vec<Lifted>,
 }
 
+/// The choices in reading pasted text.
+#[derive(Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct SnippetOptions<'a> {
+    /// Names a lone server, or picks one of several.
+    pub name: Option<&'a str>,
+    /// Picks among the ways that a `server.json` offers.
+    pub transport: Option<Transport>,
+    /// Picks among them too: `npm`, `pypi`, `oci`, `nuget` or `remote`.
+    pub via: Option<&'a str>,
+    /// Says whether this machine has a program, so that a package which can run here is preferred.
+    pub has_program: Option<&'a dyn Fn(&str) -> bool>,
+}
+
+impl std::fmt::Debug for SnippetOptions<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("SnippetOptions").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+/// Pasted text in the form of a manifest.
+#[derive(Default)]
+struct Draft {
+    manifest: serde_json::Value,
+    variables: Vec<Variable>,
+    notes: Vec<Diagnostic>,
+}
+
 impl Snippet {
-    /// Takes the secrets out of `servers`. A `command` that holds arguments is split, and the
+    /// Takes the secrets and the stand-ins, such as `YOUR_API_KEY`, out of `servers`. A `command` that holds arguments is split, and the
     /// variables that a container takes are named in `env`.
     pub fn new(mut servers: Vec<Server>) -> Self {
-        let (mut diagnostics, mut secrets) = (Vec::new(), Vec::new());
+        let (mut diagnostics, mut secrets, mut variables) = (Vec::new(), Vec::new(), Vec::new());
         let mut lifter = secret::Lifter::new(&mut secrets);
         for server in &mut servers {
             complete_command(server);
+            stand_in::replace(server, &mut variables, &mut diagnostics);
             let names = lifter.lift(server).join(", ");
             if !names.is_empty() {
                 let warning = Diagnostic::warning(
@@ -51,7 +85,24 @@ impl Snippet {
             diagnostics.extend(secret::doubts(server));
             diagnostics.extend(not_taken(&server.name.clone(), &drop_secret_extras(server)));
         }
-        Self { servers, inputs: Vec::new(), diagnostics, secrets }
+        Self {
+            servers,
+            inputs: Vec::new(),
+            diagnostics,
+            variables,
+            descriptions: HashMap::new(),
+            secrets,
+        }
+    }
+
+    /// Whether the text is an install link, which looks like a remote server's URL but holds a server.
+    pub fn is_install_link(text: &str) -> bool {
+        link::find(text).is_some()
+    }
+
+    /// What the text says about the variables that its servers use.
+    pub fn variables(&self) -> &[Variable] {
+        &self.variables
     }
 
     /// The names of the [presets](Self::preset).
@@ -116,152 +167,4 @@ fn not_taken(server: &str, keys: &[String]) -> Option<Diagnostic> {
             .with_server(server)
             .with_hint("if you want it, set it in the manifest or in the client")
     })
-}
-
-impl Project<'_> {
-    /// Reads what a server's README offers for any client, whole or in part and with or without a
-    /// Markdown fence, or a registry's `server.json`. Approvals in it are left out.
-    ///
-    /// `name` names a lone server, or picks one of several. `transport` picks among the ways that a
-    /// `server.json` offers.
-    ///
-    /// # Errors
-    /// If the text is not understood or holds no server.
-    pub fn snippet(
-        &self,
-        text: &str,
-        name: Option<&str>,
-        transport: Option<Transport>,
-    ) -> Result<Snippet, Error> {
-        let text = unfence(text.trim_start_matches('\u{feff}')).trim();
-        let text = if text.starts_with('"') { format!("{{{text}\n}}") } else { text.to_owned() };
-        let top = Document::parse(&text, Layout::map(Syntax::Json, &[])).ok();
-        let root: Value = top
-            .iter()
-            .flat_map(|top| top.names().filter_map(|key| Some((key, top.get(key)?))))
-            .collect();
-        let text = if registry::describes_a_server(&root) {
-            registry::to_manifest(&root, transport)?.to_string()
-        } else if looks_like_a_server(&root) {
-            let name = name.or(root["name"].as_str()).ok_or_else(|| {
-                Diagnostic::error(Code::USAGE, format!("{NAME} does not name its server"))
-                    .with_hint("give a name, as in `mcpsync add NAME -`")
-            })?;
-            serde_json::json!({ "mcpServers": { name: root } }).to_string()
-        } else if root["mcp"]["servers"].is_object() {
-            root["mcp"].to_string()
-        } else {
-            text
-        };
-
-        let Snippet { mut servers, inputs, diagnostics: mut found, .. } =
-            self.read_snippet(text)?;
-        match (name, &mut servers[..]) {
-            (_, []) => {
-                return Err(Diagnostic::error(Code::USAGE, format!("{NAME} holds no server"))
-                    .with_hint("a server has a `command` or a `url`")
-                    .into());
-            }
-            (Some(name), [only]) => name.clone_into(&mut only.name),
-            (Some(name), all) if all.iter().all(|server| server.name != name) => {
-                let error = Diagnostic::error(
-                    Code::UNKNOWN_SERVER,
-                    format!("{NAME} has several servers, and none is `{}`", name.escape_debug()),
-                );
-                return Err(error
-                    .with_hint("name one of them, or give no name to add them all")
-                    .into());
-            }
-            _ => servers.retain(|server| name.is_none_or(|name| server.name == name)),
-        }
-        // These are mended below, or else the manifest warns of them once it has the server.
-        found.retain(|found| ![Code::COMMAND_LINE, Code::NOT_FORWARDED].contains(&found.code()));
-        for server in &mut servers {
-            complete_command(server);
-            let note = unwrap_mcp_remote(server);
-            // A client's rules may have given the same note.
-            found.extend(note.filter(|note| {
-                found.iter().all(|old| old.message() != note.message() || old.client().is_none())
-            }));
-            if std::mem::take(&mut server.auto_approve) != AutoApprove::None {
-                found.extend(not_taken(&server.name, &["its approvals".into()]));
-            }
-        }
-        let mut snippet = Snippet { inputs, ..Snippet::new(servers) };
-        snippet.diagnostics.splice(..0, found);
-        Ok(snippet)
-    }
-
-    /// By the manifest's rules if it fits them, and otherwise by those of the client that it fits best.
-    fn read_snippet(&self, text: String) -> Result<Snippet, Error> {
-        let as_manifest = Manifest::parse(NAME.into(), &text);
-        let fits = |found: &Diagnostic| {
-            ![Code::TRANSPORT_UNKNOWN, Code::UNKNOWN_KEY].contains(&found.code())
-        };
-        let is_theirs = as_manifest.as_ref().map_or(true, |(manifest, found)| {
-            manifest.servers.is_empty() || !found.iter().all(fits)
-        });
-        let reading = is_theirs.then(|| self.read_by_content(NAME, &Content::utf8(&*text)));
-        let count = as_manifest.as_ref().map_or(0, |(manifest, _)| manifest.servers.len());
-        match reading {
-            Some(Ok(reading))
-                if reading
-                    .servers
-                    .iter()
-                    .filter(|entry| {
-                        entry.imported.server.is_some()
-                            && entry.imported.diagnostics.iter().all(is_about_command)
-                    })
-                    .count()
-                    >= count.max(1) =>
-            {
-                let (mut servers, mut found) = (Vec::new(), Vec::new());
-                for mut entry in reading.servers {
-                    let extra = entry
-                        .imported
-                        .server
-                        .iter_mut()
-                        .flat_map(|server| std::mem::take(&mut server.extra));
-                    entry.imported.unread_keys.extend(
-                        extra.flat_map(|(_, keys)| {
-                            keys.as_map().keys().cloned().collect::<Vec<_>>()
-                        }),
-                    );
-                    found.extend(
-                        entry
-                            .imported
-                            .diagnostics
-                            .into_iter()
-                            .chain(not_taken(&entry.name, &entry.imported.unread_keys)),
-                    );
-                    servers.extend(entry.imported.server);
-                }
-                Ok(Snippet {
-                    servers,
-                    inputs: reading.inputs,
-                    diagnostics: found,
-                    secrets: Vec::new(),
-                })
-            }
-            Some(Err(error)) if !text.starts_with('{') => Err(error.into()),
-            _ => {
-                let (manifest, mut found) = as_manifest?;
-                // The manifest warns of these itself, once it has the server.
-                found.retain(|found| found.code() != Code::LITERAL_PLACEHOLDER);
-                Ok(Snippet {
-                    servers: manifest.servers,
-                    inputs: manifest.inputs,
-                    diagnostics: found,
-                    secrets: Vec::new(),
-                })
-            }
-        }
-    }
-}
-
-/// The first fenced block of Markdown, or all of the text.
-fn unfence(text: &str) -> &str {
-    let is_markdown = text.lines().any(|line| line.trim_start().starts_with("```"));
-    let block = text.split("```").nth(1).filter(|_| is_markdown);
-    block.and_then(|block| block.split_once('\n')).map_or(text, |(_, code)| code)
 }
