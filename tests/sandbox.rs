@@ -157,6 +157,8 @@ impl Sandbox {
             .env_clear()
             .env("HOME", &self.home)
             .env("USERPROFILE", &self.home);
+        // No test may reach the official registry.
+        command.env("MCPSYNC_REGISTRY", "http://127.0.0.1:1");
         // On Windows, a program cannot use the network without this.
         command.envs(std::env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)));
         command
