@@ -8,6 +8,7 @@ mod keypath;
 mod profile;
 mod render;
 mod sh;
+mod tool_limits;
 
 pub use adapter::{Context, Imported, Rendered, Rung, TargetAdapter};
 pub use host::{Host, Location, Os, Scope};
@@ -17,3 +18,4 @@ pub use profile::{
     Timeout, Trap,
 };
 pub use render::Refusal;
+pub use tool_limits::{OfferedTool, SchemaFault};

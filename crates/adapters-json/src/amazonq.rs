@@ -5,6 +5,7 @@ use mcpsync_adapters_core::{Address, Environment, Evidence, Profile, Switch, Tim
 /// Amazon Q Developer's CLI.
 pub static AMAZONQ: Profile = Profile::json("amazonq", "Amazon Q", &["mcpServers"])
     .known_from(Evidence::Source)
+    .longest_tool_name((64, "SERVER___TOOL"))
     .project_files(&[".amazonq/mcp.json"])
     .user_files(&["{home}/.aws/amazonq/mcp.json"])
     .http(Address::typed("http"))

@@ -1,10 +1,18 @@
 use mcp_env_translate::Dialect;
 use mcp_model::Field;
-use mcpsync_adapters_core::{Address, Environment, Leniency, Os, Profile, Timeout, Trap};
+use mcpsync_adapters_core::{
+    Address, Environment, Leniency, Os, Profile, SchemaFault, Timeout, Trap,
+};
 
 /// Claude Code.
 pub static CLAUDE: Profile = Profile::json("claude", "Claude Code", &["mcpServers"])
     .run_as("2.1.358")
+    .longest_tool_name((64, "mcp__SERVER__TOOL"))
+    .refused_schemas(&[
+        SchemaFault::ChoiceAtRoot,
+        SchemaFault::OddPropertyName,
+        SchemaFault::OutputIsNoObject,
+    ])
     .project_files(&[".mcp.json"])
     .user_files(&["{CLAUDE_CONFIG_DIR}/.claude.json", "{home}/.claude.json"])
     .accepts(&[Leniency::Bom])

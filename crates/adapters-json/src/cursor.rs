@@ -4,6 +4,8 @@ use mcpsync_adapters_core::{Address, Environment, Evidence, Profile, Trap};
 /// Cursor, and its CLI.
 pub static CURSOR: Profile = Profile::json("cursor", "Cursor", &["mcpServers"])
     .known_from(Evidence::Docs)
+    .most_tools(40)
+    .longest_tool_name((60, "SERVER:TOOL"))
     .project_files(&[".cursor/mcp.json"])
     .user_files(&["{home}/.cursor/mcp.json"])
     .trust_step("switch the project's servers on in its MCP settings")

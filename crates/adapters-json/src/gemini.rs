@@ -1,12 +1,22 @@
 use mcp_env_translate::Dialect;
 use mcp_model::Field;
-use mcpsync_adapters_core::{Address, Approval, Environment, Leniency, Profile, Timeout, Trap};
+use mcpsync_adapters_core::{
+    Address, Approval, Environment, Leniency, Profile, SchemaFault, Timeout, Trap,
+};
 
 const TIMEOUT: Timeout = Timeout::millis("timeout").by_default(600);
 
 /// Gemini CLI.
 pub static GEMINI: Profile = Profile::json("gemini", "Gemini CLI", &["mcpServers"])
     .run_as("0.72.0")
+    .most_tools(512)
+    .longest_tool_name((63, "mcp_SERVER_TOOL"))
+    .refused_schemas(&[
+        SchemaFault::ArrayWithoutItems,
+        SchemaFault::ReferenceWithSiblings,
+        SchemaFault::PropertiesOnNonObject,
+        SchemaFault::OutputIsNoObject,
+    ])
     .project_files(&[".gemini/settings.json"])
     .user_files(&["{GEMINI_CLI_HOME}/.gemini/settings.json", "{home}/.gemini/settings.json"])
     .accepts(&[Leniency::Comments])

@@ -1,10 +1,15 @@
 use mcp_env_translate::Dialect;
 use mcp_model::Field;
-use mcpsync_adapters_core::{Address, AlsoReads, Environment, Leniency, Profile, Trap};
+use mcpsync_adapters_core::{
+    Address, AlsoReads, Environment, Leniency, Profile, SchemaFault, Trap,
+};
 
 /// Visual Studio Code. It was run as code-server, its build for the browser.
 pub static VSCODE: Profile = Profile::json("vscode", "VS Code", &["servers"])
     .run_as("1.114 and 1.139")
+    .most_tools(128)
+    .longest_tool_name((64, "mcp_SERVER_TOOL"))
+    .refused_schemas(&[SchemaFault::ArrayWithoutItems])
     .project_files(&[".vscode/mcp.json"])
     .user_files(&[
         "{app}/Code/User/mcp.json",

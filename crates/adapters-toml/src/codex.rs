@@ -1,11 +1,14 @@
 use mcp_env_translate::Dialect;
 use mcpsync_adapters_core::{
-    Address, Approval, ApprovalModes, Environment, Leniency, Profile, Switch, Timeout, Trap,
+    Address, Approval, ApprovalModes, Environment, Leniency, Profile, SchemaFault, Switch, Timeout,
+    Trap,
 };
 
 /// Codex CLI.
 pub static CODEX: Profile = Profile::new("codex", "Codex", crate::TABLES)
     .run_as("0.177.3")
+    .longest_tool_name((64, "mcp__SERVER__TOOL"))
+    .refused_schemas(&[SchemaFault::ArrayWithoutItems])
     .project_files(&[".codex/config.toml"])
     .user_files(&["{CODEX_HOME}/config.toml", "{home}/.codex/config.toml"])
     .accepts(Leniency::ALL)

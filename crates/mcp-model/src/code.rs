@@ -109,6 +109,8 @@ codes! {
     STAND_IN "stand-in" "A pasted server holds an example, such as `/path/to/files`, where your own value belongs."
     STDOUT_NOISE "stdout-noise" "A server prints something other than the protocol on stdout."
     SYNTAX "syntax" "The manifest is not valid JSON with comments."
+    TOOL_FAILED "tool-failed" "A tool that was called reported an error, or is switched off."
+    TOOL_LIMIT "tool-limit" "A client is known to refuse so many tools, so long a name, or such a schema."
     TOOLS_EXPOSED "tools-exposed" "The client cannot enforce a tool filter, so all tools are exposed."
     TRANSPORT_UNKNOWN "transport-unknown" "A server has neither `command` nor `url`, and no inherited server to patch, so it is skipped."
     TRANSPORT_UNSUPPORTED "transport-unsupported" "The client lacks the server's transport, so it is left out."

@@ -80,11 +80,12 @@ impl Invocation {
                 flag("tools", "none");
             }
             for tool in tools {
-                flag("only-tool", tool);
+                // An older release refuses the flag for a pattern, where it would take one for a name.
+                flag(if tool.contains('*') { "only-matching" } else { "only-tool" }, tool);
             }
         }
         for tool in &server.disabled_tools {
-            flag("hide-tool", tool);
+            flag(if tool.contains('*') { "hide-matching" } else { "hide-tool" }, tool);
         }
         if let Some(limit) = server.startup_timeout {
             flag("startup-timeout", &limit.as_secs_f64().to_string());
@@ -148,8 +149,10 @@ impl Invocation {
                     .types
                     .push(pair().map(|(variable, kind)| (variable, kind.to_string()))?),
                 "tools" => server.enabled_tools = Some(Vec::new()),
-                "only-tool" => server.enabled_tools.get_or_insert_default().push(value),
-                "hide-tool" => server.disabled_tools.push(value),
+                "only-tool" | "only-matching" => {
+                    server.enabled_tools.get_or_insert_default().push(value)
+                }
+                "hide-tool" | "hide-matching" => server.disabled_tools.push(value),
                 "startup-timeout" => server.startup_timeout = Some(seconds()?),
                 "tool-timeout" => server.tool_timeout = Some(seconds()?),
                 "empty" => invocation.empty_is_unset = true,

@@ -69,6 +69,7 @@ pub(crate) const TOP: &[Key] = &[
         Shape::Object(POLICY),
         "Rules that every server must keep. Those of all layers apply.",
     ),
+    key("use", Shape::Texts, "The groups whose servers are on. Default: all."),
     key("inputs", Shape::ListOf(INPUT), "Values that VS Code prompts for, used as ${input:id}."),
     key("variables", Shape::MapOf(VARIABLE), "The variables that servers use, by name."),
     key(
@@ -145,10 +146,11 @@ pub(crate) const SERVER: &[Key] = &[
         "false switches the server off, or leaves it out where a client has no switch.",
     ),
     key("disabled", Shape::Switch, "The opposite of enabled."),
+    key("groups", Shape::Texts, "Makes the server be on only while one of these groups is in use."),
     key("targets", Shape::Clients, "The only clients that get this server."),
     key("allow", Shape::Codes, "Codes of the warnings that are accepted for this server."),
-    key("enabledTools", Shape::Texts, "The only tools to offer."),
-    key("disabledTools", Shape::Texts, "Tools not to offer."),
+    key("enabledTools", Shape::Texts, "The only tools to offer. A * stands for any text."),
+    key("disabledTools", Shape::Texts, "Tools not to offer. A * stands for any text."),
     key("startupTimeoutSec", Shape::Seconds, "How long the server may take to start."),
     key("toolTimeoutSec", Shape::Seconds, "How long a tool call may take."),
     key(

@@ -32,6 +32,8 @@ pub struct Manifest {
     pub launcher: Option<Launcher>,
     /// The systems on which every entry must work: `linux`, `macos` or `windows`.
     pub systems: Vec<String>,
+    /// The groups whose servers are on; `None` for all. The other servers are switched off already.
+    pub groups_in_use: Option<Vec<String>>,
     /// The policy of each layer that has one.
     pub policies: Vec<crate::Policy>,
     /// Values that VS Code prompts for.
@@ -53,6 +55,18 @@ impl Manifest {
     /// The server with exactly this name.
     pub fn server(&self, name: &str) -> Option<&Server> {
         self.servers.iter().find(|server| server.name == name)
+    }
+
+    /// Whether `use` names this group, or there is no `use`.
+    pub fn uses_group(&self, group: &str) -> bool {
+        self.groups_in_use
+            .as_ref()
+            .is_none_or(|used| used.iter().any(|pattern| crate::matches_pattern(pattern, group)))
+    }
+
+    /// Whether the server has groups, and none of them is in use.
+    pub fn leaves_out(&self, server: &Server) -> bool {
+        !server.groups.is_empty() && !server.groups.iter().any(|group| self.uses_group(group))
     }
 
     /// What is declared about the variable of this name.

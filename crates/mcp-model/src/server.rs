@@ -30,6 +30,8 @@ pub struct Server {
     pub endpoint: Endpoint,
     /// Whether clients should use it.
     pub enabled: bool,
+    /// Its groups. If it has any, it is on only while one of them is in use.
+    pub groups: Vec<String>,
     /// The only clients that get it; `None` for all.
     pub targets: Option<Vec<String>>,
     /// Codes of the warnings that are accepted for it.
@@ -213,6 +215,7 @@ impl Server {
             name: name.into(),
             endpoint,
             enabled: true,
+            groups: Vec::new(),
             targets: None,
             allow: Vec::new(),
             enabled_tools: None,
@@ -241,6 +244,13 @@ impl Server {
     /// Whether its `targets` let it reach this client.
     pub fn is_for(&self, client: &str) -> bool {
         self.targets.as_ref().is_none_or(|targets| targets.iter().any(|id| id == client))
+    }
+
+    /// Whether its filter, in which `*` stands for any text, lets this tool through.
+    pub fn offers_tool(&self, tool: &str) -> bool {
+        let fits = |pattern: &String| crate::matches_pattern(pattern, tool);
+        self.enabled_tools.as_ref().is_none_or(|patterns| patterns.iter().any(fits))
+            && !self.disabled_tools.iter().any(fits)
     }
 
     /// Whether it restricts its tools.

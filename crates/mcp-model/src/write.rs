@@ -27,6 +27,7 @@ impl Server {
         }
         entry.extend(without_empty(json!({
             "enabled": (!self.enabled).then_some(false),
+            "groups": self.groups,
             "disabledTools": self.disabled_tools,
             "startupTimeoutSec": self.startup_timeout.map(seconds),
             "toolTimeoutSec": self.tool_timeout.map(seconds),

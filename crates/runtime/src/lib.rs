@@ -31,7 +31,7 @@ pub use machine::{Machine, Origin};
 pub use needs::VariableNeed;
 pub use pin::{NewerRelease, Pinned, ProjectProbe, RuntimeStatus};
 pub use pin::{PinAction, PinOptions, PinReport, ProjectPin, RuntimePin, ServerPin};
-pub use probe::{Handshake, Probe};
+pub use probe::{Handshake, Probe, ToolCall};
 pub use registry::{Registry, RegistryEntry};
 pub use serve::{ServeOptions, Views, serve};
 pub use sessions::{Dotenv, Session, Store, Stored, read_dotenv};

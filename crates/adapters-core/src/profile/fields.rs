@@ -137,6 +137,12 @@ facts! {
         guarded_keys: Names = &[];
     }
     optional {
+        /// The most tools that it can give a model, from all servers together.
+        most_tools: usize;
+        /// The longest name of a tool that it takes, and the name's form, as `mcp__SERVER__TOOL`.
+        longest_tool_name: (usize, &'static str);
+        /// What it, or its model's API, is known to refuse in a tool's schema.
+        refused_schemas: &'static [crate::SchemaFault];
         /// The release that was run against a server that records what it receives.
         release_run: &'static str;
         /// An edition or older release that reads the same file otherwise: what people call it, and

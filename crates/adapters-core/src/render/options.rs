@@ -69,11 +69,17 @@ impl ToolFilter {
         };
         let mut lists = Vec::new();
         let mut is_complete = disabled_key.is_some() || !has_disabled_tools;
-        if let Some(enabled) = &server.enabled_tools {
+        // No client is known to take patterns.
+        let is_pattern = |tool: &String| tool.contains('*');
+        let hides_by_pattern = server.disabled_tools.iter().any(is_pattern);
+        is_complete &= !hides_by_pattern;
+        if server.enabled_tools.iter().flatten().any(is_pattern) {
+            is_complete = false;
+        } else if let Some(enabled) = &server.enabled_tools {
             let mut tools = enabled.clone();
             // A list of the only tools to offer can exclude the disabled ones by itself.
-            if disabled_key.is_none() {
-                tools.retain(|tool| !server.disabled_tools.contains(tool));
+            if disabled_key.is_none() || hides_by_pattern {
+                tools.retain(|tool| server.offers_tool(tool));
             }
             let may_mean_all = tools.is_empty() && !client.empty_list_allows_none();
             match client.enabled_tools_key {
@@ -84,8 +90,10 @@ impl ToolFilter {
                 _ => is_complete = false,
             }
         }
-        if let Some(key) = disabled_key {
-            lists.push((key, server.disabled_tools.clone()));
+        let mut names = server.disabled_tools.clone();
+        names.retain(|tool| !is_pattern(tool));
+        if let Some(key) = disabled_key.filter(|_| !names.is_empty()) {
+            lists.push((key, names));
         }
         Self { lists, is_complete }
     }
@@ -210,7 +218,9 @@ impl Options<'_, '_> {
             (AutoApprove::All, Some(Approval::All(key)), _) => set(self.entry, key, true),
             // A list can approve every tool only if the server names the tools that it offers.
             (AutoApprove::Tools(tools), Some(Approval::List(key)), _)
-            | (AutoApprove::All, Some(Approval::List(key)), Some(tools)) => {
+            | (AutoApprove::All, Some(Approval::List(key)), Some(tools))
+                if server.auto_approve != AutoApprove::All || !tools.concat().contains('*') =>
+            {
                 set(self.entry, key, tools.clone());
             }
             (AutoApprove::All, Some(Approval::ByMode(modes)), _) => {

@@ -88,6 +88,9 @@ pub(crate) struct AddArgs {
     /// The program's working directory, from the project root
     #[arg(long, value_name = "DIR")]
     pub(crate) cwd: Option<String>,
+    /// The groups that it belongs to, for `mcpsync use`
+    #[arg(long, value_delimiter = ',', value_name = "GROUP")]
+    pub(crate) group: Vec<String>,
     /// The only clients that get this server
     #[arg(long, value_delimiter = ',', value_name = "CLIENTS")]
     pub(crate) only: Option<Vec<String>>,

@@ -4,6 +4,7 @@ mod manifest;
 mod organisation;
 mod runtime;
 mod sync;
+mod tools;
 
 use camino::Utf8PathBuf;
 use clap::{Args, Parser, Subcommand};
@@ -12,6 +13,7 @@ pub(crate) use manifest::{AddArgs, ImportArgs, InitArgs, RegistryArgs, SearchArg
 pub(crate) use organisation::{FetchArgs, OutdatedArgs};
 pub(crate) use runtime::{CheckArgs, EnvArgs, EnvCommand, LoginArgs, PinArgs, ServeArgs, SetArgs};
 pub(crate) use sync::{SecretsMode, SyncArgs, ViewArgs, WriteArgs};
+pub(crate) use tools::{CallArgs, SwitchArgs, ToolsArgs, UseArgs};
 
 use crate::output::Format;
 
@@ -39,7 +41,9 @@ impl Cli {
             Command::Sync(args) => args.local,
             Command::Add(args) => args.local,
             Command::Import(args) => args.local,
-            Command::Remove(args) | Command::Enable(args) | Command::Disable(args) => args.local,
+            Command::Remove(args) => args.local,
+            Command::Enable(args) | Command::Disable(args) => args.servers.local,
+            Command::Use(_) => !self.user,
             _ => false,
         }
     }
@@ -64,10 +68,12 @@ pub(crate) enum Command {
     Search(SearchArgs),
     /// Remove servers from the manifest, or with --target from those clients, and sync
     Remove(ServersArgs),
-    /// Switch servers on, and sync
-    Enable(ServersArgs),
-    /// Switch servers off, and sync
-    Disable(ServersArgs),
+    /// Switch servers or single tools on, and sync
+    Enable(SwitchArgs),
+    /// Switch servers or single tools off, and sync
+    Disable(SwitchArgs),
+    /// Choose the groups of servers that are on for you, and sync; or show them
+    Use(UseArgs),
     /// Bring servers and edits from clients' files into the manifest
     Import(ImportArgs),
     /// Take back the last change
@@ -80,6 +86,10 @@ pub(crate) enum Command {
     Targets,
     /// Find out why a server does not work: variables, commands, drift, and a real handshake
     Check(CheckArgs),
+    /// Show each server's tools, and what they cost in the model's context
+    Tools(ToolsArgs),
+    /// Call one tool of a server
+    Call(CallArgs),
     /// Start or bridge one server on stdin and stdout
     Run {
         /// The server

@@ -26,6 +26,9 @@ pub(super) fn run(
 ) -> Result<Status, Failure> {
     let mut warnings = Vec::new();
     let mut snippet = snippet(project, args, &mut warnings, output)?;
+    for server in snippet.servers_mut() {
+        server.groups.extend_from_slice(&args.group);
+    }
     if args.only.is_some() {
         for server in snippet.servers_mut() {
             server.targets = args.only.clone();

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anstyle::Style;
 use mcp_model::pin::Standing;
 use mcp_model::{Code, Diagnostic, Server, Severity};
-use mcpsync_adapters_core::Rung;
+use mcpsync_adapters_core::{OfferedTool, Rung};
 use mcpsync_engine::{Project, Source};
 use mcpsync_runtime::{
     CheckMode, CheckStatus, Machine, ProjectCheck, ProjectContext, ServerCheck, ServerToCheck,
@@ -14,7 +14,7 @@ use mcpsync_runtime::{
 use serde::Serialize;
 
 use super::pin::RESTART;
-use super::write;
+use super::{offered, write};
 use crate::args::{CheckArgs, SecretsMode};
 use crate::failure::{Failure, Status};
 use crate::output::{
@@ -66,6 +66,19 @@ pub(super) fn run(
     }
 
     fail_if_bridge_lacks_login(project, args, &mut diagnostics)?;
+    let mut listings = Vec::new();
+    for check in checks.iter().filter(|check| !check.definitions.is_empty()) {
+        listings
+            .extend(source.server(&check.name).ok().map(|server| (server, &check.definitions[..])));
+    }
+    let mut warnings = Vec::new();
+    for (client, tools) in offered::by_client(project, &args.view, &listings)? {
+        let tools: Vec<_> =
+            tools.iter().map(|(server, tool)| OfferedTool::new(server, tool)).collect();
+        warnings.extend(client.warn_of_tools(&tools));
+    }
+    source.manifest().drop_allowed(&mut warnings);
+    diagnostics.extend(warnings);
 
     let status = Status::incomplete_if(diagnostics.iter().any(Diagnostic::is_error));
     output.table(checks.iter().flat_map(|check| rows(project, check, mode)).collect());
@@ -74,7 +87,7 @@ pub(super) fn run(
     }
     output.conclude(status, &diagnostics, || CheckResult { servers: &checks });
     for check in &checks {
-        print_stderr(check, output);
+        print_stderr(&check.name, check.stderr.as_deref().unwrap_or_default(), output);
     }
     if checks.iter().any(|check| check.is_per_project) {
         output.step(RESTART);
@@ -127,10 +140,9 @@ fn fail_if_bridge_lacks_login(
     Ok(())
 }
 
-fn print_stderr(check: &ServerCheck, output: &mut Output) {
-    let lines = check.stderr.as_deref().unwrap_or_default();
+pub(super) fn print_stderr(server: &str, lines: &[String], output: &mut Output) {
     if !lines.is_empty() {
-        output.remark(format_args!("the end of the stderr of `{}`:", printable(&check.name)));
+        output.remark(format_args!("the end of the stderr of `{}`:", printable(server)));
     }
     for line in lines {
         output.remark(format_args!("  {DIM}|{DIM:#} {}", printable(line)));

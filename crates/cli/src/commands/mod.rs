@@ -1,17 +1,20 @@
 //! One module for each command.
 
 mod add;
+mod call;
 mod check;
 mod entry_state;
 mod env;
 mod explain;
 mod fetch;
 mod generate;
+mod groups;
 mod import;
 mod inherited;
 mod list;
 mod login;
 mod missing_values;
+mod offered;
 mod outdated;
 mod pin;
 mod recursive;
@@ -20,6 +23,7 @@ mod search;
 mod serve;
 mod sync;
 mod targets;
+mod tools;
 mod user_servers;
 mod write;
 
@@ -57,16 +61,23 @@ pub(crate) fn run(cli: &Cli, output: &mut Output) -> Result<Status, Failure> {
         }
         Command::Enable(args) => {
             let project = project()?;
-            write::run(&project, &args.write, false, output, |options| {
-                project.enable(&args.names, options)
+            write::run(&project, &args.servers.write, false, output, |options| match &args.tool[..]
+            {
+                [] => project.enable(&args.servers.names, options),
+                tools => project.enable_tools(&args.servers.names, tools, options),
             })
         }
         Command::Disable(args) => {
             let project = project()?;
-            write::run(&project, &args.write, false, output, |options| {
-                project.disable(&args.names, options)
+            write::run(&project, &args.servers.write, false, output, |options| match &args.tool[..]
+            {
+                [] => project.disable(&args.servers.names, options),
+                tools => project.disable_tools(&args.servers.names, tools, options),
             })
         }
+        Command::Use(args) => groups::run(&project()?, args, output),
+        Command::Tools(args) => tools::run(&project()?, args, output),
+        Command::Call(args) => call::run(&project()?, args, output),
         Command::Undo => {
             let project = project()?;
             let report = project.undo()?;

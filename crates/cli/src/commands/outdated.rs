@@ -88,7 +88,7 @@ pub(super) fn run(
         return update(project, &fetcher, &copies, &found, output);
     }
 
-    let mut rows = vec![header(["NAME", "CURRENT", "NEWEST", "TO MOVE IT"])];
+    let mut rows = vec![header(["name", "current", "newest", "to move it"])];
     for outdated in &mut found {
         if project.workspace() != project.root() {
             outdated.command = outdated.command.replacen("--update", "--user --update", 1);

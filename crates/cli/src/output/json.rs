@@ -27,3 +27,15 @@ impl<'a, T> Envelope<'a, T> {
 /// The result of a command that has only diagnostics to give.
 #[derive(Serialize)]
 pub(crate) struct NoResult {}
+
+/// JSON may hold the control characters above ASCII's as they are, and a terminal obeys some of them.
+pub(super) fn escape_controls(json: String) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        match c {
+            '\u{7f}'..='\u{9f}' => escaped.push_str(&format!("\\u{:04x}", u32::from(c))),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}

@@ -169,7 +169,7 @@ impl Output {
                 return collected.extend(serde_json::to_value(envelope));
             }
             match serde_json::to_string_pretty(&envelope) {
-                Ok(object) => self.push(Stream::Stdout, object),
+                Ok(object) => self.push(Stream::Stdout, json::escape_controls(object)),
                 Err(error) => self.check_stdout(Err(error.into())),
             }
         }

@@ -79,6 +79,7 @@ impl Project<'_> {
             if !options.strict {
                 plan.report.diagnostics.retain(|diagnostic| {
                     diagnostic.is_error()
+                        || diagnostic.code() == Code::NOT_PLACED
                         || diagnostic.server().is_none_or(|name| file.has_edited(name))
                 });
             }

@@ -1,6 +1,7 @@
 //! The operations of a [`Project`](crate::Project). Each plans with the steps, and then may write.
 
 mod add;
+mod choose;
 mod diagnose;
 mod edit;
 pub(crate) mod manifest_file;

@@ -59,6 +59,16 @@ impl Project<'_> {
             let mut entries = Vec::new();
             for name in names.iter().filter(|name| seen.insert(*name)) {
                 self.refuse_unknown_server(file, &before, verb, name)?;
+                if enabled && before.manifest.leaves_out(before.server(name)?) {
+                    let hint = format!(
+                        "run `mcpsync use {}`",
+                        mcp_model::shell_word(&before.server(name)?.groups.join(","))
+                    );
+                    return Err(Diagnostic::error(Code::USAGE, "none of its groups is in use")
+                        .with_server(name)
+                        .with_hint(hint)
+                        .into());
+                }
                 if before.server(name)?.enabled != enabled {
                     entries.push((name.clone(), without_switch(own.get(name))));
                 }

@@ -192,6 +192,17 @@ impl Source {
         &self.manifest
     }
 
+    /// Forgets every `allow`, so that a later report has all its warnings.
+    pub fn accept_no_warnings(&mut self) {
+        self.manifest.allow.clear();
+        for server in &mut self.manifest.servers {
+            server.allow.clear();
+        }
+        if let Some(team) = &mut self.team {
+            team.accept_no_warnings();
+        }
+    }
+
     /// The warnings from reading it. A sync's report repeats them.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics

@@ -31,7 +31,7 @@ impl Layers {
     /// - A server with a `command` or a `url` replaces a lower one of its name. An entry with
     ///   neither patches the lower one.
     /// - An input or a variable replaces a lower one of its name.
-    /// - `targets`, `launcher`, `session` and `dotenv` are inherited if they are not set.
+    /// - `targets`, `launcher`, `use`, `session` and `dotenv` are inherited if they are not set.
     /// - The `systems` and the `policy` of all layers count.
     /// - A base's `autoApprove` and top-level `allow` are ignored.
     /// - The personal layer's `targets` add to the others.
@@ -108,6 +108,7 @@ impl Merger {
             None => {}
         }
         merged.launcher = settings.launcher.or(merged.launcher);
+        merged.groups_in_use = settings.groups_in_use.or(merged.groups_in_use.take());
         merged.session = settings.session.or(merged.session.take());
         merged.dotenv = settings.dotenv.or(merged.dotenv.take());
         merged.systems.extend(settings.systems);
@@ -148,6 +149,11 @@ impl Merger {
         if let Some(targets) = &mut manifest.targets {
             let lower: HashSet<_> = targets.iter().cloned().collect();
             targets.extend(self.personal_targets.iter().filter(|id| !lower.contains(*id)).cloned());
+        }
+        for index in 0..manifest.servers.len() {
+            if manifest.leaves_out(&manifest.servers[index]) {
+                manifest.servers[index].enabled = false;
+            }
         }
         if let Some(session) = &manifest.session {
             for server in &mut manifest.servers {
@@ -220,23 +226,20 @@ fn restrict(
 
 /// The key by which `lower` hides a tool that `higher` offers.
 fn dropped_restriction(lower: &Server, higher: &Server) -> Option<&'static str> {
-    let hidden: HashSet<_> = higher.disabled_tools.iter().collect();
-    // This is `None` if `higher` offers every tool that it does not hide.
-    let offered: Option<HashSet<_>> = higher
-        .enabled_tools
-        .as_ref()
-        .map(|tools| tools.iter().filter(|tool| !hidden.contains(tool)).collect());
-    if let Some(allowed) = &lower.enabled_tools {
-        let allowed: HashSet<_> = allowed.iter().collect();
-        if offered.as_ref().is_none_or(|offered| !offered.is_subset(&allowed)) {
-            return Some("enabledTools");
-        }
-    }
-    let is_offered = |tool: &String| match &offered {
-        Some(offered) => offered.contains(tool),
-        None => !hidden.contains(tool),
+    // A pattern is taken for a tool of that name, which any wider pattern covers too.
+    let mut offered = higher.enabled_tools.iter().flatten().filter(|tool| higher.offers_tool(tool));
+    let is_allowed = |allowed: &[String], tool: &String| {
+        allowed.iter().any(|pattern| crate::matches_pattern(pattern, tool))
     };
-    if lower.disabled_tools.iter().any(is_offered) { Some("disabledTools") } else { None }
+    if let Some(allowed) = &lower.enabled_tools
+        && (higher.enabled_tools.is_none() || !offered.all(|tool| is_allowed(allowed, tool)))
+    {
+        return Some("enabledTools");
+    }
+    let mut named = lower.disabled_tools.iter().chain(higher.enabled_tools.iter().flatten());
+    named
+        .any(|tool| higher.offers_tool(tool) && is_allowed(&lower.disabled_tools, tool))
+        .then_some("disabledTools")
 }
 
 fn keep_last_of_each_name<T>(items: &mut Vec<T>, name: impl Fn(&T) -> &String) {

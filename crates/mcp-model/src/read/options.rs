@@ -27,6 +27,7 @@ impl Reader {
             match member.key {
                 "targets" => server.targets = value.map(|list| self.texts(list)),
                 "allow" => server.allow = value.map(|list| self.codes(list)).unwrap_or_default(),
+                "groups" => server.groups = value.map(|list| self.texts(list)).unwrap_or_default(),
                 "enabledTools" => server.enabled_tools = value.map(|list| self.texts(list)),
                 "disabledTools" => {
                     server.disabled_tools = value.map(|list| self.texts(list)).unwrap_or_default();

@@ -50,6 +50,7 @@ impl Reader {
         for member in settings.iter().filter(|member| !member.is_null()) {
             match member.key {
                 "targets" => manifest.targets = Some(self.texts(member)),
+                "use" => manifest.groups_in_use = Some(self.texts(member)),
                 "allow" => manifest.allow = self.codes(member),
                 "launcher" => manifest.launcher = self.launcher(member),
                 "systems" => manifest.systems = self.systems(member),

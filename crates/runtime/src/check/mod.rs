@@ -294,6 +294,9 @@ impl<'a> Findings<'a> {
             status: self.status(),
             login: None,
             tools: handshake.map(|handshake| handshake.tools.clone()),
+            definitions: handshake
+                .map(|handshake| handshake.definitions.clone())
+                .unwrap_or_default(),
             startup: handshake.map(|handshake| handshake.startup),
             protocol: handshake.map(|handshake| handshake.protocol.clone()),
             projects: self.project_reports(mode),

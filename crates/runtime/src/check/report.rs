@@ -19,6 +19,9 @@ pub struct ServerCheck {
     pub status: CheckStatus,
     /// Its tools, if it was started and answered.
     pub tools: Option<Vec<String>>,
+    /// The whole definitions of those tools. This is not serialized.
+    #[serde(skip)]
+    pub definitions: Vec<serde_json::Value>,
     /// The time from its start to the end of the handshake, if it answered.
     #[serde(rename = "startup_ms", serialize_with = "as_milliseconds")]
     pub startup: Option<Duration>,

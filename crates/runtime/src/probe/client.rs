@@ -17,7 +17,8 @@ use rmcp::{ErrorData, ServiceError};
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-use super::Handshake;
+use super::{Handshake, ToolCall};
+use crate::Launch;
 use crate::wire::{Link, Message, PARSE_ERROR, TRANSPORT_FAILED};
 
 /// Language servers may answer a first call before they have loaded the project.
@@ -32,7 +33,17 @@ pub(super) enum Opening {
     Discover,
 }
 
+/// What to do once the tools are known.
+#[derive(Clone, Copy)]
+pub(super) enum Task<'a> {
+    List,
+    Probe(&'a ProbeCall),
+    Call(&'a Launch, &'a ToolCall),
+}
+
 pub(super) enum Fault {
+    /// The server works, but the call is wrong or failed. It is never tried again.
+    NotCalled(Diagnostic),
     NotStarted(Diagnostic),
     /// The flag says whether the server asks for an OAuth login, and not for some other credential.
     Unauthorized(String, bool),
@@ -96,7 +107,7 @@ pub(super) async fn converse(
     opening: Opening,
     start: Instant,
     deadline: Instant,
-    call: Option<&ProbeCall>,
+    task: Task<'_>,
 ) -> Result<Handshake, Fault> {
     let Link { to_server, from_server } = link;
     // The link ends with this function, whatever rmcp's own task is doing then.
@@ -120,16 +131,49 @@ pub(super) async fn converse(
             Some(_) => server.list_all_tools().await?,
             None => Vec::new(),
         };
-        if let Some(call) = call {
+        if let Task::Probe(call) = task {
             call_until_it_succeeds(&server, call).await?;
         }
-        Ok(Handshake {
+        let handshake = Handshake {
             protocol: info.protocol_version.to_string(),
             startup,
+            definitions: tools.iter().map(|tool| serde_json::json!(tool)).collect(),
             tools: tools.into_iter().map(|tool| tool.name.into()).collect(),
-        })
+            result: Value::Null,
+        };
+        Ok((server, handshake))
     };
-    tokio::time::timeout_at(deadline.into(), talk).await.unwrap_or(Err(Fault::TimedOut))
+    let (server, mut handshake) =
+        tokio::time::timeout_at(deadline.into(), talk).await.unwrap_or(Err(Fault::TimedOut))?;
+    if let Task::Call(launch, call) = task {
+        let arguments =
+            call.arguments_for(launch, &handshake.definitions).map_err(Fault::NotCalled)?;
+        let request = CallToolRequestParams::new(call.tool.clone()).with_arguments(arguments);
+        let outcome = tokio::time::timeout(
+            call.time_limit.unwrap_or(Duration::MAX),
+            server.call_tool(request),
+        )
+        .await;
+        handshake.result = match outcome
+            .map_err(|_| Fault::TimedOut)
+            .and_then(|result| result.map_err(Fault::from))
+        {
+            Ok(result) => serde_json::json!(result),
+            Err(Fault::TimedOut) => {
+                return Err(Fault::NotCalled(call.failure("took longer than `toolTimeoutSec`")));
+            }
+            Err(Fault::Closed) => {
+                return Err(Fault::NotCalled(call.failure("got no answer, since the server ended")));
+            }
+            Err(Fault::Other(cause)) => {
+                return Err(Fault::NotCalled(
+                    call.failure(&format!("failed: {}", launch.mask.apply(&cause))),
+                ));
+            }
+            Err(fault) => return Err(fault),
+        };
+    }
+    Ok(handshake)
 }
 
 async fn call_until_it_succeeds(

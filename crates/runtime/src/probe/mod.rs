@@ -1,5 +1,7 @@
 //! Starts servers as a client would, and asks each for its tools.
 
+mod arguments;
+mod call;
 mod client;
 
 use std::process::Stdio;
@@ -9,7 +11,8 @@ use futures_util::stream::{self, StreamExt};
 use mcp_model::pin::ProbeCall;
 use mcp_model::{Code, Diagnostic, did_you_mean};
 
-use self::client::{Fault, Opening};
+pub use self::call::ToolCall;
+use self::client::{Fault, Opening, Task};
 use crate::launch::Target;
 use crate::wire::{self, Ending};
 use crate::{Launch, Supervisor, bridge};
@@ -41,6 +44,10 @@ pub struct Handshake {
     pub startup: Duration,
     /// All of its tools, whatever the filter.
     pub tools: Vec<String>,
+    /// Their whole definitions, in the same order.
+    pub definitions: Vec<serde_json::Value>,
+    /// The result of the tool that was called, if one was.
+    result: serde_json::Value,
 }
 
 impl Supervisor {
@@ -72,7 +79,7 @@ impl Supervisor {
         let count = jobs.len();
         let probes = stream::iter(jobs).enumerate().map(async |(index, (launch, limit, call))| {
             progress(&format!("starting {} ({} of {count})", launch.name, index + 1));
-            (index, probe(launch, limit, call.as_ref()).await)
+            (index, probe(launch, limit, call.as_ref().map_or(Task::List, Task::Probe)).await)
         });
         let mut outcomes: Vec<_> =
             self.executor.block_on(probes.buffer_unordered(AT_A_TIME).collect())?;
@@ -81,16 +88,16 @@ impl Supervisor {
     }
 }
 
-async fn probe(launch: &Launch, limit: Duration, call: Option<&ProbeCall>) -> Probe {
+async fn probe(launch: &Launch, limit: Duration, task: Task<'_>) -> Probe {
     let deadline = Instant::now() + limit;
     let is_sse = matches!(&launch.target, Target::Remote(remote) if remote.sse);
     let first =
         if is_sse || limit < TIME_TO_DISCOVER { Opening::Initialize } else { Opening::Either };
-    let (mut outcome, mut ending) = attempt(launch, first, deadline, call).await;
+    let (mut outcome, mut ending) = attempt(launch, first, deadline, task).await;
     // Some servers crash on the other era's opening, or hold on to it, so each try gets a fresh one.
     let mut tried = first;
     while let Some(next) = outcome.as_ref().err().and_then(|fault| fault.suggests(tried)) {
-        let (again, its_ending) = attempt(launch, next, deadline, call).await;
+        let (again, its_ending) = attempt(launch, next, deadline, task).await;
         if again.is_err() && next == Opening::Discover {
             break;
         }
@@ -128,7 +135,7 @@ async fn attempt(
     launch: &Launch,
     opening: Opening,
     deadline: Instant,
-    call: Option<&ProbeCall>,
+    task: Task<'_>,
 ) -> (Result<Handshake, Fault>, Ending) {
     let start = Instant::now();
     let connection = match &launch.target {
@@ -152,7 +159,7 @@ async fn attempt(
         Ok(connection) => connection,
         Err(error) => return (Err(Fault::NotStarted(error)), Ending::default()),
     };
-    let outcome = client::converse(link, opening, start, deadline, call).await;
+    let outcome = client::converse(link, opening, start, deadline, task).await;
     match ending {
         Some(ending) => (outcome, ending.await.unwrap_or_default()),
         None => (outcome, Ending::default()),
@@ -162,7 +169,7 @@ async fn attempt(
 fn explain(fault: &Fault, launch: &Launch, limit: Duration, ending: &Ending) -> Diagnostic {
     let is_remote = matches!(launch.target, Target::Remote(_));
     let (message, hint) = match fault {
-        Fault::NotStarted(error) => return error.clone(),
+        Fault::NotStarted(error) | Fault::NotCalled(error) => return error.clone(),
         Fault::Unauthorized(message, asks_for_login) => {
             return unauthorized(launch, message, *asks_for_login);
         }
@@ -229,13 +236,19 @@ fn unauthorized(launch: &Launch, message: &str, asks_for_login: bool) -> Diagnos
 
 fn unknown_tools(launch: &Launch, tools: &[String]) -> Vec<Diagnostic> {
     let warning = |name: &String| {
-        let hint = did_you_mean(name, tools.iter().map(String::as_str))
-            .unwrap_or_else(|| "`mcpsync check --json` lists its tools".into());
+        let hint = did_you_mean(name, tools.iter().map(String::as_str)).unwrap_or_else(|| {
+            format!("`mcpsync tools {}` lists its tools", mcp_model::shell_word(&launch.name))
+        });
         Diagnostic::warning(
             Code::UNKNOWN_TOOL,
             format!("its tool filter names `{name}`, which it does not have"),
         )
         .with_hint(hint)
     };
-    launch.filter.names().filter(|name| !tools.contains(name)).map(warning).collect()
+    launch
+        .filter
+        .names()
+        .filter(|name| !tools.iter().any(|tool| mcp_model::matches_pattern(name, tool)))
+        .map(warning)
+        .collect()
 }

@@ -10,8 +10,7 @@ const INVALID_PARAMS: i64 = -32602;
 
 #[derive(Clone)]
 pub(crate) struct ToolFilter {
-    enabled: Option<Vec<String>>,
-    disabled: Vec<String>,
+    server: Server,
     /// The ids of the `tools/list` requests that are in flight.
     listings: Vec<Value>,
 }
@@ -29,24 +28,19 @@ struct Named {
 
 impl ToolFilter {
     pub(crate) fn of(server: &Server) -> Self {
-        Self {
-            enabled: server.enabled_tools.clone(),
-            disabled: server.disabled_tools.clone(),
-            listings: Vec::new(),
-        }
+        Self { server: server.clone(), listings: Vec::new() }
     }
 
     pub(crate) fn is_active(&self) -> bool {
-        self.enabled.is_some() || !self.disabled.is_empty()
+        self.server.filters_tools()
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
-        self.enabled.iter().flatten().chain(&self.disabled)
+        self.server.enabled_tools.iter().flatten().chain(&self.server.disabled_tools)
     }
 
-    fn allows(&self, tool: &str) -> bool {
-        self.enabled.as_ref().is_none_or(|tools| tools.iter().any(|name| name == tool))
-            && self.disabled.iter().all(|name| name != tool)
+    pub(crate) fn allows(&self, tool: &str) -> bool {
+        self.server.offers_tool(tool)
     }
 
     /// The replies that stand in for a client's message, if it may not pass.

@@ -184,6 +184,18 @@ fn name_in_url(entry: &Value) -> Option<&str> {
     host.rsplit('.').take(2).last().filter(is_name)
 }
 
+/// `npx -y @acme/db-mcp@1` gives `db-mcp`.
+fn name_in_command(entry: &Value) -> Option<&str> {
+    let args = entry["args"].as_array().into_iter().flatten();
+    let words = std::iter::once(&entry["command"]).chain(args).filter_map(Value::as_str);
+    let mut names = words
+        .filter(|word| !word.starts_with('-'))
+        .filter_map(|word| word.rsplit(['/', '\\']).next()?.split(['@', ':', '.']).next());
+    names.find(|name| {
+        name.contains("mcp") && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+    })
+}
+
 fn in_braces(text: &str) -> String {
     if text.starts_with('"') { format!("{{{text}\n}}") } else { text.to_owned() }
 }
@@ -199,13 +211,15 @@ fn draft_of_json(text: &str, options: &SnippetOptions<'_>) -> Result<Draft, Diag
     let manifest = if server_json::describes_a_server(&root) {
         return server_json::read(&root, options);
     } else if looks_like_a_server(&root) {
-        let name =
-            options.name.or(root["name"].as_str()).or_else(|| name_in_url(&root)).ok_or_else(
-                || {
-                    Diagnostic::error(Code::USAGE, format!("{NAME} does not name its server"))
-                        .with_hint("give a name, as in `mcpsync add NAME -`")
-                },
-            )?;
+        let name = options
+            .name
+            .or(root["name"].as_str())
+            .or_else(|| name_in_url(&root))
+            .or_else(|| name_in_command(&root))
+            .ok_or_else(|| {
+                Diagnostic::error(Code::USAGE, format!("{NAME} does not name its server"))
+                    .with_hint("give a name, as in `mcpsync add NAME -`")
+            })?;
         json!({ "mcpServers": { name: root } })
     } else if root["mcp"]["servers"].is_object() {
         root["mcp"].clone()
