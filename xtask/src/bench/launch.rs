@@ -12,6 +12,7 @@ use super::{Bench, median, race};
 use crate::tools;
 
 const CALLS: u32 = 200;
+const INSPECTOR: &str = "@modelcontextprotocol/inspector@0.15.0";
 const MEMORY: &str = "@modelcontextprotocol/server-memory@2026.8.31";
 
 /// A stdio server, which ends when this is dropped.
@@ -147,6 +148,32 @@ pub(super) fn bridge(bench: &Bench) -> Result<()> {
         )?;
     }
     Ok(())
+}
+
+pub(super) fn call(bench: &Bench) -> Result<()> {
+    let inspector =
+        tools::npm_cache("inspector", &["--ignore-scripts", INSPECTOR])?.join(".bin/mcp-inspector");
+    let (folder, url) = (bench.folder()?, mcpsync_mock::listen_mcp(|_| ())? + "/mcp");
+    tools::write(
+        &folder.join("mcpsync.jsonc"),
+        json!({ "mcpServers": { "a": { "url": url } } }).to_string(),
+    )?;
+    let lines = [
+        "mcpsync call a read key=value".to_owned(),
+        format!(
+            "{} --cli {url} --transport http --method tools/call --tool-name read --tool-arg key=value",
+            inspector.display()
+        ),
+    ];
+    race(
+        "One call of a tool over HTTP",
+        super::measure::COLUMNS,
+        &["mcpsync call", "inspector --cli"],
+        7,
+        |index| {
+            bench.measure(&lines[index].split(' ').map(str::to_owned).collect::<Vec<_>>(), &folder)
+        },
+    )
 }
 
 pub(super) fn pin(bench: &Bench) -> Result<()> {

@@ -17,8 +17,8 @@ use crate::tools;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// Only these parts. `bridge` and `pin` need npm and its registry
-    #[arg(value_parser = ["sync", "large", "recursive", "growth", "bridge", "pin"])]
+    /// Only these parts. `bridge`, `call` and `pin` need npm and its registry
+    #[arg(value_parser = ["sync", "large", "recursive", "growth", "bridge", "call", "pin"])]
     parts: Vec<String>,
     /// The Cargo profile to build and measure. `dev` is quicker to build, and shows growth too
     #[arg(long, default_value = "release")]
@@ -61,12 +61,13 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         scratch: tempfile::tempdir()?,
     };
     type Part = fn(&Bench) -> Result<()>;
-    let parts: [(&str, Part); 6] = [
+    let parts: [(&str, Part); 7] = [
         ("sync", sync::sizes),
         ("large", sync::large_file),
         ("recursive", sync::recursive),
         ("growth", growth::commands),
         ("bridge", launch::bridge),
+        ("call", launch::call),
         ("pin", launch::pin),
     ];
     parts
