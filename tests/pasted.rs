@@ -130,3 +130,9 @@ fn a_link_that_is_cut_off_in_its_inputs_and_a_server_with_no_name_are_added() {
         manifest_from(r#"{ "url": "https://mcp.acme.com/x" }"#)["mcpServers"]["acme"].is_object()
     );
 }
+
+#[test]
+fn a_command_with_no_name_is_named_after_its_package() {
+    let manifest = manifest_from(r#"{ "command": "npx", "args": ["-y", "@acme/db-mcp@1"] }"#);
+    assert!(manifest["mcpServers"]["db-mcp"].is_object());
+}

@@ -122,8 +122,11 @@ fn check_warns_of_what_breaks_a_targeted_client_and_its_hint_mends_it() {
         .says("characters with its prefix")
         .lacks("`odd`");
     check
-        .says("in codex: the tool `list` has an `array` with no `items`")
+        .says("in codex and vscode: the tool `list` has an `array` with no `items`")
         .says("`mcpsync disable a --tool list`");
     sandbox.ok("disable a --tool list");
-    sandbox.ok("check").lacks("in codex: the tool `list`");
+    sandbox
+        .ok("check")
+        .says("in vscode: the tool `list`")
+        .lacks("codex and vscode: the tool `list`");
 }

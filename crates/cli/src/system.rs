@@ -18,6 +18,11 @@ pub(crate) fn machine(host: &Host) -> Machine {
 /// across upgrades.
 pub(crate) fn own_path() -> Option<Utf8PathBuf> {
     let own = std::env::current_exe().ok()?;
+    if is_in_cache(&own)
+        && let Some(installed) = installed_copy()
+    {
+        return installed.try_into().ok();
+    }
     if let Ok(on_path) = which::which("mcpsync")
         && on_path.is_absolute()
         && on_path.canonicalize().ok() == own.canonicalize().ok()
@@ -25,6 +30,22 @@ pub(crate) fn own_path() -> Option<Utf8PathBuf> {
         return on_path.try_into().ok();
     }
     own.try_into().ok()
+}
+
+/// Whether this program was started by `npx`, `uvx` or the like, and no other copy is on `PATH`.
+pub(crate) fn is_temporary() -> bool {
+    std::env::current_exe().is_ok_and(|own| is_in_cache(&own)) && installed_copy().is_none()
+}
+
+fn installed_copy() -> Option<std::path::PathBuf> {
+    which::which_all("mcpsync").ok()?.find(|path| path.is_absolute() && !is_in_cache(path))
+}
+
+/// These are the folders in which npx, uvx, pnpm and bunx keep what they run.
+fn is_in_cache(program: &std::path::Path) -> bool {
+    let starts = ["_npx", "archive-v", "environments-v", "bunx-"];
+    let mut names = program.iter().filter_map(|name| name.to_str());
+    names.any(|name| name == "dlx" || starts.iter().any(|start| name.starts_with(start)))
 }
 
 /// The user's home and standard folders. The registry adds the folders of single clients.

@@ -14,6 +14,7 @@ mod inherited;
 mod list;
 mod login;
 mod missing_values;
+mod no_op;
 mod offered;
 mod outdated;
 mod pin;

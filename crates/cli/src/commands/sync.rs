@@ -19,6 +19,9 @@ pub(super) fn run(
     args: &SyncArgs,
     output: &mut Output,
 ) -> Result<Status, Failure> {
+    if let Some(circumstances) = super::no_op::circumstances(project, args, output) {
+        return super::no_op::sync(project, args, &circumstances, output);
+    }
     if !args.watch {
         return sync(project, args, output);
     }

@@ -32,6 +32,7 @@ pub(super) fn with_options<T>(
     options.keeper = Some(&keeper);
     options.targets = client_ids(args.target.as_deref())?;
     options.launcher = args.launcher;
+    options.is_program_temporary = system::is_temporary();
     options.secrets = (secrets_mode(args)? == SecretsMode::Resolve)
         .then(|| Secrets::new(&lookup, &may_be_committed));
     work(options)
@@ -154,7 +155,7 @@ pub(super) fn offer_installed(project: &Project<'_>, output: &mut Output) -> Opt
     (!installed.is_empty() && output.confirm(&question)).then_some(installed)
 }
 
-fn secrets_mode(args: &ViewArgs) -> Result<SecretsMode, Failure> {
+pub(super) fn secrets_mode(args: &ViewArgs) -> Result<SecretsMode, Failure> {
     match (args.secrets, Settings::read().secrets.filter(|mode| !mode.trim().is_empty())) {
         (Some(mode), _) => Ok(mode),
         (None, None) => Ok(SecretsMode::Reference),

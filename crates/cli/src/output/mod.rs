@@ -9,6 +9,7 @@ mod question;
 mod report;
 mod scope_flag;
 mod table;
+mod transcript;
 mod wrap;
 
 use std::fmt::Display;
@@ -26,6 +27,7 @@ pub(crate) use progress::{Progress, WithoutTerminal};
 pub(crate) use report::{Tense, short_path};
 pub(crate) use scope_flag::ScopeFlag;
 pub(crate) use table::{Row, header};
+pub(crate) use transcript::Transcript;
 
 use crate::failure::{Failure, Status};
 
@@ -44,7 +46,7 @@ pub(crate) enum Format {
     Json,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, serde::Deserialize)]
 enum Stream {
     Stdout,
     Stderr,
@@ -64,6 +66,8 @@ pub(crate) struct Output {
     pending_stream: Stream,
     /// A write to stdout failed, so the reader lacks some of the result.
     is_result_lost: bool,
+    /// While this is set, it gets a copy of each line.
+    transcript: Option<Transcript>,
     /// While this is set, each JSON object is kept here and not printed.
     collected: Option<Vec<serde_json::Value>>,
 }
@@ -79,6 +83,7 @@ impl Output {
             pending: String::new(),
             pending_stream: Stream::Stdout,
             is_result_lost: false,
+            transcript: None,
             collected: None,
         }
     }
@@ -207,7 +212,11 @@ impl Output {
             self.flush();
             self.pending_stream = stream;
         }
-        self.pending.push_str(&line.to_string());
+        let line = line.to_string();
+        self.pending.push_str(&line);
+        if let Some(transcript) = &mut self.transcript {
+            transcript.0.push((stream, line));
+        }
         self.pending.push('\n');
     }
 

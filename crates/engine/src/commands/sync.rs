@@ -45,6 +45,8 @@ pub struct SyncOptions<'a> {
     pub secrets: Option<Secrets<'a>>,
     /// Gets each pasted secret before it is overwritten. Without it, only `undo` brings one back.
     pub keeper: Option<&'a dyn SecretKeeper>,
+    /// The running mcpsync is not installed, so an entry that starts it gets a warning when it is written.
+    pub is_program_temporary: bool,
     /// Asks the user what only they can decide. Without it, the answer is no.
     pub questions: Option<&'a dyn Questions>,
 }

@@ -77,10 +77,28 @@ pub(crate) fn plan(job: Job<'_>) -> Result<Plan, Error> {
     }
     warnings.extend(systems::warnings(job, &plan.report));
     warnings.extend(unmanaged::violations(job, &plan));
+    warnings.extend(temporary_program(job, &plan));
     warnings.extend(first_write::notes(job, &plan.report));
     plan.report.diagnostics.extend(warnings);
     job.source.manifest.drop_allowed(&mut plan.report.diagnostics);
     Ok(plan)
+}
+
+fn temporary_program(job: Job<'_>, plan: &Plan) -> Option<Diagnostic> {
+    if !job.options.is_program_temporary {
+        return None;
+    }
+    let mut entries = plan.report.files.iter().flat_map(|file| &file.entries);
+    let entry =
+        entries.find(|entry| entry.rung == Some(Rung::Mcpsync) && entry.action.is_change())?;
+    let message = format!(
+        "the entry of `{}` starts `mcpsync`, but this one runs from a temporary place, where no client will find it",
+        entry.name
+    );
+    Some(
+        Diagnostic::warning(Code::NOT_FOUND, message)
+            .with_hint("install it for good, with `uv tool install` or `npm install --global`"),
+    )
 }
 
 /// Plans one file, adds that to `plan`, and returns what to report of it.

@@ -8,6 +8,7 @@ mod disk;
 pub(crate) mod entries;
 #[cfg(test)]
 pub(crate) mod memory;
+pub(crate) mod observations;
 pub(crate) mod private_place;
 pub(crate) mod repository;
 pub(crate) mod version_control;
@@ -20,6 +21,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::{Code, Diagnostic};
 use mcpsync_config_edit::Encoding;
 
+use observations::{Observations, Question};
 use version_control::{Tracking, VersionControl};
 
 /// A file's content as it was read.
@@ -64,11 +66,13 @@ pub(crate) struct Reader<'a> {
     disk: &'a dyn Disk,
     pub(crate) version_control: Option<&'a dyn VersionControl>,
     inputs: Option<Arc<Mutex<BTreeSet<Utf8PathBuf>>>>,
+    /// If this is set, it gets every answer of the disk and of git.
+    pub(crate) observations: Option<Arc<Mutex<Observations>>>,
 }
 
 impl<'a> Reader<'a> {
     pub(crate) fn new(disk: &'a dyn Disk) -> Self {
-        Self { disk, version_control: None, inputs: None }
+        Self { disk, version_control: None, inputs: None, observations: None }
     }
 
     pub(crate) fn of_real_disk() -> Self {
@@ -95,16 +99,21 @@ impl<'a> Reader<'a> {
     /// `None` if there is no such file.
     pub(crate) fn read(&self, path: &Utf8Path) -> io::Result<Option<Content>> {
         self.note_input(path);
-        self.disk.read(path)
+        self.observe(Question::Content, path, self.disk.read(path), observations::of_content)
     }
 
     /// Follows every link, also where the path does not exist yet.
     pub(crate) fn real_path(&self, path: &Utf8Path) -> io::Result<Utf8PathBuf> {
-        self.disk.real_path(path)
+        self.observe(Question::RealPath, path, self.disk.real_path(path), observations::of_value)
     }
 
     pub(crate) fn metadata(&self, path: &Utf8Path) -> Option<Metadata> {
-        let metadata = self.disk.metadata(path);
+        let metadata = self.observe(
+            Question::Metadata,
+            path,
+            self.disk.metadata(path),
+            observations::of_metadata,
+        );
         if metadata.is_none() {
             self.note_input(path);
         }
@@ -120,7 +129,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn list(&self, folder: &Utf8Path) -> Vec<Utf8PathBuf> {
-        self.disk.list(folder)
+        self.observe(Question::List, folder, self.disk.list(folder), observations::of_value)
     }
 
     /// How many of the last components of `path` do not exist.
@@ -130,7 +139,8 @@ impl<'a> Reader<'a> {
 
     /// How git treats the file at the real path `file`; `None` if the caller gave no way to ask.
     pub(crate) fn tracking(&self, file: &Utf8Path) -> Option<Tracking> {
-        Some(self.version_control?.tracking(file))
+        let answer = self.version_control.map(|git| git.tracking(file));
+        self.observe(Question::Tracking, file, answer, observations::of_value)
     }
 }
 

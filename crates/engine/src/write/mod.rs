@@ -13,6 +13,7 @@ mod exclude;
 mod fault_tests;
 pub(crate) mod journal;
 mod staging;
+mod stamp;
 mod undo;
 
 use std::io;
@@ -83,6 +84,8 @@ pub(crate) fn apply(
     plan.report.applied = true;
     for path in &plan.destinations {
         // What a killed run left is ignored by git, so failing to clear it harms nothing.
+        // Asking the reader makes a leftover count as an input, so that no shortcut passes it by.
+        project.reader.exists(&staging::place_beside(path));
         let _ = staging::clear(path);
     }
     let lock = lock_change(project, records, plan);

@@ -10,7 +10,7 @@ use std::io;
 use camino::{Utf8Path, Utf8PathBuf};
 
 /// The name is fixed, so that the next run finds what a killed one left.
-fn place_beside(path: &Utf8Path) -> Utf8PathBuf {
+pub(super) fn place_beside(path: &Utf8Path) -> Utf8PathBuf {
     path.with_file_name(format!(".{}.mcpsync-new", path.file_name().unwrap_or_default()))
 }
 

@@ -163,7 +163,9 @@ pub(super) async fn converse(
                 return Err(Fault::NotCalled(call.failure("took longer than `toolTimeoutSec`")));
             }
             Err(Fault::Closed) => {
-                return Err(Fault::NotCalled(call.failure("got no answer, since the server ended")));
+                return Err(Fault::NotCalled(
+                    call.failure("got no answer, since the server ended"),
+                ));
             }
             Err(Fault::Other(cause)) => {
                 return Err(Fault::NotCalled(

@@ -1,0 +1,98 @@
+//! The short path of `mcpsync sync`: if no input has changed since a run that had nothing to do,
+//! that run's output is printed again.
+
+use mcpsync_adapters_core::Scope;
+use mcpsync_engine::{Action, Project, Report};
+use serde::{Deserialize, Serialize};
+
+use super::write;
+use crate::args::{SecretsMode, SyncArgs};
+use crate::failure::{Failure, Status};
+use crate::output::{Output, Transcript};
+
+#[derive(Serialize, Deserialize)]
+struct Remembered {
+    has_warnings: bool,
+    printed: Transcript,
+}
+
+/// Describes every input that the engine does not read itself. `None` if this run has no short path.
+///
+/// `--check` and `--strict` are left out, since they change nothing in a run that is remembered.
+pub(super) fn circumstances(
+    project: &Project<'_>,
+    args: &SyncArgs,
+    output: &Output,
+) -> Option<String> {
+    let SyncArgs { write, check: _, from, client: _, watch, recursive: _, local: _ } = args;
+    // Values come from outside the project, and the clients rewrite their user files all the time.
+    let reads_values = write::secrets_mode(&write.view).ok()? == SecretsMode::Resolve;
+    if reads_values
+        || project.scope() != Scope::Project
+        || from.is_some()
+        || *watch
+        || write.dry_run
+        || write.force
+        || output.is_json()
+    {
+        return None;
+    }
+    let mut profiles = Vec::new();
+    let folder = project.host().config_dir().join("mcpsync").join("clients");
+    for file in
+        folder.read_dir_utf8().into_iter().flatten().flatten().filter(|file| file.path().is_file())
+    {
+        profiles.push((file.file_name().to_owned(), std::fs::read(file.path()).ok()?));
+    }
+    // The size tells apart two builds of the same sources with other libraries.
+    let build = (env!("MCPSYNC_SOURCES"), std::env::current_exe().ok()?.metadata().ok()?.len());
+    Some(format!("{:?}", (build, &write.view, output.widths(), profiles)))
+}
+
+pub(super) fn sync(
+    project: &Project<'_>,
+    args: &SyncArgs,
+    circumstances: &str,
+    output: &mut Output,
+) -> Result<Status, Failure> {
+    let remembered = project
+        .recall(circumstances)
+        .and_then(|text| serde_json::from_str::<Remembered>(&text).ok());
+    if let Some(remembered) = remembered.filter(|run| !(args.write.strict && run.has_warnings)) {
+        output.replay(remembered.printed);
+        return Ok(Status::Done);
+    }
+    // `--check` writes nothing at all, and a project with no lock has work to do.
+    if args.check || !project.root().join("mcpsync.lock").exists() {
+        return write::run(project, &args.write, args.check, output, |options| {
+            project.read_and_sync(Project::source, options)
+        });
+    }
+    project.remember(circumstances, |project| {
+        let outcome = write::carry_out(project, &args.write, false, output, |options| {
+            project.read_and_sync(Project::source, options)
+        });
+        let (report, status) = match outcome {
+            Ok(outcome) => outcome,
+            Err(failure) => return (Err(failure), None),
+        };
+        let printed = output
+            .transcribe(|output| write::show(project, &args.write, false, output, &report, status));
+        let remembered = Remembered { has_warnings: report.has_warnings(), printed };
+        let is_no_op = status == Status::Done && has_nothing_to_do(&report);
+        (Ok(status), is_no_op.then(|| serde_json::to_string(&remembered).ok()).flatten())
+    })
+}
+
+fn has_nothing_to_do(report: &Report) -> bool {
+    let mut entries = report.files.iter().flat_map(|file| &file.entries);
+    // A write that failed may work the next time, with the same inputs.
+    let has_failed_write =
+        report.diagnostics.iter().any(|found| found.code() == mcp_model::Code::IO);
+    report.applied
+        && !report.has_drift()
+        && !has_failed_write
+        && entries.all(|entry| {
+            [Action::Unchanged, Action::LeftOut, Action::Foreign].contains(&entry.action)
+        })
+}
