@@ -26,7 +26,7 @@ enum Task {
     Conformance(conformance::Options),
     /// Measure mcpsync beside the peers that are on PATH
     Bench(bench::Options),
-    /// Build the release archive
+    /// Build the release archive, the Python wheel and the npm packages
     Dist,
     /// Run the examples against the packaged crates
     Package,

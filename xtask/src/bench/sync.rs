@@ -60,14 +60,33 @@ pub(super) fn sizes(bench: &Bench) -> Result<()> {
 
         let mut runs: Vec<_> =
             tools.iter().zip(&synced).map(|(tool, folder)| (words(tool.command), folder)).collect();
-        names.extend(["mcpsync sync --check", "cat"]);
+        // A clone has the committed files, and none of this machine's records.
+        let committed =
+            FILES.split(' ').map(|path| Ok((path, std::fs::read_to_string(synced[0].join(path))?)));
+        let clone = bench.project(&committed.collect::<Result<Vec<_>>>()?)?;
+        names.extend(["--check, fresh clone", "mcpsync sync --check", "cat"]);
         runs.extend([
+            (words("mcpsync sync --check"), &clone),
             (words("mcpsync sync --check"), &synced[0]),
             (words(&format!("cat {FILES}")), &synced[0]),
         ]);
         race(&format!("No-op, {count} servers"), COLUMNS, &names, rounds, |index| {
             bench.measure(&runs[index].0, runs[index].1)
         })?;
+        if count == 10 && is_on_path("script") {
+            // The figures include `script` itself, which makes the terminal, and whose own cost `cat` shows.
+            race("No-op in a terminal, 10 servers", COLUMNS, &names, rounds, |index| {
+                let line = [
+                    "script",
+                    "--quiet",
+                    "--return",
+                    "--command",
+                    &runs[index].0.join(" "),
+                    "/dev/null",
+                ];
+                bench.measure(&line.map(str::to_owned), runs[index].1)
+            })?;
+        }
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! Writes the parts of the manual that stand between `<!-- generated: NAME -->` and `<!-- end -->`.
 
 mod clients;
+mod picture;
 mod reference;
 
 use anyhow::{Context, Result, ensure};
@@ -30,6 +31,11 @@ pub(crate) fn generate(check: bool) -> Result<()> {
             ensure!(!check, "docs/{page}.md is stale; run `cargo xtask docs`");
             tools::write(&path, new)?;
         }
+    }
+    let (path, picture) = (tools::root().join("docs/terminal.svg"), picture::draw()?);
+    if !std::fs::read_to_string(&path).is_ok_and(|old| old == picture) {
+        ensure!(!check, "docs/terminal.svg is stale; run `cargo xtask docs`");
+        tools::write(&path, picture)?;
     }
     Ok(())
 }

@@ -1,11 +1,19 @@
-//! The release archive.
+//! The release archive, the Python wheel and the npm packages, for the system that this runs on.
+
+mod npm;
+mod wheel;
 
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
 
 use crate::tools;
 
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const SUMMARY: &str = "Writes every AI client's MCP configuration from one manifest";
+const LICENSE: &str = env!("CARGO_PKG_LICENSE");
+const DOCUMENTS: [&str; 3] = ["README.md", "LICENSE-MIT", "LICENSE-APACHE"];
 const COMPLETIONS: [(&str, &str); 5] = [
     ("bash", "mcpsync.bash"),
     ("zsh", "_mcpsync"),
@@ -18,7 +26,7 @@ const COMPLETIONS: [(&str, &str); 5] = [
 pub(crate) fn build() -> Result<()> {
     let binary = tools::build("mcpsync", "release")?;
     let host = tools::output(Command::new("rustc").args(["--print", "host-tuple"]))?;
-    let name = format!("mcpsync-{}-{}", env!("CARGO_PKG_VERSION"), host.trim());
+    let name = format!("mcpsync-{VERSION}-{}", host.trim());
     let staging = tempfile::tempdir()?;
     let folder = staging.path().join(&name);
 
@@ -30,8 +38,7 @@ pub(crate) fn build() -> Result<()> {
     COMPLETIONS.iter().try_for_each(|(shell, file)| {
         generate(&format!("completions/{file}"), &["completions", shell])
     })?;
-    let documents =
-        ["README.md", "LICENSE-MIT", "LICENSE-APACHE"].map(|file| tools::root().join(file));
+    let documents = DOCUMENTS.map(|file| tools::root().join(file));
     for file in documents.iter().chain([&binary]) {
         std::fs::copy(file, folder.join(file.file_name().context("no name")?))?;
     }
@@ -42,6 +49,16 @@ pub(crate) fn build() -> Result<()> {
     tools::output(
         Command::new("tar").arg("-czf").arg(&archive).arg(&name).current_dir(staging.path()),
     )?;
-    println!("{}", archive.display());
+    let mut files = vec![archive, wheel::build(&binary, &out)?];
+    files.extend(npm::build(&binary, &out)?);
+    for file in files {
+        let name = file.file_name().context("no name")?.display();
+        let hash: String = Sha256::digest(std::fs::read(&file)?)
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
+        tools::write(&file.with_added_extension("sha256"), format!("{hash}  {name}\n"))?;
+        println!("{}", file.display());
+    }
     Ok(())
 }
