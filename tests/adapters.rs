@@ -78,11 +78,10 @@ fn a_second_sync_writes_nothing() {
         let Case { sandbox, sync, file, .. } = Case::new(profile);
         sandbox.ok(&sync).says("added");
         let state = || {
-            (
-                sandbox.tree(""),
-                sandbox.tree("~/"),
-                sandbox.path(&file).metadata().unwrap().modified().unwrap(),
-            )
+            // The stamp is mcpsync's own note that there was nothing to do.
+            let mut home = sandbox.tree("~/");
+            home.retain(|name, _| !name.ends_with("/stamp"));
+            (sandbox.tree(""), home, sandbox.path(&file).metadata().unwrap().modified().unwrap())
         };
         let before = state();
         sandbox.ok(&sync).says("up to date");

@@ -97,11 +97,10 @@ fn faults_in(job: Job<'_>, plan: &Plan, key: &str, adapter: &dyn TargetAdapter) 
 fn collect_approvals(value: &Value, tool: &str, approved: &mut Vec<String>) {
     for (key, inner) in value.as_object().into_iter().flatten() {
         match inner {
-            _ if !is_approval_key(key) => {
-                if !tool.is_empty() || key == "tools" {
-                    collect_approvals(inner, key, approved);
-                }
+            _ if !is_approval_key(key) && (!tool.is_empty() || key == "tools") => {
+                collect_approvals(inner, key, approved)
             }
+            _ if !is_approval_key(key) => {}
             Value::Array(tools) => {
                 approved.extend(tools.iter().filter_map(Value::as_str).map(str::to_owned))
             }
