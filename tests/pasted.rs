@@ -25,7 +25,7 @@ fn every_clients_command_line_gives_the_same_server() {
             "claude mcp add a -e A=$B 'C=d e' -- run -y x",
             "$ claude mcp add --scope user --env A=\"${B}\" --env=C=d\\ e \\\r\n  --transport stdio a -- run -y x # why",
             "```sh\n# Add it\ncodex mcp add a --env A=$B --env C='d e' run -y x\n```",
-            "gemini mcp add -e A=$B -e \"C=d e\" a run -y x",
+            "gemini mcp add \\\r-e A=$B -e \"C=d e\" a run -y x",
             "droid mcp add a \"run -y x\" --env A=$env:B `\n --env 'C=d e'",
             r#"claude mcp add-json a '{"command":"run","args":["-y","x"],"env":{"A":"'"$B"'","C":"d e"}}'"#,
             r#"code --add-mcp "{\"name\":\"a\",\"command\":\"run\",\"args\":[\"-y\",\"x\"],\"env\":{\"A\":\"$B\",\"C\":\"d e\"}}""#,

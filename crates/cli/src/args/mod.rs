@@ -63,7 +63,7 @@ pub(crate) enum Command {
     /// Write the clients' files from the manifest
     Sync(SyncArgs),
     /// Add a server to the manifest, and sync
-    Add(AddArgs),
+    Add(Box<AddArgs>),
     /// Find servers in the MCP registry
     Search(SearchArgs),
     /// Remove servers from the manifest, or with --target from those clients, and sync

@@ -56,7 +56,13 @@ impl Project<'_> {
         let start =
             self.reader.real_path(&self.root.join(folder)).unwrap_or_else(|_| self.root.clone());
         for folder in start.ancestors().take_while(|folder| folder.starts_with(self.repository())) {
-            if let Ok(Some(content)) = self.reader.read(&folder.join(".npmrc")) {
+            // A link may lead to the user's own file, of which no message may show anything.
+            let path = self
+                .reader
+                .real_path(&folder.join(".npmrc"))
+                .ok()
+                .filter(|path| path.starts_with(self.repository()));
+            if let Some(Ok(Some(content))) = path.map(|path| self.reader.read(&path)) {
                 texts.extend([&content.text, "\n"]);
             }
         }

@@ -5,8 +5,11 @@ use mcp_model::{Code, Diagnostic};
 
 /// The words of each command.
 pub(super) fn split(text: &str) -> Result<Vec<Vec<String>>, Diagnostic> {
-    let mut text =
-        text.replace("\r\n", "\n").replace('\u{a0}', " ").replace(['\u{201c}', '\u{201d}'], "\"");
+    let mut text = text
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+        .replace('\u{a0}', " ")
+        .replace(['\u{201c}', '\u{201d}'], "\"");
     // These continue a line in sh, PowerShell and cmd, and escape a quote in PowerShell.
     for (sign, meaning) in
         [("\\\n", ""), ("\\ \n", " "), (" `\n", " "), (" ^\n", " "), ("`\"", "\\\"")]
