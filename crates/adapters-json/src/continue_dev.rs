@@ -16,6 +16,7 @@ pub static CONTINUE: Profile = Profile::json("continue", "Continue", &["mcpServe
     .dialect(Dialect::UNKNOWN.with_own_forms(&["{"]))
     .edition_without_file((
         "only its editor extension reads this file, and its CLI, `cn`, does not get the server",
-        r#"for the CLI, add the server to ~/.continue/config.yaml; accept this with `"allow": ["other-edition"]`"#,
+        "for the CLI, add the server to ~/.continue/config.yaml; accept this with \
+         `\"allow\": [\"other-edition\"]`",
     ))
     .traps(&[Trap::ReadsWholeFolder]);

@@ -103,7 +103,8 @@ facts! {
         dialect: Dialect = Dialect::UNKNOWN;
         /// The fields in which it treats text otherwise.
         field_dialects: &'static [(Field, Dialect)] = &[];
-        /// The fields of a project's file in which it treats text otherwise than `project_dialect` says.
+        /// The fields of a project's file in which it treats text otherwise than `project_dialect`
+        /// says.
         project_field_dialects: &'static [(Field, Dialect)] = &[];
         /// The fields in which it expands a leading `~`.
         expands_tilde: &'static [Field] = &[];
@@ -133,7 +134,8 @@ facts! {
         managed_files: &'static [(Os, &'static str)] = &[];
         /// Other clients' files that it loads too, beyond the one in `also_reads`.
         also_reads_more: &'static [AlsoReads] = &[];
-        /// The top-level keys of an entry that `extra` may not set, beyond those that no client's may.
+        /// The top-level keys of an entry that `extra` may not set, beyond those that no client's
+        /// may.
         guarded_keys: Names = &[];
     }
     optional {
@@ -185,9 +187,9 @@ facts! {
         /// (`""` for that file itself), and the keys that lead there. `{root}` stands for the
         /// project's folder; without that key, they lead to a list of folders.
         trust_record: (&'static str, Names);
-        /// The keys that lead, in its user file, to one person's servers for one project. These hide
-        /// the project's entries of the same names. `{root}` stands for the root of the repository's
-        /// main working tree, or outside a repository for the project's folder.
+        /// The keys that lead, in its user file, to one person's servers for one project. These
+        /// hide the project's entries of the same names. `{root}` stands for the root of the
+        /// repository's main working tree, or outside a repository for the project's folder.
         private_container: Names;
         /// The key, beside that container, of a list of the servers that the person switched off.
         private_off_list: Key;

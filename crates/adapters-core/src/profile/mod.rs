@@ -146,7 +146,8 @@ impl Profile {
         self.traps.contains(&trap) || self.implies(trap)
     }
 
-    /// Whether a server that is delivered in this way gets a variable that is set but empty as if it were unset.
+    /// Whether a server that is delivered in this way gets a variable that is set but empty as if
+    /// it were unset.
     pub fn takes_empty_for_unset(&self, rung: Rung) -> bool {
         match (rung, self.environment) {
             (Rung::Native, _) => self.has(Trap::EmptyIsUnset),

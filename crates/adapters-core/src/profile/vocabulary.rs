@@ -350,8 +350,8 @@ pub enum Trap {
     Desktop,
     /// Started in a subfolder, it prefers the user's entry to the project's of the same name.
     UserEntryWinsInSubfolder,
-    /// It refuses a remote entry with no `type`. [`Profile::accepted_types`](crate::Profile::accepted_types)
-    /// must be stated too.
+    /// It refuses a remote entry with no `type`.
+    /// [`Profile::accepted_types`](crate::Profile::accepted_types) must be stated too.
     UrlNeedsType,
     /// It refuses a stdio entry with no `type`. The accepted types must be stated too.
     CommandNeedsType,
@@ -363,7 +363,8 @@ pub enum Trap {
     RunsLineInShell,
     /// It does not start a server whose entry refers, without a default, to an unset variable.
     UnsetStopsServer,
-    /// It treats an empty variable as unset, so the server gets the placeholder's text or does not start.
+    /// It treats an empty variable as unset, so the server gets the placeholder's text or does not
+    /// start.
     EmptyIsUnset,
     /// It expands placeholders inside a variable's value too.
     ExpandsValues,
@@ -378,7 +379,8 @@ pub enum Trap {
     /// A server has no tools unless its name starts with a letter or `_`, holds no `__`, and does
     /// not end with `_`.
     NameIsIdentifier,
-    /// Each of its user files belongs to another edition or profile, so all that have a folder are written.
+    /// Each of its user files belongs to another edition or profile, so all that have a folder are
+    /// written.
     WriteEveryUserFile,
     /// An entry may have a list of tools to offer or a list of tools to hide, but not both.
     OneToolList,

@@ -87,8 +87,8 @@ impl Renderer<'_> {
         Ok(())
     }
 
-    /// Readies `server` for a launcher, which is not the client and so evaluates nothing of its own.
-    /// Fails if an expression has no meaning apart from the client.
+    /// Readies `server` for a launcher, which is not the client and so evaluates nothing of its
+    /// own. Fails if an expression has no meaning apart from the client.
     pub(super) fn without_client_only<'s>(
         &mut self,
         server: &'s Server,

@@ -167,7 +167,8 @@ impl<'a> Handover<'a> {
                 Environment::Withheld if BASIC_VARIABLES.contains(&name.as_str()) => {}
                 Environment::Listed(_) => draft.listed.push(name.clone()),
                 Environment::Referenced if readers.primary.has(Trap::UnsetStopsServer) => {
-                    // The variable may be optional, or in the user's store, so the launcher decides.
+                    // The variable may be optional, or in the user's store, so the launcher
+                    // decides.
                     let or_empty = Part::VariableOr(name.clone(), Box::default());
                     draft
                         .env

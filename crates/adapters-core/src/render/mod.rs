@@ -141,7 +141,8 @@ impl Renderer<'_> {
             if client.has(Trap::StartsUserServersAnywhere) && run::uses_root(server) {
                 self.warn_every_reader(
                     Code::RELATIVE_PATH,
-                    "it may start a user's server outside the project, so the project's root may not be found",
+                    "it may start a user's server outside the project, so the project's \
+                     root may not be found",
                     "use an absolute path, or move the server to the project's manifest",
                 );
             }

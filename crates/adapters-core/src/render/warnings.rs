@@ -12,7 +12,8 @@ pub(super) const USE_MCPSYNC: &str = r#"set `"launcher": "mcpsync"` in the manif
 pub(super) const USE_SESSION: &str = "store the value with `mcpsync env set NAME`, and set \
     `\"session\": \"default\"` so that `mcpsync run` starts the server";
 
-pub(super) const USE_BRIDGE_AND_LOG_IN: &str = r#"set `"launcher": "mcpsync"` in the manifest, sync, and log in once with `mcpsync login NAME`"#;
+pub(super) const USE_BRIDGE_AND_LOG_IN: &str = "set `\"launcher\": \"mcpsync\"` in the manifest, \
+    sync, and log in once with `mcpsync login NAME`";
 
 /// The hint for something that a client cannot do itself.
 pub(super) fn workaround_hint(server: &Server) -> &'static str {

@@ -163,8 +163,9 @@ impl Writer<'_> {
             }
             let mut pairs = Vec::new();
             for (key, value) in unexportable {
-                // Every user can see the arguments of `env` until it starts the server. So a variable
-                // goes there only for a shell's own name, such as USERNAME, and never a secret one.
+                // Every user can see the arguments of `env` until it starts the server. So a
+                // variable goes there only for a shell's own name, such as USERNAME, and never a
+                // secret one.
                 let may_be_seen = |name: &&str| {
                     is_variable_name(key) && !is_secret_name(name) && !is_reassigned(name)
                 };

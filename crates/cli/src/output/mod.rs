@@ -258,7 +258,10 @@ impl Output {
 
 /// Writes the text, with its colours only if the stream takes them.
 fn write<S: RawStream + AsLockedWrite>(mut stream: S, text: &str) -> io::Result<()> {
-    if AutoStream::choice(&stream) == ColorChoice::Never {
+    if !text.contains(|c: char| c.is_control() && c != '\n') {
+        // There is nothing to strip from JSON, which may be large.
+        stream.write_all(text.as_bytes())
+    } else if AutoStream::choice(&stream) == ColorChoice::Never {
         // An `AutoStream` would strip the colours piece by piece, with a write for each.
         stream.write_all(anstream::adapter::strip_str(text).to_string().as_bytes())
     } else {
