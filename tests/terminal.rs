@@ -133,3 +133,15 @@ fn list_shows_what_is_off_and_the_user_servers_that_apply() {
     assert_eq!(listing["userServers"], json!([{ "name": "notes", "clients": ["codex"] }]));
     assert_eq!(listing["servers"][0]["clients"]["codex"]["off"], true);
 }
+
+#[test]
+fn add_asks_for_a_missing_value_keeps_it_and_offers_a_check() {
+    let sandbox = Sandbox::with(&["claude"], json!({}));
+    sandbox.write("line.txt", "claude mcp add db -e REGION=your-region -- no-such-program");
+    in_terminal(&sandbox, "add line.txt", "eu\ny\n")
+        .exits(1)
+        .says("calls your-region")
+        .says("error[not-found]");
+    sandbox.ok("env get REGION").says("eu");
+    assert_eq!(sandbox.json("mcpsync.jsonc")["mcpServers"]["db"]["session"], "default");
+}

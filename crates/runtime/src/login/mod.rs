@@ -40,7 +40,8 @@ pub(crate) struct Login {
     resource: Url,
     settings: Settings,
     store: Store,
-    renewing: tokio::sync::Mutex<()>,
+    /// It guards no data, so a panic can leave nothing half done behind it.
+    renewing: std::panic::AssertUnwindSafe<tokio::sync::Mutex<()>>,
 }
 
 /// A stored login. It holds no token, and serializes as the `login` of `mcpsync check --json`.
@@ -84,7 +85,7 @@ impl Login {
             resource: authorize::resource_of(url),
             settings,
             store: Store::new(data_dir, url),
-            renewing: tokio::sync::Mutex::new(()),
+            renewing: std::panic::AssertUnwindSafe(tokio::sync::Mutex::new(())),
         })
     }
 
