@@ -101,7 +101,7 @@ pub(super) fn check(programs: &Programs) -> Result<Vec<String>> {
                 ensure!(old["exit"] == *code, "the released `{line}` should exit {code}: {old}");
                 let mut new = run(&current, line)?;
                 if *line == "schema" {
-                    shape::ignore_allowed_null(&mut new);
+                    shape::ignore_widened_types(&mut new);
                 }
                 if new["exit"] != *code {
                     broken.push(format!("`{line}` should exit {code}: {new}"));

@@ -28,17 +28,17 @@ pub(super) fn losses(old: &Value, new: &Value) -> Vec<String> {
 }
 
 /// Turns a JSON Schema's `"type": ["string", "null"]` into `"string"`. A schema that allows `null`
-/// as well still accepts every manifest that it did.
-pub(super) fn ignore_allowed_null(schema: &mut Value) {
+/// or an object as well still accepts every manifest that it did.
+pub(super) fn ignore_widened_types(schema: &mut Value) {
     if let Some(Value::Array(types)) = schema.get("type")
-        && let [only, null] = &types[..]
-        && null == "null"
+        && let [only, added] = &types[..]
+        && (added == "null" || added == "object")
     {
         schema["type"] = only.clone();
     }
     match schema {
-        Value::Object(members) => members.values_mut().for_each(ignore_allowed_null),
-        Value::Array(items) => items.iter_mut().for_each(ignore_allowed_null),
+        Value::Object(members) => members.values_mut().for_each(ignore_widened_types),
+        Value::Array(items) => items.iter_mut().for_each(ignore_widened_types),
         _ => {}
     }
 }

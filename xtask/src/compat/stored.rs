@@ -158,7 +158,7 @@ impl<'a> Upgraded<'a> {
         let result =
             ask_server(self.scratch.command("mcpsync")?.args(args), "tools/list", &json!({}))
                 .with_context(|| format!("{name} does not start"))?;
-        ensure!(result["tools"][0]["name"] == "read", "{name} listed {result}");
+        ensure!(result["tools"][0]["name"] == "seereceived", "{name} listed {result}");
         Ok(())
     }
 
