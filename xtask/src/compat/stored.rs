@@ -149,8 +149,8 @@ impl<'a> Upgraded<'a> {
         Ok(())
     }
 
-    /// Starts a `run` entry as Claude Code would, and asks its server for its tools.
-    fn start(&self, name: &str) -> Result<()> {
+    /// Starts a `run` entry as Claude Code would, and checks that its server lists `tool`.
+    fn start(&self, name: &str, tool: &str) -> Result<()> {
         let file: Value = serde_json::from_str(&self.scratch.read(self.scope.files[0])?)?;
         let entry = &file["mcpServers"][name];
         ensure!(entry["command"] == "mcpsync", "{name} is no `run` entry: {entry}");
@@ -158,7 +158,7 @@ impl<'a> Upgraded<'a> {
         let result =
             ask_server(self.scratch.command("mcpsync")?.args(args), "tools/list", &json!({}))
                 .with_context(|| format!("{name} does not start"))?;
-        ensure!(result["tools"][0]["name"] == "seereceived", "{name} listed {result}");
+        ensure!(result["tools"][0]["name"] == tool, "{name} listed {result}");
         Ok(())
     }
 
@@ -194,17 +194,17 @@ fn variables_are_read(machine: &Upgraded<'_>) -> Result<()> {
 }
 
 fn entries_start_their_servers(machine: &Upgraded<'_>) -> Result<()> {
-    machine.start("srv-local")?;
+    machine.start("srv-local", "seereceived")?;
     let received = machine.received()?;
     let (args, key) = (&received["args"], &received["env"]["KEY"]);
     ensure!(*args == json!(["fetched", "$5 100%", "old-word"]), "the arguments are {args}");
     ensure!(key == STORED_VALUE, "the variable is {key}");
 
-    machine.start("srv-pinned")?;
+    machine.start("srv-pinned", "seereceived")?;
     let args = &machine.received()?["args"];
     ensure!(*args == json!(["pinned"]), "the pinned server's arguments are {args}");
 
-    machine.start("srv-remote")?;
+    machine.start("srv-remote", "read")?;
     let header = machine.headers.try_recv().context("the remote server was not reached")?;
     ensure!(header == STORED_VALUE, "the header is {header:?}");
     Ok(())
