@@ -22,6 +22,11 @@ pub(crate) trait Backend<'a> {
     fn root_keys(&self) -> Vec<&str>;
     fn has_comments(&self) -> bool;
 
+    /// A comparison that builds no value. It may say no to an equal one, but never yes to another.
+    fn surely_holds(&self, _slot: usize, _value: &Value) -> bool {
+        false
+    }
+
     fn has_trailing_commas(&self) -> bool {
         false
     }

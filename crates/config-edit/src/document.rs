@@ -62,6 +62,14 @@ impl<'a> Document<'a> {
         self.backend().value(self.slot(name)?)
     }
 
+    /// Whether there is an entry of this name that means `value`, whatever the order of its keys
+    /// and the spelling of its numbers. If there is, this is quicker than [`get`](Self::get).
+    pub fn holds(&self, name: &str, value: &Value) -> bool {
+        let Some(slot) = self.slot(name) else { return false };
+        self.backend().surely_holds(slot, value)
+            || self.backend().value(slot).is_some_and(|found| value::same(&found, value))
+    }
+
     /// The byte offset at which the entry starts.
     pub fn offset(&self, name: &str) -> Option<usize> {
         self.backend().offset(self.slot(name)?)
@@ -174,8 +182,7 @@ impl<'a> Document<'a> {
         match edit {
             Edit::Put(name, new) => {
                 self.check_fits(name, new)?;
-                let is_current = self.get(name).is_some_and(|old| value::same(&old, new));
-                Ok((!is_current).then_some(Action::Put(new)))
+                Ok((!self.holds(name, new)).then_some(Action::Put(new)))
             }
             Edit::Add(Printed { name, .. }) if self.contains(name) => {
                 Err(Error::duplicate(name, self.offset(name).unwrap_or_default()))

@@ -56,49 +56,55 @@ impl<'a> Lexer<'a> {
         slice(self.text, self.start + 1..self.end.saturating_sub(1))
     }
 
+    /// Nearly every token is a string or a sign, so those are read here, and the rest out of line.
+    #[inline]
     pub(super) fn next(&mut self) -> Result<Token, Error> {
-        let bytes = self.text.as_bytes();
         loop {
-            while let Some(b' ' | b'\t' | b'\n' | b'\r') = bytes.get(self.end) {
-                self.end += 1;
+            let bytes = self.text.as_bytes();
+            let mut start = self.end;
+            while let Some(b' ' | b'\t' | b'\n' | b'\r') = bytes.get(start) {
+                start += 1;
             }
-            self.start = self.end;
-            match bytes.get(self.start) {
-                None => return Ok(Token::End),
-                Some(b'"') => {
-                    self.end = string::skip(self.text, self.start)?;
-                    return Ok(Token::String);
-                }
-                Some(sign @ (b'{' | b'}' | b'[' | b']' | b',' | b':')) => {
-                    self.end += 1;
-                    return Ok(match sign {
-                        b'{' => Token::OpenBrace,
-                        b'}' => Token::CloseBrace,
-                        b'[' => Token::OpenBracket,
-                        b']' => Token::CloseBracket,
-                        b',' => Token::Comma,
-                        _ => Token::Colon,
-                    });
-                }
-                Some(b'!'..=b'~') => {}
-                Some(_) => {
-                    return Err(Error::syntax("a character is not allowed here", self.start)
-                        .with_hint("look for a no-break space or a typographic quote"));
-                }
+            self.start = start;
+            let (token, end) = match bytes.get(start) {
+                None => (Token::End, start),
+                Some(b'"') => (Token::String, string::skip(self.text, start)?),
+                Some(b'{') => (Token::OpenBrace, start + 1),
+                Some(b'}') => (Token::CloseBrace, start + 1),
+                Some(b'[') => (Token::OpenBracket, start + 1),
+                Some(b']') => (Token::CloseBracket, start + 1),
+                Some(b',') => (Token::Comma, start + 1),
+                Some(b':') => (Token::Colon, start + 1),
+                Some(_) => match self.scan_other()? {
+                    Some(token) => return Ok(token),
+                    None => continue,
+                },
+            };
+            self.end = end;
+            return Ok(token);
+        }
+    }
+
+    /// Reads a number or a word, or skips a comment and returns `None`.
+    #[cold]
+    fn scan_other(&mut self) -> Result<Option<Token>, Error> {
+        let rest = slice(self.text, self.start..);
+        if !rest.starts_with(|first: char| first.is_ascii_graphic()) {
+            return Err(Error::syntax("a character is not allowed here", self.start)
+                .with_hint("look for a no-break space or a typographic quote"));
+        }
+        let mut scanner = Scanner::new(rest, &STRICT);
+        let scanned = scanner.scan();
+        self.end = self.start + scanner.token_end();
+        match scanned {
+            Ok(Some(Scanned::Number(_))) => Ok(Some(Token::Number)),
+            Ok(Some(Scanned::Boolean(value))) => Ok(Some(Token::Boolean(value))),
+            Ok(Some(Scanned::Null)) => Ok(Some(Token::Null)),
+            Ok(Some(Scanned::CommentLine(_) | Scanned::CommentBlock(_))) => {
+                self.saw_comment = true;
+                Ok(None)
             }
-            let mut scanner = Scanner::new(slice(self.text, self.start..), &STRICT);
-            let scanned = scanner.scan();
-            self.end += scanner.token_end();
-            return Ok(match scanned {
-                Ok(Some(Scanned::Number(_))) => Token::Number,
-                Ok(Some(Scanned::Boolean(value))) => Token::Boolean(value),
-                Ok(Some(Scanned::Null)) => Token::Null,
-                Ok(Some(Scanned::CommentLine(_) | Scanned::CommentBlock(_))) => {
-                    self.saw_comment = true;
-                    continue;
-                }
-                _ => return Err(self.invalid_token()),
-            });
+            _ => Err(self.invalid_token()),
         }
     }
 

@@ -89,6 +89,12 @@ impl<'a> Backend<'a> for JsonFile<'a> {
         self.value_of(self.item(slot)?)
     }
 
+    fn surely_holds(&self, slot: usize, value: &Value) -> bool {
+        self.item(slot).is_some_and(|item| {
+            Walker::new(self.text, item.value_start, self.layout).next_is(value) == Ok(true)
+        })
+    }
+
     fn fragment(&self, slot: usize) -> Option<String> {
         self.item(slot).map(|item| self.text_of(item).to_owned())
     }

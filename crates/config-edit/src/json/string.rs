@@ -35,7 +35,7 @@ pub(super) fn skip(text: &str, start: usize) -> Result<usize, Error> {
 
 /// Decodes what stands between the quotes of a literal that [`skip`] accepted.
 pub(super) fn decode(raw: &str, escapes_braces: bool) -> Cow<'_, str> {
-    if !raw.contains('\\') {
+    if raw.bytes().all(|byte| byte != b'\\') {
         return Cow::Borrowed(raw);
     }
     let mut decoded = String::with_capacity(raw.len());

@@ -90,6 +90,41 @@ impl<'a> Walker<'a> {
         self.build(token)
     }
 
+    /// Whether the next value is `wanted`, with its keys in the same order.
+    pub(super) fn next_is(&mut self, wanted: &Value) -> Result<bool, Error> {
+        let token = self.lexer.next()?;
+        self.compare(token, wanted)
+    }
+
+    fn compare(&mut self, token: Token, wanted: &Value) -> Result<bool, Error> {
+        match (token, wanted) {
+            (Token::String, Value::String(text)) => Ok(self.string() == text.as_str()),
+            (Token::OpenBracket, Value::Array(elements)) => {
+                self.compare_items(token, elements.iter().map(|element| (None, element)))
+            }
+            (Token::OpenBrace, Value::Object(members)) => {
+                let members = members.iter().map(|(key, value)| (Some(key.as_str()), value));
+                self.compare_items(token, members)
+            }
+            _ => Ok(self.build(token)? == *wanted),
+        }
+    }
+
+    fn compare_items<'v>(
+        &mut self,
+        opener: Token,
+        wanted: impl Iterator<Item = (Option<&'v str>, &'v Value)>,
+    ) -> Result<bool, Error> {
+        let mut cursor = self.enter(opener)?;
+        for (key, value) in wanted {
+            let Some(head) = self.advance(&mut cursor)? else { return Ok(false) };
+            if self.key(&head).as_deref() != key || !self.compare(head.token, value)? {
+                return Ok(false);
+            }
+        }
+        Ok(self.advance(&mut cursor)?.is_none())
+    }
+
     fn level(&mut self, token: Token, levels: &mut Vec<Collection<'a>>) -> Result<(), Error> {
         let (depth, start) = (self.depth, self.lexer.start);
         let next_key = self.layout.path.get(depth).copied();

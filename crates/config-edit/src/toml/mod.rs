@@ -6,6 +6,7 @@ mod nesting;
 mod outline;
 mod plan;
 mod printer;
+mod syntax;
 mod tree;
 
 use std::borrow::Cow;
@@ -17,9 +18,13 @@ use self::outline::{Outline, Piece, Spelling};
 pub(crate) use self::printer::print;
 use self::tree::Node;
 use crate::backend::{Backend, Change, Witness};
+use crate::error::MAX_DEPTH;
 use crate::splice::Splices;
 use crate::text::{line_ending, slice};
-use crate::{Error, ErrorKind, Layout, Scaffold};
+use crate::{Error, ErrorKind, Layout, Scaffold, value};
+
+/// The most levels of an entry that is checked by its syntax alone.
+const SHALLOW: usize = 8;
 
 pub(crate) struct TomlFile<'a> {
     text: &'a str,
@@ -118,6 +123,10 @@ impl<'a> Backend<'a> for TomlFile<'a> {
         self.node(slot).map(Node::to_json)
     }
 
+    fn surely_holds(&self, slot: usize, value: &Value) -> bool {
+        self.node(slot).is_some_and(|node| node.equals(value))
+    }
+
     /// A fragment is a TOML file of its own, so keys come with the header that they stood under.
     fn fragment(&self, slot: usize) -> Option<String> {
         if self.outline.inline.is_some() {
@@ -156,9 +165,13 @@ impl<'a> Backend<'a> for TomlFile<'a> {
     }
 
     fn print_new(&self, name: &str, value: &Value) -> Option<String> {
-        let table = (value.is_object() && printer::is_expressible(value))
-            .then(|| printer::entry(self.layout, name, value, self.newline));
-        table.filter(|table| toml_edit::Document::parse(table.as_str()).is_ok())
+        // Only the whole parser knows its own limit of nesting, so a deep entry goes the long way.
+        let is_deep = value::is_too_deep(value, MAX_DEPTH - SHALLOW);
+        if is_deep || !value.is_object() || !printer::is_expressible(value) {
+            return None;
+        }
+        let table = printer::entry(self.layout, name, value, self.newline);
+        syntax::is_valid(&table).then_some(table)
     }
 
     /// Each new table starts with a header for a name of its own, and the file's tree takes twenty times its text.

@@ -57,6 +57,26 @@ impl<'t> Node<'t> {
         }
     }
 
+    /// Whether [`to_json`](Self::to_json) would give `wanted`.
+    pub(super) fn equals(self, wanted: &Value) -> bool {
+        match (self, self.as_table(), wanted) {
+            (Self::Inline(Inline::String(string)), _, Value::String(text)) => {
+                string.value() == text
+            }
+            (Self::Inline(Inline::Array(array)), _, Value::Array(elements)) => {
+                array.len() == elements.len()
+                    && array.iter().zip(elements).all(|(ours, it)| Self::Inline(ours).equals(it))
+            }
+            (_, Some(table), Value::Object(members)) => {
+                table.len() == members.len()
+                    && members.iter().all(|(key, value)| {
+                        table.get(key).is_some_and(|item| Self::from(item).equals(value))
+                    })
+            }
+            _ => self.to_json() == *wanted,
+        }
+    }
+
     pub(super) fn to_json(self) -> Value {
         if let Some(table) = self.as_table() {
             return table.iter().map(|(key, item)| (key, Self::from(item).to_json())).collect();

@@ -85,6 +85,29 @@ proptest! {
     }
 
     #[test]
+    fn an_entry_holds_a_value_exactly_if_it_reads_as_that_value(
+        (original, layout) in prop_oneof![json_file(), toml_file(&[])],
+        written in edit(&["a"]),
+        other in edit(&["a"]),
+    ) {
+        let mut file = File::new(&original, layout);
+        file.apply(std::slice::from_ref(&written));
+        let document = file.document();
+        for edit in [written, other] {
+            let Edit::Put(name, value) = edit else { continue };
+            let mut members: Vec<_> = value.as_object().unwrap().clone().into_iter().collect();
+            members.reverse();
+            let reordered: Value = members.iter().cloned().collect();
+            let shorter: Value = members.iter().skip(1).cloned().collect();
+            let longer: Value = members.into_iter().chain([("z".into(), json!([]))]).collect();
+            for value in [value, reordered, shorter, longer] {
+                let is_equal = document.get(&name).as_ref() == Some(&value);
+                prop_assert_eq!(document.holds(&name, &value), is_equal);
+            }
+        }
+    }
+
+    #[test]
     fn any_entry_can_be_edited_and_restored(
         (original, layout) in prop_oneof![json_file(), toml_file(&["# BEGIN\n", "# END\n"])],
         batches in vec(vec(edit(&["a", "b", "user", "user2"]), 0..4), 1..4),
