@@ -70,8 +70,12 @@ impl RemoteDraft {
 }
 
 fn start(profile: &Profile, name: &str, tag: Option<(&str, &str)>) -> Entry {
-    let pairs = profile.name_key.map(|key| (key, name)).into_iter().chain(tag);
-    pairs.map(|(key, value)| (key.to_owned(), value.into())).collect()
+    // Few entries have more keys, so the map seldom has to grow.
+    let mut entry = Entry::with_capacity(4);
+    for (key, value) in profile.name_key.map(|key| (key, name)).into_iter().chain(tag) {
+        entry.insert(key.to_owned(), value.into());
+    }
+    entry
 }
 
 fn set_if_any(entry: &mut Entry, key: Option<&str>, value: impl Into<Value>) {

@@ -63,7 +63,7 @@ fn manifest_field(field: mcp_env_translate::Field) -> Field {
 }
 
 fn to_object(pairs: Vec<(String, String)>) -> Entry {
-    let mut object = Entry::new();
+    let mut object = Entry::with_capacity(pairs.len());
     for (name, text) in pairs {
         object.insert(name, text.into());
     }

@@ -89,6 +89,12 @@ impl Profile {
     }
 }
 
+fn refuses_anything(client: &Profile) -> bool {
+    !client.withholds.is_empty()
+        || !client.withholds_from_remote.is_empty()
+        || !client.refuses_env_keys.is_empty()
+}
+
 /// Warns of each refusal, and removes the `env` keys and headers that every reader refuses.
 ///
 /// Fails if every reader refuses a part that the server cannot do without, such as an argument.
@@ -97,6 +103,9 @@ pub(super) fn remove_refused(
     readers: Readers<'_>,
     warnings: &mut Warnings<'_>,
 ) -> Result<(), Refusal> {
+    if !readers.all().any(refuses_anything) {
+        return Ok(());
+    }
     let mut keys_to_remove = HashSet::new();
     let mut fatal = None;
     server.for_each_template(|field, key, value| {

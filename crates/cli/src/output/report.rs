@@ -114,19 +114,12 @@ fn summary(file: &FileReport, tense: Tense) -> String {
     ];
     let mut parts = Vec::new();
     for (action, done, planned, style) in verbs {
-        let names: Vec<_> = file
-            .entries
-            .iter()
-            .filter(|entry| entry.action == action)
-            .map(|entry| {
-                let note = if entry.stays_for_other_clients() { " (kept for others)" } else { "" };
-                format!("{}{note}", entry.name)
-            })
-            .collect();
+        let entries: Vec<_> = file.entries.iter().filter(|entry| entry.action == action).collect();
         let verb = if tense == Tense::Planned { planned } else { done };
-        match names.len() {
+        match entries.len() {
             0 => {}
             1..=MOST_NAMED_SERVERS => {
+                let names: Vec<_> = entries.into_iter().map(name_with_note).collect();
                 parts.push(format!("{style}{verb}{style:#} {}", printable(&names.join(", "))))
             }
             count => parts.push(format!("{style}{verb}{style:#} {count} servers")),
@@ -143,6 +136,11 @@ fn summary(file: &FileReport, tense: Tense) -> String {
         }
         status => format!("{GREEN}{}{GREEN:#}", status.as_str()),
     }
+}
+
+fn name_with_note(entry: &EntryReport) -> String {
+    let note = if entry.stays_for_other_clients() { " (kept for others)" } else { "" };
+    format!("{}{note}", entry.name)
 }
 
 /// What the user must do before the clients use the files that were written.

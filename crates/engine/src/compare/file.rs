@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::classify::Force;
 use super::fingerprint::KeyRules;
 use super::scopes::file_of_other_scope;
-use super::section::{Changes, Section, WantedEntry};
+use super::section::{Changes, Present, Section, WantedEntry};
 use super::servers::{ComparedServers, ServerComparison};
 use crate::read::client_file::{ClientFile, invalid};
 use crate::records::{Both, FileFacts, FileRecord, Kind, Record};
@@ -289,7 +289,7 @@ impl EditedText<'_> {
         for (id, value) in wanted {
             if wanted_ids.insert(id.clone()) {
                 let means_the_same = &|_: &Value, _: &Value| false;
-                let present = prompts.get(&id);
+                let present = Present::of(prompts.get(&id));
                 section.put(WantedEntry {
                     name: &id,
                     value,

@@ -43,6 +43,10 @@ fn canonical(value: &Value, out: &mut Vec<u8>) {
             items.iter().for_each(|item| canonical(item, out));
             out.push(b']');
         }
+        // One member needs no sorting, and most `env` and `headers` have one.
+        Value::Object(members) if members.len() == 1 => {
+            canonical_sorted(members.iter().map(|(key, value)| (key.as_str(), value)), out);
+        }
         Value::Object(members) => canonical_members(
             members.iter().map(|(key, value)| (key.as_str(), value)).collect(),
             out,
@@ -59,6 +63,10 @@ fn canonical_text(text: &str, out: &mut Vec<u8>) {
 
 fn canonical_members(mut members: Vec<(&str, &Value)>, out: &mut Vec<u8>) {
     members.sort_unstable_by_key(|(key, _)| *key);
+    canonical_sorted(members.into_iter(), out);
+}
+
+fn canonical_sorted<'v>(members: impl Iterator<Item = (&'v str, &'v Value)>, out: &mut Vec<u8>) {
     out.push(b'{');
     for (key, value) in members {
         canonical_text(key, out);
@@ -110,17 +118,19 @@ impl KeyRules {
 
     /// The hash of what `entry` launches, and of its options that `keys` name.
     pub(crate) fn fingerprint(&self, entry: &Value, keys: &[String]) -> u64 {
-        let says_nothing = |key: &str, value: &Value| match value {
-            Value::Array(items) => items.is_empty(),
-            Value::Object(inner) => inner.is_empty(),
-            _ => value.is_null() || (key == "type" && value == "stdio"),
-        };
         let launch = members(entry)
             .filter(|(key, value)| self.is_launch_key(key) && !says_nothing(key, value));
         let options = keys.iter().filter_map(|key| Some((key.as_str(), option(entry, key)?)));
         let mut bytes = Vec::with_capacity(256);
         canonical_members(launch.chain(options).collect(), &mut bytes);
         of_bytes(&bytes)
+    }
+
+    /// Whether the entry's fingerprint covers all of it, and so is its hash by [`of_value`] too.
+    pub(crate) fn has_only_launch_values(&self, entry: &Value) -> bool {
+        entry.is_object()
+            && members(entry)
+                .all(|(key, value)| self.is_launch_key(key) && !says_nothing(key, value))
     }
 
     /// The record of a server's entry that the project's own source gives.
@@ -185,6 +195,15 @@ impl KeyRules {
             .filter(|(key, _)| !UNMODELLED_LAUNCH_KEYS.contains(key))
             .map(|(key, value)| (key, value.clone()))
             .collect()
+    }
+}
+
+/// Whether the entry would mean the same without this member.
+fn says_nothing(key: &str, value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.is_empty(),
+        Value::Object(inner) => inner.is_empty(),
+        _ => value.is_null() || (key == "type" && value == "stdio"),
     }
 }
 

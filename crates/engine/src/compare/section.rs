@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use mcpsync_config_edit::{Document, Edit};
 use serde_json::Value;
 
@@ -41,12 +42,33 @@ pub(super) struct Changes {
 pub(super) struct WantedEntry<'e> {
     pub(super) name: &'e str,
     pub(super) value: Value,
-    /// The entry of this name that the file has.
-    pub(super) present: Option<Value>,
+    pub(super) present: Present,
     /// If `value` holds variables' values, the entry without them. It is all that the lock may know.
     pub(super) without_values: Option<&'e Value>,
     /// Whether the server would get the same from the first entry as from the second.
     pub(super) means_the_same: &'e dyn Fn(&Value, &Value) -> bool,
+}
+
+/// What the file has under the name of a wanted entry.
+pub(super) enum Present {
+    Nothing,
+    /// The wanted entry itself. This is the usual case, and spares building and hashing a copy.
+    AsWanted,
+    Entry(Value),
+}
+
+impl Present {
+    pub(super) fn of(entry: Option<Value>) -> Self {
+        entry.map_or(Self::Nothing, Self::Entry)
+    }
+
+    pub(super) fn entry<'v>(&'v self, wanted: &'v Value) -> Option<&'v Value> {
+        match self {
+            Self::Nothing => None,
+            Self::AsWanted => Some(wanted),
+            Self::Entry(entry) => Some(entry),
+        }
+    }
 }
 
 impl<'a> Section<'a> {
@@ -56,17 +78,25 @@ impl<'a> Section<'a> {
         let keys = self.rules.option_keys(&wanted.value);
         let wanted_hash = self.rules.fingerprint(&wanted.value, &keys);
         let public_hash = wanted.without_values.map(|entry| self.rules.fingerprint(entry, &keys));
-        let Some(present) = wanted.present else {
-            self.write(&name, wanted.value);
+        let Some(present) = wanted.present.entry(&wanted.value) else {
+            let whole_hash = if self.rules.has_only_launch_values(&wanted.value) {
+                wanted_hash
+            } else {
+                fingerprint::of_value(&wanted.value)
+            };
+            self.write(&name, wanted.value, whole_hash);
             self.record(name, keys, wanted_hash, public_hash);
             return Verdict::Add;
         };
-        let present_hash = self.rules.fingerprint(&present, &keys);
+        let present_hash = match wanted.present {
+            Present::AsWanted => wanted_hash,
+            _ => self.rules.fingerprint(present, &keys),
+        };
         // Nearly always a record has the keys that are wanted now, which spares a second hash.
         let matching = self
             .records(&name)
             .find(|record| record.fingerprint == Some(present_hash) && record.keys() == keys)
-            .or_else(|| self.matching_record(&name, &present));
+            .or_else(|| self.matching_record(&name, present));
         let history = match matching {
             Some(record) if record.keys().iter().all(|key| keys.contains(key)) => {
                 History::AsWritten
@@ -80,7 +110,7 @@ impl<'a> Section<'a> {
         };
         let likeness = if present_hash == wanted_hash {
             Likeness::Same
-        } else if history == History::Unrecorded && (wanted.means_the_same)(&present, &wanted.value)
+        } else if history == History::Unrecorded && (wanted.means_the_same)(present, &wanted.value)
         {
             Likeness::SameMeaning
         } else {
@@ -94,15 +124,16 @@ impl<'a> Section<'a> {
             return verdict;
         }
         if likeness != Likeness::Same || verdict == Verdict::Update {
-            let merged = self.merge(&name, &present, wanted.value, matching, verdict);
+            let merged = self.merge(&name, present, wanted.value.clone(), matching, verdict);
             hash = self.rules.fingerprint(&merged, &keys);
             let has_same_options =
-                self.rules.option_keys(&merged) == self.rules.option_keys(&present);
+                self.rules.option_keys(&merged) == self.rules.option_keys(present);
             if hash != present_hash || !has_same_options {
                 if matching.is_none() || self.records(&name).any(Record::may_hold_pasted_secret) {
-                    self.note_overwritten(&name, &present, &merged);
+                    self.note_overwritten(&name, present, &merged);
                 }
-                self.write(&name, merged);
+                let whole_hash = fingerprint::of_value(&merged);
+                self.write(&name, merged, whole_hash);
             } else if verdict != Verdict::Adopt {
                 verdict = Verdict::Unchanged;
             }
@@ -150,10 +181,12 @@ impl<'a> Section<'a> {
         verdict
     }
 
-    /// Whether any record says that the entry was imported, or that it holds a pasted secret.
-    pub(super) fn has_import_record(&self, name: &str) -> bool {
-        self.records(name)
-            .any(|record| record.imported_hash().is_some() || record.fingerprint.is_none())
+    /// The names of which a record says that the entry was imported, or holds a pasted secret.
+    pub(super) fn imported_names(&self) -> HashSet<&'a str> {
+        self.all_records()
+            .filter(|record| record.imported_hash().is_some() || record.fingerprint.is_none())
+            .map(|record| &*record.name)
+            .collect()
     }
 
     /// The records that say `present` was imported and has not changed since.
@@ -204,9 +237,7 @@ impl<'a> Section<'a> {
 
     /// The names that have a record, each once.
     pub(super) fn recorded_names(&self) -> Vec<&'a str> {
-        let records = self.old_records.machine.entries.iter().chain(&self.old_records.lock.entries);
-        let of_this_kind = records.filter(|record| record.kind == self.kind);
-        let mut names: Vec<_> = of_this_kind.map(|record| &*record.name).collect();
+        let mut names: Vec<_> = self.all_records().map(|record| &*record.name).collect();
         names.sort();
         names.dedup();
         names
@@ -215,6 +246,11 @@ impl<'a> Section<'a> {
     /// Whether `present` is as a manifest made it, and so holds nothing that the manifest did not.
     pub(super) fn is_from_manifest(&self, name: &str, present: &Value) -> bool {
         self.matching_record(name, present).is_some_and(|record| !record.is_resolved())
+    }
+
+    fn all_records(&self) -> impl Iterator<Item = &'a Record> {
+        let Both { machine, lock } = self.old_records;
+        machine.entries.iter().chain(&lock.entries).filter(|record| record.kind == self.kind)
     }
 
     /// This machine's records of the entry come before the lock's.
@@ -273,8 +309,9 @@ impl<'a> Section<'a> {
         }
     }
 
-    fn write(&mut self, name: &Arc<str>, value: Value) {
-        self.note_replaced(name.clone(), Some(fingerprint::of_value(&value)));
+    /// By `whole_hash`, `undo` knows that nothing at all in the entry has changed since.
+    fn write(&mut self, name: &Arc<str>, value: Value, whole_hash: u64) {
+        self.note_replaced(name.clone(), Some(whole_hash));
         self.changes.edits.push(self.document.prepare(name, value));
     }
 

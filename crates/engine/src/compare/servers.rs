@@ -13,7 +13,7 @@ use super::fingerprint::KeyRules;
 use super::imported::{server_hash, with_clients_own_lists};
 use super::mask;
 use super::scopes::{fatal_mix, is_fatal_mix};
-use super::section::{Section, WantedEntry};
+use super::section::{Present, Section, WantedEntry};
 use crate::render::{Job, Wanted};
 use crate::report::Shown;
 use crate::{Action, EntryReport};
@@ -32,7 +32,7 @@ pub(super) struct ComparedServers {
 /// The two entries of one server.
 struct Entries {
     wanted: Value,
-    present: Option<Value>,
+    present: Present,
     /// The server's hash, if its entry was imported.
     imported_hash: Option<u64>,
 }
@@ -53,6 +53,7 @@ impl<'c> ServerComparison<'c, '_> {
     pub(super) fn run(mut self, servers: &'c [Server]) -> ComparedServers {
         let mut reported: HashSet<Cow<'_, str>> = HashSet::with_capacity(servers.len());
         let mut left_out = Vec::new();
+        let imported_names = self.section.imported_names();
         for server in servers {
             let mut warnings = Vec::new();
             let Some(mut wanted) = self.job.render(server, self.key, self.readers, &mut warnings)
@@ -60,9 +61,18 @@ impl<'c> ServerComparison<'c, '_> {
                 left_out.push((server, Some("it is not among the server's `targets`".to_owned())));
                 continue;
             };
-            let present = self.section.document.get(&wanted.name);
-            let imported_hash = self.hash_if_imported(server, &wanted.name);
-            if let (Some(hash), Some(present)) = (imported_hash, &present)
+            let mut imported_hash = None;
+            if self.job.source.label.is_none() && imported_names.contains(&*wanted.name) {
+                imported_hash = Some(self.hash_of_imported(server, &wanted.name));
+            }
+            let document = self.section.document;
+            let present = match &wanted.rendered.entry {
+                Some(entry) if imported_hash.is_none() && document.holds(&wanted.name, entry) => {
+                    Present::AsWanted
+                }
+                _ => Present::of(document.get(&wanted.name)),
+            };
+            if let (Some(hash), Present::Entry(present)) = (imported_hash, &present)
                 && self.leave_imported_entry(server, hash, present, &wanted)
             {
                 reported.insert(wanted.name);
@@ -107,14 +117,11 @@ impl<'c> ServerComparison<'c, '_> {
         self.result
     }
 
-    /// The server's hash, if its entry was imported here or on a teammate's machine.
-    fn hash_if_imported(&mut self, server: &Server, name: &str) -> Option<u64> {
-        if self.job.source.label.is_some() || !self.section.has_import_record(name) {
-            return None;
-        }
+    /// The hash of a server whose entry was imported here or on a teammate's machine.
+    fn hash_of_imported(&mut self, server: &Server, name: &str) -> u64 {
         let hash = server_hash(server, self.readers[0].profile().id());
         self.section.keep_locked_import(name, hash);
-        Some(hash)
+        hash
     }
 
     /// Leaves an imported entry as it is if its server has not changed, and also if the change
@@ -183,8 +190,11 @@ impl<'c> ServerComparison<'c, '_> {
     }
 
     fn is_switched_off(&self, entry: &Value) -> bool {
-        (entry["enabled"] == false || entry["disabled"] == true)
-            && self.readers[0].profile().options().contains(&"enabled")
+        // An entry has so few keys that looking at each is quicker than hashing two.
+        let mut members = entry.as_object().into_iter().flatten();
+        members.any(|(key, value)| {
+            (key == "enabled" && *value == false) || (key == "disabled" && *value == true)
+        }) && self.readers[0].profile().options().contains(&"enabled")
     }
 
     fn compare(&mut self, server: &Server, entries: Entries, wanted: Wanted<'_>) {
@@ -205,11 +215,12 @@ impl<'c> ServerComparison<'c, '_> {
             self.result.entries.push(report.with_rung(rendered.rung));
             return;
         }
-        let was_off = present.as_ref().is_some_and(|present| self.is_switched_off(present));
+        let was_off = present.entry(&entry).is_some_and(|present| self.is_switched_off(present));
         // The entry that teammates get, if this one differs from it.
         let mut generated = None;
-        if let Some(present) =
-            present.as_ref().filter(|_| imported_hash.is_some() && without_values.is_none())
+        if let Present::Entry(present) = &present
+            && imported_hash.is_some()
+            && without_values.is_none()
             && let Some(with_lists) = with_clients_own_lists(adapter, present, &entry)
         {
             generated = Some(std::mem::replace(&mut entry, with_lists));

@@ -4,14 +4,15 @@
 //! same run gives the same result. No answer holds a file's time.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::sync::PoisonError;
 use std::{fmt, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use foldhash::quality::FixedState;
 use serde::{Deserialize, Serialize};
 
 use super::{Content, Metadata, Reader};
-use crate::compare::fingerprint;
 
 /// The cheapest to answer come first, so that a change is found soon.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -26,13 +27,19 @@ pub(crate) enum Question {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Observations(BTreeMap<Question, BTreeMap<Utf8PathBuf, u64>>);
 
-pub(super) fn of_value(answer: &impl fmt::Debug) -> u64 {
-    fingerprint::of_text(&format!("{answer:?}"))
+/// A stamp is private and serves one build, so its hash need be neither stable nor cryptographic.
+/// SHA-256 would take half the time of a large project's no-op.
+fn of_text(text: &str) -> u64 {
+    FixedState::default().hash_one(text)
+}
+
+pub(crate) fn of_value(answer: &impl fmt::Debug) -> u64 {
+    of_text(&format!("{answer:?}"))
 }
 
 pub(super) fn of_content(answer: &io::Result<Option<Content>>) -> u64 {
     match answer {
-        Ok(Some(content)) => of_value(&(fingerprint::of_text(&content.text), content.encoding)),
+        Ok(Some(content)) => of_value(&(of_text(&content.text), content.encoding)),
         other => of_value(other),
     }
 }

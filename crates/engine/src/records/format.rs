@@ -4,12 +4,14 @@
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
+use foldhash::HashMap;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Details, FileFacts, Kind, Ledger, Record};
+use super::{Details, FileFacts, FileRecord, Kind, Ledger, Record};
 
 pub(super) const VERSION: u64 = 1;
+const USUAL_REST_OF_LINE: usize = 56;
 const HELD: &str = "holds-secret";
 
 #[derive(Serialize, Deserialize)]
@@ -31,15 +33,13 @@ pub(super) struct Parsed {
 
 pub(super) fn parse(text: &str) -> Parsed {
     let mut parsed = Parsed::default();
+    let mut files: HashMap<Cow<'_, str>, FileRecord> = HashMap::default();
     for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
         if let Ok(Line { file, fact }) = serde_json::from_str(line) {
-            if !parsed.ledger.files.contains_key(&*file) {
-                parsed.ledger.files.insert(file.to_string(), Default::default());
-            }
-            match (parsed.ledger.files.get_mut(&*file), fact) {
-                (Some(record), Fact::File(facts)) => record.facts = facts,
-                (Some(record), Fact::Entry(entry)) => record.entries.push(entry),
-                (None, _) => {}
+            let record = files.entry(file).or_default();
+            match fact {
+                Fact::File(facts) => record.facts = facts,
+                Fact::Entry(entry) => record.entries.push(entry),
             }
         } else if let Ok(header) = serde_json::from_str::<Header>(line) {
             parsed.header =
@@ -48,7 +48,10 @@ pub(super) fn parse(text: &str) -> Parsed {
             parsed.damaged_at.get_or_insert(index + 1);
         }
     }
-    parsed.ledger.files.values_mut().for_each(super::FileRecord::sort);
+    for (file, mut record) in files {
+        record.sort();
+        parsed.ledger.files.insert(file.into_owned(), record);
+    }
     parsed
 }
 
@@ -64,16 +67,19 @@ pub(super) fn print(ledger: &Ledger, header: &Header) -> String {
     let mut text = json(header) + "\n";
     for (file, record) in &ledger.files {
         let file = json(file);
-        // Writing to a string cannot fail.
-        let _ = writeln!(text, "[{file},\"file\",{}]", json(&record.facts));
+        text.extend(["[", &file, ",\"file\",", &json(&record.facts), "]\n"]);
+        text.reserve(record.entries.len() * (file.len() + USUAL_REST_OF_LINE));
         for entry in &record.entries {
             let kind = if entry.kind == Kind::Input { ",\"input\"," } else { ",\"server\"," };
             text.extend(["[", &file, kind, &json(&entry.name)]);
+            // Writing to a string cannot fail.
             let _ = match entry.fingerprint {
                 Some(hash) => write!(text, ",\"{hash:016x}\""),
                 None => write!(text, ",\"{HELD}\""),
             };
-            text.extend(entry.details.iter().map(|details| format!(",{}", json(details))));
+            if let Some(details) = &entry.details {
+                text.extend([",", &json(details)]);
+            }
             text.push_str("]\n");
         }
     }
@@ -119,12 +125,15 @@ impl<'de> Visitor<'de> for LineVisitor {
             "server" => Kind::Server,
             _ => return Err(de::Error::custom("unknown kind")),
         };
-        let name = next(&mut items)?;
+        let Text(name) = next(&mut items)?;
         let fingerprint = match next(&mut items)? {
             HELD => None,
             hash => Some(u64::from_str_radix(hash, 16).map_err(de::Error::custom)?),
         };
         let details = items.next_element::<Box<Details>>()?;
-        Ok(Line { file, fact: Fact::Entry(Record { kind, name, fingerprint, details }) })
+        Ok(Line {
+            file,
+            fact: Fact::Entry(Record { kind, name: name.into(), fingerprint, details }),
+        })
     }
 }

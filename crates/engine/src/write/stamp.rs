@@ -8,9 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::disk::{self, Access, Expect};
 use crate::Project;
-use crate::compare::fingerprint;
 use crate::read::Content;
-use crate::read::observations::Observations;
+use crate::read::observations::{self, Observations};
 
 const VERSION: u64 = 1;
 
@@ -69,9 +68,6 @@ impl Project<'_> {
 
     fn hash_with(&self, circumstances: &str) -> u64 {
         let Self { root, scope, host, nearby, edits_personal_layer, .. } = self;
-        fingerprint::of_text(&format!(
-            "{:?}",
-            (root, scope, host, nearby, edits_personal_layer, circumstances)
-        ))
+        observations::of_value(&(root, scope, host, nearby, edits_personal_layer, circumstances))
     }
 }

@@ -115,11 +115,12 @@ impl Lookahead {
     /// The position of the next `needle` from `start` on, or the text's length if there is none.
     fn find_from(&mut self, text: &str, start: usize) -> usize {
         let known = self.found.filter(|found| *found >= start);
-        *self.found.insert(
-            known.unwrap_or_else(|| {
-                text[start..].find(self.needle).map_or(text.len(), |at| start + at)
-            }),
-        )
+        *self.found.insert(known.unwrap_or_else(|| {
+            // For so short a needle, `str::find` takes longer to prepare than to search.
+            let mut windows = text.as_bytes()[start..].windows(self.needle.len());
+            let at = windows.position(|window| window.iter().eq(self.needle.as_bytes()));
+            at.map_or(text.len(), |at| start + at)
+        }))
     }
 }
 

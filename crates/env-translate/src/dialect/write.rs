@@ -109,7 +109,7 @@ impl Dialect {
     }
 
     fn spell(self, template: &Template, literals: Literals) -> Result<String, Inexpressible> {
-        let mut out = String::new();
+        let mut out = String::with_capacity(32);
         for part in template.parts() {
             let pieces: &[&str] = match part {
                 Part::Literal(text) if literals == Literals::Escaped => &[&self.escape(text)],

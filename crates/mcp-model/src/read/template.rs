@@ -114,6 +114,9 @@ impl Reader {
 }
 
 fn has_name_in_double_braces(text: &str) -> bool {
+    if !text.contains("{{") {
+        return false;
+    }
     let inner = text.split_once("{{").and_then(|(_, rest)| rest.split_once("}}"));
     inner.is_some_and(|(name, _)| is_variable_name(name.trim()))
 }

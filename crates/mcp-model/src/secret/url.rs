@@ -9,6 +9,8 @@ use super::shape::{
     HOLE, has_both_cases, is_digits, is_path, is_random, is_token_char, is_uuid, is_wordy, runs,
 };
 
+/// No part of a path that is shorter than this is taken for a secret.
+const SHORTEST_CODE: usize = 6;
 /// Services whose address is itself the key.
 const KEYED_HOSTS: [&str; 8] = [
     "infura.io",
@@ -26,6 +28,10 @@ const BEFORE_AN_ID: &str = "d e file files folders document documents commit com
     agent agents channel playlist ipfs id design board";
 
 pub(super) fn find_in_addresses(text: &str, findings: &mut Findings) {
+    // A scheme ends in a colon, and so does the user of a login.
+    if !text.contains(':') {
+        return;
+    }
     for word in text.split(|c: char| c.is_whitespace() || c == '"') {
         let word = word.trim_end_matches(['\'', '\\']);
         let mut pieces = word.split("://");
@@ -138,6 +144,9 @@ fn in_bare_address(text: &str, word: &str, findings: &mut Findings) {
 fn in_path(text: &str, address: &str, findings: &mut Findings) {
     let address = address.split(['?', '#']).next().unwrap_or("");
     let Some((host, path)) = address.split_once('/') else { return };
+    if path.split('/').all(|segment| segment.len() < SHORTEST_CODE) {
+        return;
+    }
     let is_hook = runs(address).any(|run| is_one_of(run, "hook hooks webhook webhooks webhookb2"));
     let is_keyed = is_hook || KEYED_HOSTS.iter().any(|keyed| host.ends_with(keyed));
     let is_endpoint = runs(address).any(|run| is_one_of(run, "mcp sse"));
@@ -150,7 +159,7 @@ fn in_path(text: &str, address: &str, findings: &mut Findings) {
         let is_short_code = host.starts_with("hooks.")
             && is_digits(previous)
             && segment == last
-            && segment.len() >= 6
+            && segment.len() >= SHORTEST_CODE
             && segment.chars().all(is_token_char);
         let verdict = if is_short_code
             || ((is_keyed || follows_label) && (is_opaque || segment.split('@').all(is_uuid)))

@@ -130,6 +130,9 @@ pub(super) fn find_private_keys(text: &str, findings: &mut Findings) {
     const BEGIN: &str = "-----BEGIN ";
     const END: &str = "-----END ";
     const DASHES: &str = "-----";
+    if !text.contains(DASHES) {
+        return;
+    }
     let mut at = 0;
     while let Some(offset) = text[at..].find(BEGIN) {
         let start = at + offset;
