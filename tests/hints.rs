@@ -2,12 +2,16 @@
 
 use serde_json::json;
 
-use crate::sandbox::{BINARY, Run, Sandbox};
+#[cfg(unix)]
+use crate::sandbox::Run;
+use crate::sandbox::{BINARY, Sandbox};
 
 /// The flag of each scope, and Cursor's file there.
+#[cfg(unix)]
 const SCOPES: [(&str, &str); 2] = [("", ".cursor/mcp.json"), ("--user", "~/.cursor/mcp.json")];
 
 /// Our commands that stand in backticks.
+#[cfg(unix)]
 fn commands(run: &Run) -> Vec<String> {
     let text = format!("{}{}", run.stdout, run.stderr);
     let quoted = text.split('`').skip(1).step_by(2);
@@ -15,6 +19,7 @@ fn commands(run: &Run) -> Vec<String> {
 }
 
 /// Runs each command that `line` advises, each in a set-up of its own.
+#[cfg(unix)]
 #[track_caller]
 fn follow_hints(line: &str, set_up: impl Fn(&Sandbox, &str, &str)) {
     for (flag, file) in SCOPES {
@@ -40,6 +45,7 @@ fn plain_server(sandbox: &Sandbox, _flag: &str, file: &str) {
     sandbox.write(file, json!({ "mcpServers": { "a": { "command": "old" } } }).to_string());
 }
 
+#[cfg(unix)]
 fn adopted_server(sandbox: &Sandbox, flag: &str, file: &str) {
     plain_server(sandbox, flag, file);
     sandbox.ok(&format!("init {flag}"));

@@ -136,3 +136,33 @@ fn a_command_with_no_name_is_named_after_its_package() {
     let manifest = manifest_from(r#"{ "command": "npx", "args": ["-y", "@acme/db-mcp@1"] }"#);
     assert!(manifest["mcpServers"]["db-mcp"].is_object());
 }
+
+#[test]
+fn text_that_only_looks_like_a_stand_in_is_kept() {
+    let args = ["(?P<year>.*)", "List<String>", "<b>x</b>", "start-here", "sticker-there"];
+    let entry = json!({ "command": "run", "args": args });
+    assert_all_give(entry.clone(), &[&json!({ "mcpServers": { "a": entry } }).to_string()]);
+}
+
+#[test]
+fn of_what_the_user_types_only_text_that_says_your_is_a_stand_in() {
+    let sandbox = Sandbox::with(&["claude"], json!({}));
+    sandbox.feed(&["add", "a", "--", "run", "<name>", "xxxxxx", "<your-db-url>"], "").exits(0);
+    let args = &sandbox.json("mcpsync.jsonc")["mcpServers"]["a"]["args"];
+    assert_eq!(*args, json!(["<name>", "xxxxxx", "${A_DB_URL}"]));
+}
+
+#[test]
+fn every_stand_in_of_a_value_becomes_a_variable() {
+    let entry = json!({ "type": "http", "url": "https://h/${A_TEAM}/${A_REPO}?k=${A_KEY}" });
+    assert_all_give(entry, &["claude mcp add -t http a 'https://h/YOUR_TEAM/<repo>?k=key_here'"]);
+}
+
+#[test]
+fn the_shells_folder_is_the_project_root_and_a_wrong_port_is_refused() {
+    let entry = json!({ "command": "run", "args": ["${workspaceFolder}"] });
+    assert_all_give(entry, &["claude mcp add a -- run $PWD", "claude mcp add a -- run \"${PWD}\""]);
+    let sandbox = Sandbox::with(&["claude"], json!({}));
+    let line = "claude mcp add -t http --callback-port eighty a https://h/mcp";
+    sandbox.feed(&["add", "-"], line).exits(2).says("no port");
+}

@@ -1,11 +1,14 @@
 //! Decodes the install links of VS Code, Cursor, Kiro and LM Studio. None is ever opened.
 
+use std::collections::BTreeSet;
+
 use base64::Engine;
+use mcp_model::secret::is_secret_name;
 use mcp_model::{Code, Diagnostic};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
-use super::Draft;
+use super::{Draft, UNNAMED, looks_like_a_server};
 
 const APPS: [&str; 6] =
     ["vscode:", "vscode-insiders:", "vsweb+mcp:", "cursor:", "kiro:", "lmstudio:"];
@@ -13,96 +16,103 @@ const SITES: [&str; 5] =
     ["vscode.dev", "insiders.vscode.dev", "cursor.com", "kiro.dev", "lmstudio.ai"];
 const INSTALL_PATHS: [&str; 5] =
     ["redirect", "redirect/mcp/install", "install-mcp", "launch/mcp/add", "link/mcp/install"];
+const JSON_FIELDS: [&str; 5] = ["config", "inputs", "args", "env", "headers"];
+const TEXT_FIELDS: [&str; 4] = ["name", "type", "command", "url"];
 
 /// The link that `text` is, or that its Markdown badge leads to.
 pub(super) fn find(text: &str) -> Option<&str> {
     let text = text.trim();
-    let target = text
-        .rsplit_once("](")
-        .filter(|_| text.starts_with('['))
-        .and_then(|(_, rest)| rest.strip_suffix(')'));
-    let link = target.unwrap_or(text);
-    let is_site = link
-        .strip_prefix("https://")
-        .and_then(|rest| rest.split_once('?')?.0.split_once('/'))
-        .is_some_and(|(host, path)| {
-            SITES.contains(&host.trim_start_matches("www."))
-                && INSTALL_PATHS.iter().any(|end| path.trim_end_matches('/').ends_with(end))
-        });
-    (is_site || APPS.iter().any(|app| link.starts_with(app))).then_some(link)
+    let link = target_of_badge(text).unwrap_or(text);
+    let is_for_app = APPS.iter().any(|app| link.starts_with(app));
+    (is_for_app || is_install_page(link)).then_some(link)
+}
+
+fn target_of_badge(text: &str) -> Option<&str> {
+    let (_label, target) = text.strip_prefix('[')?.rsplit_once("](")?;
+    target.strip_suffix(')')
+}
+
+fn is_install_page(link: &str) -> bool {
+    let Some((address, _query)) = link.split_once('?') else { return false };
+    let Some(address) = address.strip_prefix("https://") else { return false };
+    let Some((host, path)) = address.split_once('/') else { return false };
+    SITES.contains(&host.trim_start_matches("www."))
+        && INSTALL_PATHS.iter().any(|end| path.trim_end_matches('/').ends_with(end))
+}
+
+fn refuse(cause: &str) -> Diagnostic {
+    Diagnostic::error(Code::USAGE, format!("the link {cause}"))
+        .with_hint("copy the whole link, or the README's JSON snippet")
 }
 
 /// The manifest that a link holds.
 pub(super) fn read(link: &str) -> Result<Draft, Diagnostic> {
-    let refuse = |cause: &str| {
-        Diagnostic::error(Code::USAGE, format!("the link {cause}"))
-            .with_hint("copy the whole link, or the README's JSON snippet")
-    };
-    let mut link = link.replace("&amp;", "&");
-    if let Some((_, inner)) = link.split_once("/redirect?url=") {
-        // The inner link's own query may be encoded once or twice.
-        let (start, query) = inner.split_once('?').unwrap_or((inner, ""));
-        link = if query.is_empty() { decode(start) } else { format!("{}?{query}", decode(start)) };
-    }
-    let (start, query) = link.split_once('?').unwrap_or((&link, ""));
-    if start.contains(":extension/") {
+    // A link that was copied from a README's HTML has its signs escaped.
+    let link = without_redirect(&link.replace("&amp;", "&"));
+    let (address, query) = link.split_once('?').unwrap_or((&link, ""));
+    if address.contains(":extension/") {
         return Err(refuse("installs an extension of VS Code, and holds no server"));
     }
-    let (mut fields, mut notes) = (Map::new(), Vec::new());
-    if let Some(Value::Object(whole)) = read_json(query) {
-        fields = whole;
-    } else {
-        for (key, value) in query.split('&').filter_map(|pair| pair.split_once('=')) {
-            if key == "inputs" && read_json(value).is_none() {
-                // A `)` in a description ends a Markdown link early, and the server comes before that.
-                fields.insert(key.to_owned(), inputs_used_in(&decode(query)));
-                let message = "the link is cut off in its `inputs`, so they have no descriptions";
-                notes.push(
-                    Diagnostic::warning(Code::NOT_IMPORTED, message)
-                        .with_hint("see the README for what they are"),
-                );
-            } else if ["config", "inputs", "args", "env", "headers"].contains(&key) {
-                fields.insert(
-                    key.to_owned(),
-                    read_json(value)
-                        .ok_or_else(|| refuse(&format!("is cut off or damaged in its `{key}`")))?,
-                );
-            } else if ["name", "type", "command", "url"].contains(&key) {
-                fields.insert(key.to_owned(), decode(&value.replace('+', " ")).into());
-            }
-        }
-    }
+    let mut notes = Vec::new();
+    let mut fields = match read_json(query) {
+        Some(Value::Object(fields)) => fields,
+        _ => read_query(query, &mut notes)?,
+    };
     if let Some(Value::Object(config)) = fields.shift_remove("config") {
         fields.extend(config);
     }
-    let (name, inputs) = (fields.shift_remove("name"), fields.shift_remove("inputs"));
+    let name = fields.shift_remove("name").unwrap_or_default();
+    let inputs = fields.shift_remove("inputs");
     fields.retain(|key, _| key != "gallery" && key != "version");
-    let mut servers = Value::Object(fields);
-    // Cursor's documentation also shows the server under its name.
-    if !servers
-        .as_object()
-        .into_iter()
-        .flatten()
-        .all(|(_, entry)| super::looks_like_a_server(entry))
-    {
-        servers = json!({ name.as_ref().and_then(Value::as_str).unwrap_or("server"): servers });
-    }
-    if servers == json!({}) {
+    if fields.is_empty() {
         return Err(refuse("holds no server"));
     }
-    Ok(Draft {
-        manifest: json!({ "mcpServers": servers, "inputs": inputs }),
-        notes,
-        ..Draft::default()
-    })
+    // Cursor's documentation also shows the server under its name.
+    let servers = if fields.values().all(looks_like_a_server) {
+        Value::Object(fields)
+    } else {
+        json!({ name.as_str().unwrap_or(UNNAMED): fields })
+    };
+    let manifest = json!({ "mcpServers": servers, "inputs": inputs });
+    Ok(Draft { manifest, notes, ..Draft::default() })
+}
+
+/// The link that VS Code's redirecting page leads to. Its query may be encoded once or twice.
+fn without_redirect(link: &str) -> String {
+    let Some((_, inner)) = link.split_once("/redirect?url=") else { return link.to_owned() };
+    match inner.split_once('?') {
+        Some((address, query)) => format!("{}?{query}", decode(address)),
+        None => decode(inner),
+    }
+}
+
+fn read_query(query: &str, notes: &mut Vec<Diagnostic>) -> Result<Map<String, Value>, Diagnostic> {
+    let mut fields = Map::new();
+    for (key, text) in query.split('&').filter_map(|pair| pair.split_once('=')) {
+        let value = if TEXT_FIELDS.contains(&key) {
+            decode(&text.replace('+', " ")).into()
+        } else if !JSON_FIELDS.contains(&key) {
+            continue;
+        } else if let Some(value) = read_json(text) {
+            value
+        } else if key == "inputs" {
+            // A `)` in a description ends a Markdown link early, and the server comes before that.
+            let message = "the link is cut off in its `inputs`, so they have no descriptions";
+            let warning = Diagnostic::warning(Code::NOT_IMPORTED, message);
+            notes.push(warning.with_hint("see the README for what they are"));
+            inputs_used_in(&decode(query))
+        } else {
+            return Err(refuse(&format!("is cut off or damaged in its `{key}`")));
+        };
+        fields.insert(key.to_owned(), value);
+    }
+    Ok(fields)
 }
 
 fn inputs_used_in(text: &str) -> Value {
-    let ids: std::collections::BTreeSet<_> =
-        text.split("${input:").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).collect();
-    ids.iter()
-        .map(|id| json!({ "id": id, "password": mcp_model::secret::is_secret_name(id) }))
-        .collect()
+    let references = text.split("${input:").skip(1);
+    let ids: BTreeSet<_> = references.filter_map(|rest| Some(rest.split_once('}')?.0)).collect();
+    ids.iter().map(|id| json!({ "id": id, "password": is_secret_name(id) })).collect()
 }
 
 fn decode(text: &str) -> String {

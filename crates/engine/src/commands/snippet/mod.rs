@@ -1,6 +1,7 @@
 //! Servers that are about to be added, from a command line or from pasted text.
 
 mod command;
+mod json;
 mod link;
 mod pasted;
 mod server_json;
@@ -12,10 +13,14 @@ use std::collections::HashMap;
 use mcp_model::secret::{self, Lifted};
 use mcp_model::{Code, Diagnostic, Endpoint, Input, Manifest, Server, Transport, Variable};
 
+use self::stand_in::Author;
 use crate::import::drop_secret_extras;
 use crate::read::client_file::looks_like_a_server;
 
+/// What messages call the pasted text.
 const NAME: &str = "the snippet";
+/// The name of a server whose link or command line gives it none.
+const UNNAMED: &str = "server";
 const PRESETS: [(&str, &str); 2] = [
     ("typegraph", include_str!("presets/typegraph.jsonc")),
     ("lsmcp", include_str!("presets/lsmcp.jsonc")),
@@ -56,34 +61,35 @@ impl std::fmt::Debug for SnippetOptions<'_> {
 /// Pasted text in the form of a manifest.
 #[derive(Default)]
 struct Draft {
+    /// It is `null` if the text has that form already.
     manifest: serde_json::Value,
     variables: Vec<Variable>,
     notes: Vec<Diagnostic>,
 }
 
 impl Snippet {
-    /// Takes the secrets and the stand-ins, such as `YOUR_API_KEY`, out of `servers`. A `command` that holds arguments is split, and the
-    /// variables that a container takes are named in `env`.
-    pub fn new(mut servers: Vec<Server>) -> Self {
-        let (mut diagnostics, mut secrets, mut variables) = (Vec::new(), Vec::new(), Vec::new());
+    /// Takes the secrets out of `servers`, and the stand-ins that say "your", such as `YOUR_API_KEY`.
+    /// A `command` that holds arguments is split, and the variables that a container takes are
+    /// named in `env`.
+    pub fn new(servers: Vec<Server>) -> Self {
+        Self::written_by(Author::User, servers)
+    }
+
+    fn written_by(author: Author, mut servers: Vec<Server>) -> Self {
+        let mut diagnostics = Vec::new();
+        let mut variables = Vec::new();
+        let mut secrets = Vec::new();
         let mut lifter = secret::Lifter::new(&mut secrets);
         for server in &mut servers {
             complete_command(server);
-            stand_in::replace(server, &mut variables, &mut diagnostics);
+            diagnostics.extend(stand_in::replace(server, author, &mut variables));
             let names = lifter.lift(server).join(", ");
             if !names.is_empty() {
-                let warning = Diagnostic::warning(
-                    Code::PASTED_SECRET,
-                    format!(
-                        "a secret became {names}; its value stands only in what you typed or pasted"
-                    ),
-                );
-                diagnostics.push(warning.with_server(&server.name).with_hint(format!(
-                    "set {names} to it; with `--store`, mcpsync would have kept it for you"
-                )));
+                diagnostics.push(secret_became(&names).with_server(&server.name));
             }
             diagnostics.extend(secret::doubts(server));
-            diagnostics.extend(not_taken(&server.name.clone(), &drop_secret_extras(server)));
+            let dropped_keys = drop_secret_extras(server);
+            diagnostics.extend(not_taken(&server.name, &dropped_keys));
         }
         Self {
             servers,
@@ -118,19 +124,16 @@ impl Snippet {
 
     /// Says that the caller has stored the [secrets](Self::secrets) in `session`, so that their servers use it.
     pub fn use_session(&mut self, session: &str) {
-        for found in self.diagnostics.iter_mut().filter(|found| found.code() == Code::PASTED_SECRET)
-        {
-            let Some(server) =
-                self.servers.iter_mut().find(|server| found.server() == Some(&server.name))
-            else {
-                continue;
-            };
-            server.session = Some(session.to_owned());
-            *found = Diagnostic::note(
-                Code::PASTED_SECRET,
-                format!("its secret is now in the session `{session}`"),
-            )
-            .with_server(&server.name);
+        for diagnostic in &mut self.diagnostics {
+            let mut servers = self.servers.iter_mut();
+            if diagnostic.code() == Code::PASTED_SECRET
+                && let Some(server) = servers.find(|it| diagnostic.server() == Some(&it.name))
+            {
+                server.session = Some(session.to_owned());
+                let message = format!("its secret is now in the session `{session}`");
+                *diagnostic =
+                    Diagnostic::note(Code::PASTED_SECRET, message).with_server(&server.name);
+            }
         }
     }
 
@@ -152,19 +155,19 @@ fn complete_command(server: &mut Server) {
     }
 }
 
-/// Whether this is about a command line, and so says nothing of whose rules the text follows.
-fn is_about_command(found: &Diagnostic) -> bool {
-    [Code::COMMAND_LINE, Code::NOT_FORWARDED, Code::WRAPPED_REMOTE].contains(&found.code())
+fn secret_became(names: &str) -> Diagnostic {
+    let message =
+        format!("a secret became {names}; its value stands only in what you typed or pasted");
+    Diagnostic::warning(Code::PASTED_SECRET, message)
+        .with_hint(format!("set {names} to it; with `--store`, mcpsync would have kept it for you"))
 }
 
-fn not_taken(server: &str, keys: &[String]) -> Option<Diagnostic> {
-    let warning = Diagnostic::warning(
-        Code::NOT_IMPORTED,
-        format!("not taken from {NAME}: {}", keys.join(", ")),
-    );
-    (!keys.is_empty()).then(|| {
-        warning
-            .with_server(server)
-            .with_hint("if you want it, set it in the manifest or in the client")
-    })
+/// Says what the pasted text has that the manifest will not, if there is anything.
+fn not_taken(server: &str, parts: &[String]) -> Option<Diagnostic> {
+    if parts.is_empty() {
+        return None;
+    }
+    let message = format!("not taken from {NAME}: {}", parts.join(", "));
+    let warning = Diagnostic::warning(Code::NOT_IMPORTED, message).with_server(server);
+    Some(warning.with_hint("if you want it, set it in the manifest or in the client"))
 }

@@ -1,16 +1,21 @@
 //! Finds out what kind of text was pasted, and reads it as that.
 
-use mcp_model::{AutoApprove, Code, Diagnostic, Manifest, Transport};
+use mcp_model::{AutoApprove, Code, Diagnostic, Input, Manifest, Server, Transport};
 use mcpsync_adapters_core::unwrap_mcp_remote;
-use mcpsync_config_edit::{Document, Layout, Syntax};
-use serde_json::{Value, json};
 
-use super::{
-    Draft, NAME, Snippet, SnippetOptions, command, complete_command, is_about_command, link,
-    looks_like_a_server, not_taken, server_json, stand_in,
-};
+use super::stand_in::{self, Author};
+use super::{NAME, Snippet, SnippetOptions, command, complete_command, json, link, not_taken};
 use crate::read::Content;
+use crate::read::entries::Found;
 use crate::{Error, Project};
+
+/// What a snippet says, before any secret or stand-in is taken out.
+#[derive(Default)]
+struct Pasted {
+    servers: Vec<Server>,
+    inputs: Vec<Input>,
+    diagnostics: Vec<Diagnostic>,
+}
 
 impl Project<'_> {
     /// As [`read_pasted`](Self::read_pasted), with only these two options.
@@ -40,132 +45,133 @@ impl Project<'_> {
         } else if is_command {
             command::read(text)?
         } else {
-            draft_of_json(text, options)?
+            json::read(text, options)?
         };
-        let name = options.name;
-        let mut descriptions = tidy_entries(&mut draft.manifest);
+        let mut descriptions = json::tidy_entries(&mut draft.manifest);
         // Text that needed no change is read as it is, so that an error has the right line.
-        let text =
-            if draft.manifest.is_null() { in_braces(text) } else { draft.manifest.to_string() };
-        let Snippet { mut servers, inputs, diagnostics: mut found, .. } =
-            self.read_snippet(text)?;
-        if let (Some(name), [only]) = (name, &servers[..])
-            && let Some(description) = descriptions.remove(&only.name)
-        {
-            descriptions.insert(name.to_owned(), description);
+        let text = if draft.manifest.is_null() {
+            json::in_braces(text)
+        } else {
+            draft.manifest.to_string()
+        };
+        let Pasted { mut servers, inputs, mut diagnostics } = self.read_snippet(&text)?;
+        if servers.is_empty() {
+            let error = Diagnostic::error(Code::USAGE, format!("{NAME} holds no server"));
+            return Err(error.with_hint("a server has a `command` or a `url`").into());
         }
-        if !is_command {
-            servers.iter_mut().for_each(stand_in::read_bare_variables);
-        }
-        found.extend(draft.notes);
-        match (name, &mut servers[..]) {
-            (_, []) => {
-                return Err(Diagnostic::error(Code::USAGE, format!("{NAME} holds no server"))
-                    .with_hint("a server has a `command` or a `url`")
-                    .into());
+        match (options.name, &mut servers[..]) {
+            (Some(name), [only]) => {
+                if let Some(description) = descriptions.remove(&only.name) {
+                    descriptions.insert(name.to_owned(), description);
+                }
+                only.name = name.to_owned();
             }
-            (Some(name), [only]) => name.clone_into(&mut only.name),
-            (Some(name), all) if all.iter().all(|server| server.name != name) => {
-                let error = Diagnostic::error(
-                    Code::UNKNOWN_SERVER,
-                    format!("{NAME} has several servers, and none is `{}`", name.escape_debug()),
-                );
-                return Err(error
-                    .with_hint("name one of them, or give no name to add them all")
-                    .into());
-            }
-            _ => servers.retain(|server| name.is_none_or(|name| server.name == name)),
+            (Some(name), _) => servers = vec![pick(servers, name)?],
+            (None, _) => {}
         }
+
+        diagnostics.extend(draft.notes);
         // These are mended below, or else the manifest warns of them once it has the server.
-        found.retain(|found| ![Code::COMMAND_LINE, Code::NOT_FORWARDED].contains(&found.code()));
+        diagnostics.retain(|it| ![Code::COMMAND_LINE, Code::NOT_FORWARDED].contains(&it.code()));
         for server in &mut servers {
-            complete_command(server);
-            let note = unwrap_mcp_remote(server);
-            // A client's rules may have given the same note.
-            found.extend(note.filter(|note| {
-                found.iter().all(|old| old.message() != note.message() || old.client().is_none())
-            }));
-            if std::mem::take(&mut server.auto_approve) != AutoApprove::None {
-                found.extend(not_taken(&server.name, &["its approvals".into()]));
+            // In a command line, a `$NAME` that is left was quoted on purpose.
+            if !is_command {
+                stand_in::read_bare_variables(server);
             }
+            make_portable(server, &mut diagnostics);
         }
-        let mut snippet = Snippet { inputs, descriptions, ..Snippet::new(servers) };
+        let mut snippet =
+            Snippet { inputs, descriptions, ..Snippet::written_by(Author::Readme, servers) };
         snippet.variables.splice(..0, draft.variables);
-        snippet.diagnostics.splice(..0, found);
+        snippet.diagnostics.splice(..0, diagnostics);
         Ok(snippet)
     }
 
     /// By the manifest's rules if it fits them, and otherwise by those of the client that it fits best.
-    fn read_snippet(&self, text: String) -> Result<Snippet, Error> {
-        let as_manifest = Manifest::parse(NAME.into(), &text);
-        let fits = |found: &Diagnostic| {
-            ![Code::TRANSPORT_UNKNOWN, Code::UNKNOWN_KEY].contains(&found.code())
-        };
-        let is_theirs = as_manifest.as_ref().map_or(true, |(manifest, found)| {
-            manifest.servers.is_empty() || !found.iter().all(fits)
-        });
-        let reading = is_theirs.then(|| self.read_by_content(NAME, &Content::utf8(&*text)));
-        let count = as_manifest.as_ref().map_or(0, |(manifest, _)| manifest.servers.len());
-        match reading {
-            Some(Ok(reading))
-                if reading
-                    .servers
-                    .iter()
-                    .filter(|entry| {
-                        entry.imported.server.is_some()
-                            && entry.imported.diagnostics.iter().all(is_about_command)
-                    })
-                    .count()
-                    >= count.max(1) =>
-            {
-                let (mut servers, mut found) = (Vec::new(), Vec::new());
-                for mut entry in reading.servers {
-                    let extra = entry
-                        .imported
-                        .server
-                        .iter_mut()
-                        .flat_map(|server| std::mem::take(&mut server.extra));
-                    entry.imported.unread_keys.extend(
-                        extra.flat_map(|(_, keys)| {
-                            keys.as_map().keys().cloned().collect::<Vec<_>>()
-                        }),
-                    );
-                    found.extend(
-                        entry
-                            .imported
-                            .diagnostics
-                            .into_iter()
-                            .chain(not_taken(&entry.name, &entry.imported.unread_keys)),
-                    );
-                    servers.extend(entry.imported.server);
+    fn read_snippet(&self, text: &str) -> Result<Pasted, Error> {
+        let as_manifest = Manifest::parse(NAME.into(), text);
+        let mut server_count = 0;
+        let mut fits_manifest = false;
+        if let Ok((manifest, diagnostics)) = &as_manifest {
+            let is_misfit =
+                |it: &Diagnostic| [Code::TRANSPORT_UNKNOWN, Code::UNKNOWN_KEY].contains(&it.code());
+            server_count = manifest.servers.len();
+            fits_manifest = server_count > 0 && !diagnostics.iter().any(is_misfit);
+        }
+        if !fits_manifest {
+            match self.read_by_content(NAME, &Content::utf8(text)) {
+                Ok(reading) if count_understood(&reading.servers) >= server_count.max(1) => {
+                    return Ok(from_client(reading.servers, reading.inputs));
                 }
-                Ok(Snippet {
-                    servers,
-                    inputs: reading.inputs,
-                    diagnostics: found,
-                    ..Snippet::new(Vec::new())
-                })
-            }
-            Some(Err(error)) if !text.starts_with('{') && has_container(&text) => Err(error.into()),
-            _ if !text.starts_with(['{', '/']) && !has_container(&text) => {
-                let message = "this is not a JSON, TOML or YAML snippet, a `… mcp add` line, an install link or a server.json";
-                Err(Diagnostic::error(Code::USAGE, message)
-                    .with_hint("add a plain command with `mcpsync add NAME -- COMMAND`")
-                    .into())
-            }
-            _ => {
-                let (manifest, mut found) = as_manifest?;
-                // The manifest warns of these itself, once it has the server.
-                found.retain(|found| found.code() != Code::LITERAL_PLACEHOLDER);
-                Ok(Snippet {
-                    servers: manifest.servers,
-                    inputs: manifest.inputs,
-                    diagnostics: found,
-                    ..Snippet::new(Vec::new())
-                })
+                // For broken JSON, the manifest's own error is the better one.
+                Err(error) if !text.starts_with('{') && has_container(text) => {
+                    return Err(error.into());
+                }
+                _ => {}
             }
         }
+        if !text.starts_with(['{', '/']) && !has_container(text) {
+            let message = "this is not a JSON, TOML or YAML snippet, a `… mcp add` line, \
+                an install link or a server.json";
+            let hint = "add a plain command with `mcpsync add NAME -- COMMAND`";
+            return Err(Diagnostic::error(Code::USAGE, message).with_hint(hint).into());
+        }
+        let (manifest, mut diagnostics) = as_manifest?;
+        // The manifest warns of these itself, once it has the server.
+        diagnostics.retain(|it| it.code() != Code::LITERAL_PLACEHOLDER);
+        Ok(Pasted { servers: manifest.servers, inputs: manifest.inputs, diagnostics })
     }
+}
+
+fn pick(servers: Vec<Server>, name: &str) -> Result<Server, Diagnostic> {
+    servers.into_iter().find(|server| server.name == name).ok_or_else(|| {
+        let message = format!("{NAME} has several servers, and none is `{}`", name.escape_debug());
+        Diagnostic::error(Code::UNKNOWN_SERVER, message)
+            .with_hint("name one of them, or give no name to add them all")
+    })
+}
+
+/// Takes out the wrapper and the approvals that the README's author chose.
+fn make_portable(server: &mut Server, diagnostics: &mut Vec<Diagnostic>) {
+    complete_command(server);
+    if let Some(note) = unwrap_mcp_remote(server) {
+        // Reading by a client's rules may have given the same note.
+        let is_same = |old: &Diagnostic| old.client().is_some() && old.message() == note.message();
+        if !diagnostics.iter().any(is_same) {
+            diagnostics.push(note);
+        }
+    }
+    if server.auto_approve != AutoApprove::None {
+        server.auto_approve = AutoApprove::None;
+        diagnostics.extend(not_taken(&server.name, &["its approvals".into()]));
+    }
+}
+
+/// How many of the entries a client's rules read without a complaint.
+fn count_understood(entries: &[Found]) -> usize {
+    // These are about a command line, and so say nothing of whose rules the text follows.
+    let harmless = [Code::COMMAND_LINE, Code::NOT_FORWARDED, Code::WRAPPED_REMOTE];
+    let is_understood = |entry: &&Found| {
+        entry.imported.server.is_some()
+            && entry.imported.diagnostics.iter().all(|it| harmless.contains(&it.code()))
+    };
+    entries.iter().filter(is_understood).count()
+}
+
+/// The keys that only that client knows are left out, since the user may not have it.
+fn from_client(entries: Vec<Found>, inputs: Vec<Input>) -> Pasted {
+    let mut pasted = Pasted { inputs, ..Pasted::default() };
+    for Found { name, mut imported, .. } in entries {
+        if let Some(mut server) = imported.server {
+            for (_client, keys) in std::mem::take(&mut server.extra) {
+                imported.unread_keys.extend(keys.as_map().keys().cloned());
+            }
+            pasted.servers.push(server);
+        }
+        pasted.diagnostics.extend(imported.diagnostics);
+        pasted.diagnostics.extend(not_taken(&name, &imported.unread_keys));
+    }
+    pasted
 }
 
 /// Whether broken text was at least meant as a snippet, so that the parser's error is of use.
@@ -173,92 +179,11 @@ fn has_container(text: &str) -> bool {
     ["mcp_servers", "mcpServers", "extensions:"].iter().any(|key| text.contains(key))
 }
 
-/// `https://mcp.acme.com/x` gives `acme`.
-fn name_in_url(entry: &Value) -> Option<&str> {
-    let url = ["url", "httpUrl", "serverUrl"].iter().find_map(|key| entry[key].as_str())?;
-    let host = url.split(['/', '?', '#']).nth(2)?.rsplit('@').next()?.split(':').next()?;
-    let is_name = |label: &&str| {
-        label.starts_with(char::is_alphabetic)
-            && label.chars().all(|c| c.is_alphanumeric() || c == '-')
-    };
-    host.rsplit('.').take(2).last().filter(is_name)
-}
-
-/// `npx -y @acme/db-mcp@1` gives `db-mcp`.
-fn name_in_command(entry: &Value) -> Option<&str> {
-    let args = entry["args"].as_array().into_iter().flatten();
-    let words = std::iter::once(&entry["command"]).chain(args).filter_map(Value::as_str);
-    let mut names = words
-        .filter(|word| !word.starts_with('-'))
-        .filter_map(|word| word.rsplit(['/', '\\']).next()?.split(['@', ':', '.']).next());
-    names.find(|name| {
-        name.contains("mcp") && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
-    })
-}
-
-fn in_braces(text: &str) -> String {
-    if text.starts_with('"') { format!("{{{text}\n}}") } else { text.to_owned() }
-}
-
-/// The manifest is `null` if the text is to be read as it is.
-fn draft_of_json(text: &str, options: &SnippetOptions<'_>) -> Result<Draft, Diagnostic> {
-    let text = in_braces(text);
-    let top = Document::parse(&text, Layout::map(Syntax::Json, &[])).ok();
-    let root: Value = top
-        .iter()
-        .flat_map(|top| top.names().filter_map(|key| Some((key, top.get(key)?))))
-        .collect();
-    let manifest = if server_json::describes_a_server(&root) {
-        return server_json::read(&root, options);
-    } else if looks_like_a_server(&root) {
-        let name = options
-            .name
-            .or(root["name"].as_str())
-            .or_else(|| name_in_url(&root))
-            .or_else(|| name_in_command(&root))
-            .ok_or_else(|| {
-                Diagnostic::error(Code::USAGE, format!("{NAME} does not name its server"))
-                    .with_hint("give a name, as in `mcpsync add NAME -`")
-            })?;
-        json!({ "mcpServers": { name: root } })
-    } else if root["mcp"]["servers"].is_object() {
-        root["mcp"].clone()
-    } else if text.contains("\"description\"") || text.contains("\"requestInit\"") {
-        Some(root).filter(|_| top.is_some()).unwrap_or_default()
-    } else {
-        Value::Null
-    };
-    Ok(Draft { manifest, ..Draft::default() })
-}
-
-/// Moves `requestInit.headers` to `headers`, and takes out and returns each server's description.
-fn tidy_entries(manifest: &mut Value) -> std::collections::HashMap<String, String> {
-    let mut descriptions = std::collections::HashMap::new();
-    for (name, value) in manifest.as_object_mut().into_iter().flatten() {
-        let is_server = looks_like_a_server(value);
-        let Some(entry) = value.as_object_mut().filter(|_| is_server) else {
-            descriptions.extend(tidy_entries(value));
-            continue;
-        };
-        if let Some(Value::String(description)) = entry.shift_remove("description") {
-            descriptions.insert(name.clone(), description);
-        }
-        if let Some(Value::Object(headers)) = entry
-            .get_mut("requestInit")
-            .and_then(|init| init.as_object_mut()?.shift_remove("headers"))
-        {
-            entry.retain(|key, value| key != "requestInit" || *value != json!({}));
-            if let Value::Object(own) = entry.entry("headers").or_insert(json!({})) {
-                own.extend(headers);
-            }
-        }
-    }
-    descriptions
-}
-
 /// The first fenced block of Markdown, or all of the text.
 fn unfence(text: &str) -> &str {
-    let is_markdown = text.lines().any(|line| line.trim_start().starts_with("```"));
-    let block = text.split("```").nth(1).filter(|_| is_markdown);
-    block.and_then(|block| block.split_once('\n')).map_or(text, |(_, code)| code)
+    if !text.lines().any(|line| line.trim_start().starts_with("```")) {
+        return text;
+    }
+    let block = text.split("```").nth(1).unwrap_or_default();
+    block.split_once('\n').map_or(text, |(_language, code)| code)
 }

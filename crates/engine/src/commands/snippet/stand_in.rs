@@ -17,12 +17,22 @@ const EXAMPLES: [&str; 7] = [
     "yourcompany",
     "yourdomain",
 ];
+/// These words of a stand-in say nothing about its value, so its variable's name goes without them.
 const FILLER: [&str; 8] = ["YOUR", "HERE", "INSERT", "ENTER", "PASTE", "REPLACE", "WITH", "ME"];
+const LONGEST_LABEL: usize = 80;
+
+/// Where the text of a server comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Author {
+    Readme,
+    /// Someone who types `<b>` or `changeme` means it, so only text that says "your" is replaced.
+    User,
+}
 
 /// Whether this text, between `<` and `>`, names a value.
 pub(super) fn is_label(text: &str) -> bool {
     text.starts_with(char::is_alphabetic)
-        && text.len() <= 80
+        && text.len() <= LONGEST_LABEL
         && !text.ends_with(' ')
         && text.chars().all(|c| c.is_alphanumeric() || " _-.".contains(c))
 }
@@ -30,90 +40,133 @@ pub(super) fn is_label(text: &str) -> bool {
 /// Adds a declaration to `variables` for each stand-in, and warns of what only looks like an example.
 pub(super) fn replace(
     server: &mut Server,
+    author: Author,
     variables: &mut Vec<Variable>,
-    warnings: &mut Vec<Diagnostic>,
-) {
-    let (name, mut example) = (server.name.clone(), None);
+) -> Option<Diagnostic> {
+    let server_name = server.name.clone();
+    let mut field_with_example = None;
     server.for_each_template_mut(|field, key, template| {
+        let place = Place { server: &server_name, field, key, author };
         *template = template.replace(&mut |part| {
             let Part::Literal(text) = part else { return None };
-            if EXAMPLES.iter().any(|word| text.to_lowercase().contains(word)) {
-                example.get_or_insert(field);
+            let lower_case = text.to_lowercase();
+            if EXAMPLES.iter().any(|example| lower_case.contains(example)) {
+                field_with_example.get_or_insert(field);
                 return None;
             }
-            let (mut filled, mut rest) = (Template::default(), text.as_str());
-            while let Some(range) = find(rest, field) {
-                let stand_in = &rest[range.clone()];
-                let is_whole_value = field == Field::Env && stand_in == text;
-                let mut variable = Variable::default();
-                variable.name =
-                    if is_whole_value { variable_for(key) } else { name_for(&name, stand_in) };
-                variable.secret = field == Field::Header || secret::is_secret_name(&variable.name);
-                variable.description = Some(format!("What the README of {name} calls {stand_in}"));
-                filled.extend([
-                    Part::Literal(rest[..range.start].to_owned()),
-                    Part::Variable(variable.name.clone()),
-                ]);
-                variables.push(variable);
-                rest = &rest[range.end..];
-            }
-            filled.extend([Part::Literal(rest.to_owned())]);
-            Some(filled)
+            Some(place.with_variables(text, variables))
         });
     });
-    if let Some(field) = example {
-        let warning = Diagnostic::warning(
-            Code::STAND_IN,
-            format!("`{field}` holds what looks like an example path or host"),
-        );
-        warnings.push(
-            warning
-                .with_server(name)
-                .with_hint("write your own in the manifest, and run `mcpsync sync`"),
-        );
+    let message =
+        format!("`{}` holds what looks like an example path or host", field_with_example?);
+    let warning = Diagnostic::warning(Code::STAND_IN, message).with_server(server_name);
+    Some(warning.with_hint("write your own in the manifest, and run `mcpsync sync`"))
+}
+
+/// One value of a server.
+struct Place<'a> {
+    server: &'a str,
+    field: Field,
+    /// Its name in `env` or `headers`.
+    key: &'a str,
+    author: Author,
+}
+
+impl Place<'_> {
+    fn with_variables(&self, text: &str, variables: &mut Vec<Variable>) -> Template {
+        let mut parts = Vec::new();
+        let mut copied = 0;
+        for range in self.stand_ins(text) {
+            // A word inside `<…>` has been replaced with it.
+            if range.start < copied {
+                continue;
+            }
+            let stand_in = &text[range.clone()];
+            let mut variable = Variable::default();
+            variable.name = if self.field == Field::Env && stand_in == text {
+                variable_for(self.key)
+            } else {
+                name_for(self.server, stand_in)
+            };
+            variable.secret = self.field == Field::Header || secret::is_secret_name(&variable.name);
+            variable.description =
+                Some(format!("What the README of {} calls {stand_in}", self.server));
+            parts.push(Part::Literal(text[copied..range.start].to_owned()));
+            parts.push(Part::Variable(variable.name.clone()));
+            variables.push(variable);
+            copied = range.end;
+        }
+        parts.push(Part::Literal(text[copied..].to_owned()));
+        parts.into_iter().collect()
+    }
+
+    /// Their places, in order.
+    fn stand_ins(&self, text: &str) -> Vec<Range<usize>> {
+        let mut ranges = labels_in_brackets(text);
+        // A program's or a package's name may have such words too.
+        if self.field != Field::Command && !text.starts_with('@') {
+            ranges.extend(stand_in_words(text));
+        }
+        if self.author == Author::User {
+            ranges.retain(|range| text[range.clone()].to_lowercase().contains("your"));
+        }
+        ranges.sort_by_key(|range| range.start);
+        ranges
     }
 }
 
-fn find(text: &str, field: Field) -> Option<Range<usize>> {
-    if let Some(start) = text.find('<')
-        && let Some((label, _)) = text[start + 1..].split_once('>')
-        && is_label(label)
-        && !text.contains("</")
-    {
-        return Some(start..start + label.len() + 2);
+/// Each `<label>`, unless it is a tag, a type's parameter or the name of a regular expression's group.
+fn labels_in_brackets(text: &str) -> Vec<Range<usize>> {
+    let mut ranges = Vec::new();
+    if text.contains("</") {
+        return ranges;
     }
+    for (start, _) in text.match_indices('<') {
+        let is_attached =
+            text[..start].ends_with(|c: char| c.is_alphanumeric() || "?<".contains(c));
+        let inside = &text[start + 1..];
+        let length = inside.bytes().take(LONGEST_LABEL + 1).position(|byte| byte == b'>');
+        if let Some(length) = length
+            && is_label(&inside[..length])
+            && (!is_attached || inside[..length].to_lowercase().starts_with("your"))
+        {
+            ranges.push(start..start + length + "<>".len());
+        }
+    }
+    ranges
+}
+
+fn stand_in_words(text: &str) -> Vec<Range<usize>> {
+    let ends_word = |c: char| c.is_ascii() && !c.is_ascii_alphanumeric() && c != '_' && c != '-';
+    let mut ranges = Vec::new();
     let mut start = 0;
-    for word in
-        text.split(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric() && c != '_' && c != '-')
-    {
-        // A package's or a flag's name may have such words too.
-        let is_name = field == Field::Command
-            || word.starts_with('-')
-            || text.starts_with('@')
-            || word.contains("mcp");
-        if !is_name && is_stand_in(word) {
-            return Some(start..start + word.len());
+    for word in text.split(ends_word) {
+        let is_flag_or_package = word.starts_with('-') || word.contains("mcp");
+        if !is_flag_or_package && is_stand_in(&word.to_lowercase()) {
+            ranges.push(start..start + word.len());
         }
         start += word.len() + 1;
     }
-    None
+    ranges
 }
 
+/// Such as `your-token`, `api_key_here`, `sk-xxxxxxxx` or `change-me`.
 fn is_stand_in(word: &str) -> bool {
-    let word = word.to_lowercase();
     let parts: Vec<_> = word.split(['_', '-']).collect();
-    let is_phrase = parts.len() > 1
-        && (parts.contains(&"your") || word.ends_with("here") && word.contains(['k', 't']));
-    is_phrase
+    let names_secret = ["key", "token", "secret", "password"].iter().any(|it| word.contains(it));
+    let is_phrase = parts.contains(&"your") || (word.ends_with("here") && names_secret);
+    (parts.len() > 1 && is_phrase)
         || word.contains("xxxxxx")
         || ["changeme", "replaceme"].contains(&parts.concat().as_str())
 }
 
 /// `YOUR_API_KEY` for the server `docs` gives `DOCS_API_KEY`.
 fn name_for(server: &str, stand_in: &str) -> String {
-    let (server, label) = (variable_for(server), variable_for(stand_in));
-    let words: Vec<_> =
-        label.split('_').filter(|word| !FILLER.contains(word) && !word.contains("XXXX")).collect();
+    let server = variable_for(server);
+    let label = variable_for(stand_in);
+    let says_something =
+        |word: &&str| !FILLER.contains(word) && !word.contains("XXXX") && !word.starts_with("YOUR");
+    let words: Vec<_> = label.split('_').filter(says_something).collect();
     let label = if words.is_empty() { "TOKEN".to_owned() } else { words.join("_") };
     if label.starts_with(&server) { label } else { format!("{server}_{label}") }
 }

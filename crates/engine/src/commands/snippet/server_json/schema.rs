@@ -33,6 +33,12 @@ pub(super) struct Package {
     pub(super) environment_variables: Option<Vec<Input>>,
 }
 
+impl Package {
+    pub(super) fn version(&self) -> Option<&str> {
+        self.version.as_deref().filter(|version| !version.is_empty())
+    }
+}
+
 #[derive(Deserialize)]
 pub(super) struct Transport {
     #[serde(rename = "type", alias = "transport_type", alias = "transportType")]
@@ -63,6 +69,17 @@ pub(super) struct Input {
     #[serde(alias = "is_secret")]
     pub(super) is_secret: bool,
     pub(super) variables: BTreeMap<String, Input>,
+}
+
+impl Input {
+    /// The name of a named argument.
+    pub(super) fn flag(&self) -> Option<&str> {
+        self.name.as_deref().filter(|_| self.kind.as_deref() == Some("named"))
+    }
+
+    pub(super) fn given_value(&self) -> Option<&str> {
+        self.value.as_deref().or(self.default.as_deref())
+    }
 }
 
 /// The schema asks for a string, but published files also have numbers and booleans.
