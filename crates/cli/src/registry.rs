@@ -1,6 +1,6 @@
 //! The clients that mcpsync knows during one run.
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::{Code, Diagnostic};
 use mcpsync_adapters_core::{Evidence, Host, Profile, TargetAdapter};
 use mcpsync_config_edit::Encoding;
@@ -33,13 +33,8 @@ impl Registry {
 
     /// Adds the clients that the user describes in `ID.jsonc` files.
     pub(crate) fn with_own_clients(mut self, host: &Host) -> Self {
-        let Ok(files) = host.config_dir().join("mcpsync").join("clients").read_dir_utf8() else {
-            return self;
-        };
-        let mut paths: Vec<_> = files.flatten().map(camino::Utf8DirEntry::into_path).collect();
-        paths.sort();
         let built_in = self.profiles.clone();
-        for path in &paths {
+        for path in &profile_files(host) {
             // Editors leave hidden files beside the one that is open.
             let Some(id) = path.file_name().and_then(|name| name.strip_suffix(".jsonc")) else {
                 continue;
@@ -80,6 +75,16 @@ impl Registry {
         }
         adapters.leak()
     }
+}
+
+/// Everything in the folder of the user's own profiles, sorted.
+pub(crate) fn profile_files(host: &Host) -> Vec<Utf8PathBuf> {
+    let Ok(files) = host.config_dir().join("mcpsync").join("clients").read_dir_utf8() else {
+        return Vec::new();
+    };
+    let mut paths: Vec<_> = files.flatten().map(camino::Utf8DirEntry::into_path).collect();
+    paths.sort();
+    paths
 }
 
 fn read_profile(id: &str, path: &Utf8Path, built_in: &[&Profile]) -> Result<Profile, Diagnostic> {

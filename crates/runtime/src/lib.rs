@@ -23,7 +23,7 @@ mod wire;
 
 pub use check::{CheckMode, CheckStatus, ProjectCheck, RuntimeCheck, ServerCheck, ServerToCheck};
 pub use context::ProjectContext;
-pub use fetch::Fetcher;
+pub use fetch::{Fetcher, Upstream};
 pub use git::Repository;
 pub use launch::Launch;
 pub use login::{LoginState, Logout};
@@ -31,7 +31,7 @@ pub use machine::{Machine, Origin};
 pub use needs::VariableNeed;
 pub use pin::{NewerRelease, Pinned, ProjectProbe, RuntimeStatus};
 pub use pin::{PinAction, PinOptions, PinReport, ProjectPin, RuntimePin, ServerPin};
-pub use probe::{Handshake, Probe, ToolCall};
+pub use probe::{CallOutcome, Handshake, Probe, ToolCall};
 pub use registry::{Registry, RegistryEntry};
 pub use serve::{ServeOptions, Views, serve};
 pub use sessions::{Dotenv, Session, Store, Stored, read_dotenv};

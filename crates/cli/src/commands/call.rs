@@ -24,51 +24,59 @@ pub(super) fn run(
     let server = source.server(&args.name)?;
     let mut call = read_call(args)?;
     call.time_limit = server.tool_timeout;
-    let outcome = match system::machine(project.host()).prepare(
-        source.manifest(),
-        server,
-        project.workspace(),
-    ) {
-        Ok(launch) => Supervisor::new()?
-            .call(&launch, &call, Settings::read().timeout())?
-            .map_err(|probe| (probe.diagnostics, probe.stderr)),
-        Err(problems) => Err((problems, Vec::new())),
+    let machine = system::machine(project.host());
+    let launch = match machine.prepare(source.manifest(), server, project.workspace()) {
+        Ok(launch) => launch,
+        Err(problems) => return fail(problems, output),
     };
-    let mut result = match outcome {
-        Ok(result) => result,
-        Err((problems, _)) if problems.iter().any(|problem| problem.code() == Code::USAGE) => {
-            return Err(Failure(problems));
+    let outcome = Supervisor::new()?.call(&launch, &call, Settings::read().timeout())?;
+    match outcome.result {
+        Some(result) => Ok(show(result, args, output)),
+        None => {
+            let status = fail(outcome.diagnostics, output)?;
+            check::print_stderr(&server.name, &outcome.stderr, output);
+            Ok(status)
         }
-        Err((problems, stderr)) => {
-            output.conclude(Status::Incomplete, &problems, || NoResult {});
-            check::print_stderr(&server.name, &stderr, output);
-            return Ok(Status::Incomplete);
-        }
-    };
+    }
+}
 
-    let (mut diagnostics, mut binaries, mut has_text) = (Vec::new(), 0, false);
+/// A wrong name or argument is wrong usage, and anything else is a failed call.
+fn fail(problems: Vec<Diagnostic>, output: &mut Output) -> Result<Status, Failure> {
+    if problems.iter().any(|problem| problem.code() == Code::USAGE) {
+        return Err(Failure(problems));
+    }
+    output.conclude(Status::Incomplete, &problems, || NoResult {});
+    Ok(Status::Incomplete)
+}
+
+fn show(mut result: Value, args: &CallArgs, output: &mut Output) -> Status {
+    let mut diagnostics = Vec::new();
+    let mut binary_count = 0;
+    let mut has_text = false;
     for block in result["content"].as_array_mut().into_iter().flatten() {
         if let Some(data) = take_binary(block) {
-            binaries += 1;
-            diagnostics.push(save(&data, binaries, args));
-        } else if let Some(text) = [&block["text"], &block["resource"]["text"], &block["uri"]]
-            .iter()
-            .find_map(|text| text.as_str())
-        {
+            binary_count += 1;
+            diagnostics.push(save(&data, binary_count, args));
+        } else if let Some(text) = text_of(block) {
             has_text = true;
             print_text(text, output);
         }
     }
-    if let Some(structured) = result.get("structuredContent").filter(|_| !has_text) {
+    if !has_text && let Some(structured) = result.get("structuredContent") {
         print_text(&format!("{structured:#}"), output);
     }
     if result["isError"] == true {
         let message = format!("the tool `{}` reported an error", args.tool.escape_debug());
-        diagnostics.push(Diagnostic::error(Code::TOOL_FAILED, message).with_server(&server.name));
+        diagnostics.push(Diagnostic::error(Code::TOOL_FAILED, message).with_server(&args.name));
     }
     let status = Status::incomplete_if(diagnostics.iter().any(Diagnostic::is_error));
     output.conclude(status, &diagnostics, || json!({ "result": result }));
-    Ok(status)
+    status
+}
+
+/// The text of a text or of an embedded resource, or the address of a link.
+fn text_of(block: &Value) -> Option<&str> {
+    block["text"].as_str().or(block["resource"]["text"].as_str()).or(block["uri"].as_str())
 }
 
 fn read_call(args: &CallArgs) -> Result<ToolCall, Failure> {
@@ -82,14 +90,9 @@ fn read_call(args: &CallArgs) -> Result<ToolCall, Failure> {
         };
         // The parser's own message may quote a secret.
         call.arguments = object.map_err(|error| {
-            Failure::usage(
-                format!(
-                    "`--json-input` is no JSON object, at line {}, column {}",
-                    error.line(),
-                    error.column()
-                ),
-                r#"write it as '{"key": "value"}'"#,
-            )
+            let place = format!("line {}, column {}", error.line(), error.column());
+            let message = format!("`--json-input` is no JSON object, at {place}");
+            Failure::usage(message, r#"write it as '{"key": "value"}'"#)
         })?;
     }
     for word in &args.words {

@@ -68,8 +68,9 @@ pub(super) fn run(
     fail_if_bridge_lacks_login(project, args, &mut diagnostics)?;
     let mut listings = Vec::new();
     for check in checks.iter().filter(|check| !check.definitions.is_empty()) {
-        listings
-            .extend(source.server(&check.name).ok().map(|server| (server, &check.definitions[..])));
+        if let Ok(server) = source.server(&check.name) {
+            listings.push(offered::Listing { server, definitions: &check.definitions });
+        }
     }
     let mut warnings = Vec::new();
     for (client, tools) in offered::by_client(project, &args.view, &listings)? {

@@ -1,7 +1,9 @@
 //! `mcpsync fetch`
 
+use std::collections::BTreeMap;
+
 use mcp_model::{Code, Diagnostic, GitBase, Manifest};
-use mcpsync_engine::Project;
+use mcpsync_engine::{BaseCopy, Project};
 use mcpsync_runtime::Fetcher;
 use serde::Serialize;
 use serde_json::json;
@@ -34,38 +36,11 @@ pub(super) fn run(
 ) -> Result<Status, Failure> {
     let before = project.manifest().ok();
     let fetcher = fetcher(project, output)?;
-    let mut fetched: Vec<Fetched> = Vec::new();
+    let mut fetched = Vec::new();
     let mut errors = Vec::new();
-    let is_done =
-        |fetched: &[Fetched], base: &GitBase| fetched.iter().any(|done| done.base == *base);
-    // A copy may name more bases, so the list is made again after each.
-    while let Some(copy) =
-        project.git_bases()?.into_iter().find(|copy| !is_done(&fetched, &copy.base))
-    {
-        if let Some(problem) =
-            copy.problem.as_ref().filter(|problem| problem.code() == Code::NEWER_VERSION)
-        {
-            return Err(problem.clone().into());
-        }
-        if fetched.len() == MOST_BASES {
-            return Err(Diagnostic::error(
-                Code::EXTENDS,
-                format!("there are more than {MOST_BASES} bases from git"),
-            )
-            .with_hint("merge some of them")
-            .into());
-        }
-        let kept = copy.commit.as_deref().filter(|_| !args.update);
-        let outcome = match kept.filter(|_| copy.problem.is_none()) {
-            Some(commit) => Ok(commit.to_owned()),
-            // A spinner would write over git's question for a password.
-            None => fetcher.fetch(&copy.base, kept, &|step| Progress::Lines.show(step)),
-        };
-        match outcome {
-            Ok(commit) => {
-                let changed = copy.problem.is_some() || copy.commit.as_ref() != Some(&commit);
-                fetched.push(Fetched { base: copy.base, commit, previous: copy.commit, changed });
-            }
+    while let Some(copy) = next_base(project, &fetched)? {
+        match bring_up_to_date(&fetcher, copy, args) {
+            Ok(done) => fetched.push(done),
             Err(error) if error.code() == Code::INTERRUPTED => return Err(error.into()),
             Err(error) => {
                 errors.push(error);
@@ -73,7 +48,8 @@ pub(super) fn run(
             }
         }
     }
-    let (mut removed, mut changes) = (Vec::new(), Vec::new());
+    let mut removed = Vec::new();
+    let mut changes = Vec::new();
     if errors.is_empty() {
         let after = project.manifest()?;
         let in_use: Vec<_> = project.git_bases()?.into_iter().map(|copy| copy.base).collect();
@@ -100,6 +76,40 @@ pub(super) fn run(
         output.step(format_args!("run `mcpsync sync`, and commit {}", GitBase::FOLDER));
     }
     Ok(status)
+}
+
+/// A copy may name more bases, so the list is made again after each.
+fn next_base(project: &Project<'_>, fetched: &[Fetched]) -> Result<Option<BaseCopy>, Failure> {
+    let is_new = |copy: &BaseCopy| fetched.iter().all(|done| done.base != copy.base);
+    let Some(copy) = project.git_bases()?.into_iter().find(is_new) else { return Ok(None) };
+    if let Some(problem) = &copy.problem
+        && problem.code() == Code::NEWER_VERSION
+    {
+        return Err(problem.clone().into());
+    }
+    if fetched.len() == MOST_BASES {
+        let message = format!("there are more than {MOST_BASES} bases from git");
+        return Err(Diagnostic::error(Code::EXTENDS, message)
+            .with_hint("merge some of them")
+            .into());
+    }
+    Ok(Some(copy))
+}
+
+/// Without `--update`, a copy stays at its recorded commit, and a damaged one is restored to that.
+fn bring_up_to_date(
+    fetcher: &Fetcher,
+    copy: BaseCopy,
+    args: &FetchArgs,
+) -> Result<Fetched, Diagnostic> {
+    let kept_commit = if args.update { None } else { copy.commit.as_deref() };
+    let commit = match kept_commit {
+        Some(commit) if copy.problem.is_none() => commit.to_owned(),
+        // A spinner would write over git's question for a password.
+        _ => fetcher.fetch(&copy.base, kept_commit, &|step| Progress::Lines.show(step))?,
+    };
+    let changed = copy.problem.is_some() || copy.commit.as_ref() != Some(&commit);
+    Ok(Fetched { base: copy.base, commit, previous: copy.commit, changed })
 }
 
 pub(super) fn short(commit: &str) -> String {
@@ -130,7 +140,7 @@ fn show(fetched: &[Fetched], removed: &[String], changes: &[(String, &str)], out
 }
 
 fn changed_servers(before: &Manifest, after: &Manifest) -> Vec<(String, &'static str)> {
-    let mut old: std::collections::BTreeMap<_, _> =
+    let mut old: BTreeMap<_, _> =
         before.servers.iter().map(|server| (&server.name, server)).collect();
     let mut changes = Vec::new();
     for server in &after.servers {

@@ -100,11 +100,12 @@ fn prepare(project: &Project<'_>, manifest: &Manifest, server: &Server) -> Resul
 /// cannot know which manifest its entry came from.
 fn find(project: &Project<'_>, wanted: &str) -> Result<(Manifest, Server), Failure> {
     let in_source = |source: &Source| {
-        let has_url = |server: &&Server| matches!(&server.endpoint, Endpoint::Remote(remote) if remote.url.as_literal() == Some(wanted));
-        let server = source
-            .server(wanted)
-            .ok()
-            .or_else(|| source.manifest().servers.iter().find(has_url))?;
+        let has_url = |server: &&Server| match &server.endpoint {
+            Endpoint::Remote(remote) => remote.url.as_literal() == Some(wanted),
+            Endpoint::Stdio(_) => false,
+        };
+        let by_url = || source.manifest().servers.iter().find(has_url);
+        let server = source.server(wanted).ok().or_else(by_url)?;
         Some((source.manifest().clone(), server.clone()))
     };
     let own = project.source();

@@ -32,12 +32,8 @@ pub(super) fn find(project: &Project<'_>, snippet: &mut Snippet) -> Vec<Variable
     // The user has been told of these already.
     names.retain(|name| snippet.secrets().iter().all(|secret| secret.variable() != name));
     let describe = |name: String| {
-        let mut variable = snippet
-            .variables()
-            .iter()
-            .find(|known| known.name == name)
-            .cloned()
-            .unwrap_or_default();
+        let declared = snippet.variables().iter().find(|known| known.name == name);
+        let mut variable = declared.cloned().unwrap_or_default();
         variable.secret |= secret::is_secret_name(&name);
         variable.name = name;
         variable
@@ -48,15 +44,15 @@ pub(super) fn find(project: &Project<'_>, snippet: &mut Snippet) -> Vec<Variable
 /// The values that the user gives. Those variables are taken out of `missing`.
 pub(super) fn ask(missing: &mut Vec<Variable>, output: &mut Output) -> Vec<(String, Stored)> {
     let mut given = Vec::new();
-    missing.retain(|variable| {
-        let question = format!("{}, to keep in your own store", label(variable));
+    for variable in std::mem::take(missing) {
+        let question = format!("{}, to keep in your own store", label(&variable));
         let answer = output.ask_value(&question, variable.secret);
-        given.extend(
-            (!answer.is_empty())
-                .then(|| (variable.name.clone(), Stored::value(&answer, variable.secret))),
-        );
-        answer.is_empty()
-    });
+        if answer.is_empty() {
+            missing.push(variable);
+        } else {
+            given.push((variable.name, Stored::value(&answer, variable.secret)));
+        }
+    }
     given
 }
 

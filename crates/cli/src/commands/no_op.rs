@@ -9,6 +9,7 @@ use super::write;
 use crate::args::{SecretsMode, SyncArgs};
 use crate::failure::{Failure, Status};
 use crate::output::{Output, Transcript};
+use crate::registry;
 
 #[derive(Serialize, Deserialize)]
 struct Remembered {
@@ -38,11 +39,10 @@ pub(super) fn circumstances(
         return None;
     }
     let mut profiles = Vec::new();
-    let folder = project.host().config_dir().join("mcpsync").join("clients");
-    for file in
-        folder.read_dir_utf8().into_iter().flatten().flatten().filter(|file| file.path().is_file())
-    {
-        profiles.push((file.file_name().to_owned(), std::fs::read(file.path()).ok()?));
+    for path in registry::profile_files(project.host()) {
+        if path.is_file() {
+            profiles.push((std::fs::read(&path).ok()?, path));
+        }
     }
     // The size tells apart two builds of the same sources with other libraries.
     let build = (env!("MCPSYNC_SOURCES"), std::env::current_exe().ok()?.metadata().ok()?.len());
@@ -80,7 +80,8 @@ pub(super) fn sync(
             .transcribe(|output| write::show(project, &args.write, false, output, &report, status));
         let remembered = Remembered { has_warnings: report.has_warnings(), printed };
         let is_no_op = status == Status::Done && has_nothing_to_do(&report);
-        (Ok(status), is_no_op.then(|| serde_json::to_string(&remembered).ok()).flatten())
+        let text = if is_no_op { serde_json::to_string(&remembered).ok() } else { None };
+        (Ok(status), text)
     })
 }
 

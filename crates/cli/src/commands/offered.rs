@@ -1,70 +1,86 @@
 //! Which tools each client gets, after `targets`, groups and filters.
 
+use std::collections::{HashMap, HashSet};
+
 use mcp_model::{Code, Server};
 use mcpsync_adapters_core::Profile;
-use mcpsync_engine::{Action, Project};
+use mcpsync_engine::{Action, Project, Report};
 use serde_json::Value;
 
 use super::write;
 use crate::args::{SecretsMode, ViewArgs};
 use crate::failure::Failure;
 
+/// The tools that one server listed.
+pub(super) struct Listing<'t> {
+    pub(super) server: &'t Server,
+    pub(super) definitions: &'t [Value],
+}
+
 /// Each tool's definition, after its server's name.
 pub(super) type Tools<'t> = Vec<(&'t str, &'t Value)>;
 
-/// `listings` has the tools of each server that answered.
 pub(super) fn by_client<'p, 't>(
     project: &Project<'p>,
     view: &ViewArgs,
-    listings: &[(&'t Server, &'t [Value])],
+    listings: &[Listing<'t>],
 ) -> Result<Vec<(&'p Profile, Tools<'t>)>, Failure> {
     if listings.is_empty() {
         return Ok(Vec::new());
     }
-    let mut view = view.clone();
-    view.secrets = Some(SecretsMode::Reference);
+    let report = plan(project, view)?;
+    let mut clients = Vec::new();
+    let mut seen = HashSet::new();
+    for id in report.files.iter().flat_map(|file| &file.clients) {
+        if seen.insert(id) {
+            clients.push((project.adapter(id)?.profile(), tools_of(id, &report, listings)));
+        }
+    }
+    Ok(clients)
+}
+
+/// What a sync would do. It is empty if no client is chosen.
+fn plan(project: &Project<'_>, view: &ViewArgs) -> Result<Report, Failure> {
+    let view = ViewArgs { secrets: Some(SecretsMode::Reference), ..view.clone() };
     let mut source = project.source()?;
     // A client that cannot filter gets every tool, even where the manifest accepts that warning.
     source.accept_no_warnings();
-    let report = write::with_options(project, &view, |mut options| {
+    write::with_options(project, &view, |mut options| {
         options.dry_run = true;
         match project.sync(&source, &options).map_err(Failure::from) {
-            Err(failure) if failure.is(Code::NO_TARGETS) => Ok(Default::default()),
+            Err(failure) if failure.is(Code::NO_TARGETS) => Ok(Report::default()),
             other => other,
         }
-    })?;
-    let mut clients: Vec<(&Profile, Tools<'_>)> = Vec::new();
-    for id in report.files.iter().flat_map(|file| &file.clients) {
-        if clients.iter().any(|(client, _)| client.id() == id) {
+    })
+}
+
+fn tools_of<'t>(client: &str, report: &Report, listings: &[Listing<'t>]) -> Tools<'t> {
+    let mut is_on = HashMap::new();
+    // A client's private place comes after its file, and overrides it.
+    for file in report.files.iter().filter(|file| file.clients.iter().any(|id| id == client)) {
+        for entry in &file.entries {
+            if ![Action::LeftOut, Action::Removed, Action::Foreign].contains(&entry.action) {
+                is_on.insert(&entry.name, !entry.is_off());
+            }
+        }
+    }
+    let mut unfiltered = HashSet::new();
+    for warning in &report.diagnostics {
+        if warning.code() == Code::TOOLS_EXPOSED && warning.client() == Some(client) {
+            unfiltered.extend(warning.server());
+        }
+    }
+    let mut tools = Vec::new();
+    for &Listing { server, definitions } in listings {
+        if !server.enabled || is_on.get(&server.name) != Some(&true) {
             continue;
         }
-        // A client's private place comes after its file, and overrides it.
-        let entries = report
-            .files
-            .iter()
-            .filter(|file| file.clients.contains(id))
-            .flat_map(|file| &file.entries);
-        let present = entries.filter(|entry| {
-            ![Action::LeftOut, Action::Removed, Action::Foreign].contains(&entry.action)
-        });
-        let is_on: std::collections::HashMap<_, _> =
-            present.map(|entry| (&entry.name, !entry.is_off())).collect();
-        let mut tools = Vec::new();
-        for (server, definitions) in listings
-            .iter()
-            .filter(|(server, _)| server.enabled && is_on.get(&server.name) == Some(&true))
-        {
-            let is_unfiltered = report.diagnostics.iter().any(|found| {
-                found.code() == Code::TOOLS_EXPOSED
-                    && found.server() == Some(&server.name)
-                    && found.client() == Some(id)
-            });
-            let offered = definitions.iter().filter(|tool| {
-                is_unfiltered || server.offers_tool(tool["name"].as_str().unwrap_or_default())
-            });
-            tools.extend(offered.map(|tool| (server.name.as_str(), tool)));
+        for tool in definitions {
+            let name = tool["name"].as_str().unwrap_or_default();
+            if unfiltered.contains(server.name.as_str()) || server.offers_tool(name) {
+                tools.push((server.name.as_str(), tool));
+            }
         }
-        clients.push((project.adapter(id)?.profile(), tools));
     }
-    Ok(clients)
+    tools
 }

@@ -21,22 +21,30 @@ pub(super) fn run(
     let start = outer.at(".".into())?;
     let folders = project_folders(start.root())?;
     output.stop_asking();
-    let (mut parts, mut worst) = (Vec::new(), Status::Done);
-    let (mut changed, mut failed) = (0, 0);
+    let mut json_parts = Vec::new();
+    let mut worst = Status::Done;
+    let mut changed = 0;
+    let mut failed = 0;
     for folder in &folders {
         let project = outer.at(&start.root().join(folder))?;
         let outcome = write::carry_out(&project, &args.write, args.check, output, |options| {
             project.read_and_sync(Project::source, options)
         });
-        let status = outcome.as_ref().map_or(Status::Refused, |(_, status)| *status);
-        let has_drift = outcome.as_ref().is_ok_and(|(report, _)| report.has_drift());
-        changed += usize::from(has_drift);
-        failed += usize::from(status != Status::Done);
-        if status != Status::Done && worst != Status::Refused {
-            worst = status;
+        let (status, has_drift, is_quiet) = match &outcome {
+            Ok((report, status)) => {
+                (*status, report.has_drift(), !report.has_drift() && report.diagnostics.is_empty())
+            }
+            Err(_) => (Status::Refused, false, false),
+        };
+        if has_drift {
+            changed += 1;
         }
-        let is_quiet =
-            !has_drift && outcome.as_ref().is_ok_and(|(report, _)| report.diagnostics.is_empty());
+        if status != Status::Done {
+            failed += 1;
+            if worst != Status::Refused {
+                worst = status;
+            }
+        }
         if is_quiet && !output.is_json() {
             continue;
         }
@@ -51,13 +59,13 @@ pub(super) fn run(
         output.line("");
         if let Some(mut part) = part {
             part["path"] = path.into();
-            parts.push(part);
+            json_parts.push(part);
         }
     }
     let verb = if args.check || args.write.dry_run { "out of step" } else { "changed" };
     let noun = if folders.len() == 1 { "project" } else { "projects" };
     output.line(format_args!("{} {noun}: {changed} {verb}, {failed} failed", folders.len()));
-    output.conclude(worst, &[], || json!({ "changed": changed > 0, "projects": parts }));
+    output.conclude(worst, &[], || json!({ "changed": changed > 0, "projects": json_parts }));
     Ok(worst)
 }
 

@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 
 use mcp_model::{Code, Diagnostic, Server, Severity};
-use mcpsync_engine::Project;
-use mcpsync_runtime::Supervisor;
+use mcpsync_engine::{Project, Source};
+use mcpsync_runtime::{Probe, Supervisor};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{check, offered};
+use super::check;
+use super::offered::{self, Listing};
 use crate::args::ToolsArgs;
 use crate::failure::{Failure, Status};
 use crate::output::{
@@ -48,7 +49,11 @@ struct ClientTotal {
 
 /// A model is sent these three parts of a definition.
 fn tokens(definition: &Value) -> usize {
-    let sent = json!({ "name": definition["name"], "description": definition["description"], "inputSchema": definition["inputSchema"] });
+    let sent = json!({
+        "name": definition["name"],
+        "description": definition["description"],
+        "inputSchema": definition["inputSchema"],
+    });
     (sent.to_string().len() as f64 / BYTES_PER_TOKEN).round() as usize
 }
 
@@ -57,38 +62,22 @@ pub(super) fn run(
     args: &ToolsArgs,
     output: &mut Output,
 ) -> Result<Status, Failure> {
-    let (source, settings, machine) =
-        (project.source()?, Settings::read(), system::machine(project.host()));
-    let (mut servers, mut launches, mut diagnostics) = (Vec::new(), Vec::new(), Vec::new());
-    for server in
-        source.choose(&args.names)?.into_iter().flat_map(|declared| source.servers_of(declared))
-    {
-        match machine.prepare(source.manifest(), server, project.workspace()) {
-            Ok(launch) => {
-                servers.push(server);
-                launches.push(launch);
-            }
-            Err(problems) => diagnostics.extend(problems),
-        }
-    }
-    diagnostics
-        .extend(source.diagnostics().iter().filter(|found| found.code() == Code::POLICY).cloned());
-    let probes = {
-        let progress = Progress::new(settings.progress, WithoutTerminal::Silent);
-        Supervisor::new()?.probe(&launches, settings.timeout(), &|step| progress.show(step))?
-    };
+    let source = project.source()?;
+    let mut diagnostics = Vec::new();
+    let probes = probe(project, &source, &args.names, &mut diagnostics)?;
     let mut listings = Vec::new();
-    for (server, probe) in servers.iter().zip(&probes) {
-        match &probe.handshake {
-            Some(handshake) => listings.push((*server, &handshake.definitions[..])),
-            None => diagnostics.extend(
-                probe.diagnostics.iter().map(|found| found.clone().with_severity(Severity::Error)),
-            ),
+    for (server, probe) in &probes {
+        if let Some(handshake) = &probe.handshake {
+            listings.push(Listing { server, definitions: &handshake.definitions });
+            continue;
+        }
+        // Even a server that only asks for a login leaves the totals incomplete.
+        for problem in &probe.diagnostics {
+            diagnostics.push(problem.clone().with_severity(Severity::Error));
         }
     }
 
-    let mut reports: Vec<_> =
-        listings.iter().map(|(server, definitions)| weigh(server, definitions)).collect();
+    let mut reports: Vec<_> = listings.iter().map(weigh).collect();
     reports.sort_by_key(|report| Reverse(report.tokens));
     let mut clients = Vec::new();
     for (client, tools) in offered::by_client(project, &args.view, &listings)? {
@@ -112,18 +101,47 @@ pub(super) fn run(
         "Tokens are an estimate, and each model counts in its own way."
     });
     let status = Status::incomplete_if(diagnostics.iter().any(Diagnostic::is_error));
-    output.conclude(
-        status,
-        &diagnostics,
-        || json!({ "estimated": true, "servers": reports, "clients": clients }),
-    );
-    for (server, probe) in servers.iter().zip(&probes) {
+    let result = || json!({ "estimated": true, "servers": reports, "clients": clients });
+    output.conclude(status, &diagnostics, result);
+    for (server, probe) in &probes {
         check::print_stderr(&server.name, &probe.stderr, output);
     }
     Ok(status)
 }
 
-fn weigh<'a>(server: &'a Server, definitions: &'a [Value]) -> ServerTools<'a> {
+/// Asks the named servers, or all, for their tools. `diagnostics` says why any was not started.
+fn probe<'s>(
+    project: &Project<'_>,
+    source: &'s Source,
+    names: &[String],
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Result<Vec<(&'s Server, Probe)>, Failure> {
+    let machine = system::machine(project.host());
+    let mut servers = Vec::new();
+    let mut launches = Vec::new();
+    for declared in source.choose(names)? {
+        for server in source.servers_of(declared) {
+            match machine.prepare(source.manifest(), server, project.workspace()) {
+                Ok(launch) => {
+                    servers.push(server);
+                    launches.push(launch);
+                }
+                Err(problems) => diagnostics.extend(problems),
+            }
+        }
+    }
+    let violations = source.diagnostics().iter().filter(|found| found.code() == Code::POLICY);
+    diagnostics.extend(violations.cloned());
+
+    let settings = Settings::read();
+    let progress = Progress::new(settings.progress, WithoutTerminal::Silent);
+    let probes =
+        Supervisor::new()?.probe(&launches, settings.timeout(), &|step| progress.show(step))?;
+    Ok(servers.into_iter().zip(probes).collect())
+}
+
+fn weigh<'a>(listing: &Listing<'a>) -> ServerTools<'a> {
+    let &Listing { server, definitions } = listing;
     let mut tools = Vec::new();
     for definition in definitions {
         let name = definition["name"].as_str().unwrap_or_default();
@@ -149,8 +167,8 @@ fn show_summary(servers: &[ServerTools<'_>], clients: &[ClientTotal], output: &m
     let all = servers.iter().map(|server| server.tokens).sum::<usize>().max(1);
     let mut rows = vec![header(["server", "tools", "tokens", "share"])];
     for server in servers {
-        let (enabled, listed) =
-            (server.tools.iter().filter(|tool| tool.enabled).count(), server.tools.len());
+        let listed = server.tools.len();
+        let enabled = server.tools.iter().filter(|tool| tool.enabled).count();
         let count =
             if enabled == listed { listed.to_string() } else { format!("{enabled} of {listed}") };
         let bar = "█".repeat((server.tokens * BAR_WIDTH).div_ceil(all));
@@ -178,23 +196,26 @@ fn show_summary(servers: &[ServerTools<'_>], clients: &[ClientTotal], output: &m
 fn rows_of_tools(server: &ServerTools<'_>) -> Vec<Row> {
     let mut rows = vec![header([server.name, "tokens", "description"])];
     for tool in &server.tools {
-        let first_line = tool.definition["description"]
-            .as_str()
-            .unwrap_or_default()
-            .trim()
-            .lines()
-            .next()
-            .unwrap_or_default();
-        let mut description: String = first_line.chars().take(LONGEST_DESCRIPTION).collect();
-        if description.len() < first_line.len() {
-            description.push('…');
-        }
-        let (name, text) = if tool.enabled {
+        let (name, style) = if tool.enabled {
             ((PLAIN, tool.name.to_owned()), PLAIN)
         } else {
             ((YELLOW, format!("{} (off)", tool.name)), DIM)
         };
-        rows.push(vec![name, (text, format!("{:>6}", tool.tokens)), (text, description)]);
+        let description = tool.definition["description"].as_str().unwrap_or_default();
+        rows.push(vec![
+            name,
+            (style, format!("{:>6}", tool.tokens)),
+            (style, start_of(description)),
+        ]);
     }
     rows
+}
+
+fn start_of(description: &str) -> String {
+    let first_line = description.trim().lines().next().unwrap_or_default();
+    let mut start: String = first_line.chars().take(LONGEST_DESCRIPTION).collect();
+    if start.len() < first_line.len() {
+        start.push('…');
+    }
+    start
 }

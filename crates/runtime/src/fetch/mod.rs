@@ -5,6 +5,7 @@
 
 mod git;
 mod tree;
+mod upstream;
 
 use std::collections::BTreeMap;
 
@@ -12,8 +13,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::{BaseRecord, Code, Diagnostic, GitBase};
 
 use self::git::Git;
+pub use self::upstream::Upstream;
 use crate::files;
-use crate::pin::outdated::is_newer;
 use crate::supervisor::Executor;
 
 /// Fetches the bases of one project, with the user's own `git` and credentials.
@@ -62,56 +63,19 @@ impl Fetcher {
         let mut texts = tree::files_of(&git, base, &commit)?;
         let hashes =
             texts.iter().map(|(path, text)| (path.clone(), BaseRecord::hash_of(text))).collect();
-        texts.insert(
-            BaseRecord::FILE.to_owned(),
-            BaseRecord::new(base.clone(), commit.clone(), hashes).print(),
-        );
+        let record = BaseRecord::new(base.clone(), commit.clone(), hashes);
+        texts.insert(BaseRecord::FILE.to_owned(), record.print());
         self.replace_copy(base, &texts)?;
         Ok(commit)
     }
 
-    /// The commit that the base's `ref` names now, and the highest tag of the same form if that is
-    /// above the `ref`, as `v4` is above `v3`.
+    /// Asks the repository what has become of the base's `ref`.
     ///
     /// # Errors
     /// If the repository cannot be reached.
-    pub fn look_for_newer(
-        &self,
-        base: &GitBase,
-    ) -> Result<(Option<String>, Option<String>), Diagnostic> {
-        let listed = Git::new(self, base, &|_| {})?.list_references()?;
-        let references: BTreeMap<_, _> = listed
-            .lines()
-            .filter_map(|line| line.split_once('\t'))
-            .map(|(id, name)| (name, id))
-            .collect();
-        let wanted = base.reference();
-        let spellings = [
-            format!("refs/tags/{wanted}^{{}}"),
-            format!("refs/tags/{wanted}"),
-            format!("refs/heads/{wanted}"),
-            format!("{wanted}^{{}}"),
-            wanted.to_owned(),
-        ];
-        let commit = spellings
-            .iter()
-            .find_map(|name| references.get(name.as_str()))
-            .map(|id| (*id).to_owned());
-
-        let is_number = |c: char| c.is_ascii_digit() || c == '.';
-        let prefix = wanted.trim_end_matches(is_number);
-        let mut highest = &wanted[prefix.len()..];
-        if !highest.is_empty() && references.contains_key(spellings[1].as_str()) {
-            for version in references
-                .keys()
-                .filter_map(|name| name.strip_prefix("refs/tags/")?.strip_prefix(prefix))
-            {
-                if version.chars().all(is_number) && is_newer(version, highest) {
-                    highest = version;
-                }
-            }
-        }
-        Ok((commit, Some(format!("{prefix}{highest}")).filter(|tag| tag != wanted)))
+    pub fn look_for_newer(&self, base: &GitBase) -> Result<Upstream, Diagnostic> {
+        let listing = Git::new(self, base, &|_| {})?.list_references()?;
+        Ok(Upstream::read(&listing, base.reference()))
     }
 
     /// Deletes the copies of all bases but these, and returns their names.
@@ -162,7 +126,12 @@ impl Fetcher {
             if folder.symlink_metadata().is_ok() {
                 std::fs::rename(&folder, &old)?;
             }
-            std::fs::rename(new, &folder).inspect_err(|_| drop(std::fs::rename(old, &folder)))
+            let outcome = std::fs::rename(new, &folder);
+            if outcome.is_err() {
+                // The first error is the one to report, whether or not the old copy gets back.
+                let _ = std::fs::rename(old, &folder);
+            }
+            outcome
         };
         replace().map_err(|error| files::failure("write", &base.folder(), &error))
     }

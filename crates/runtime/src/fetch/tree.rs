@@ -35,57 +35,69 @@ pub(super) fn files_of(
     base: &GitBase,
     commit: &str,
 ) -> Result<BTreeMap<String, String>, Diagnostic> {
-    let mut tree =
-        Tree { git, base, objects: BTreeMap::new(), taken: BTreeMap::new(), size_taken: 0 };
-    let listed = git.run(&["ls-tree", "-r", "-l", "-z", commit])?;
-    for line in String::from_utf8_lossy(&listed).split('\0') {
-        if let Some((facts, path)) = line.split_once('\t')
-            && let [mode, _, id, size] = facts.split_whitespace().collect::<Vec<_>>()[..]
-        {
-            let size = size.parse().ok().filter(|_| mode.starts_with("100"));
-            tree.objects.insert(path.to_owned(), Object { id: id.to_owned(), size });
-        }
-    }
-    let refuse = |cause: &dyn std::fmt::Display| {
-        failure(
-            format!("{} of {} cannot be used: {cause}", base.reference(), base.url()),
-            "check `path` in `extends`, or tell whoever keeps the base",
-        )
+    let objects = list_objects(git, commit)?;
+    let mut tree = Tree { git, base, objects, taken: BTreeMap::new(), size_taken: 0 };
+    let refuse = |cause: String| {
+        let message = format!("{} of {} cannot be used: {cause}", base.reference(), base.url());
+        failure(message, "check `path` in `extends`, or tell whoever keeps the base")
     };
 
     // The base is read just as a sync will read it, so an invalid one never replaces a sound copy.
     let project = json!({ "extends": [base] }).to_string();
-    if let Err(invalid) = Layers::load("".into(), &project, &mut tree).resolve()
-        && let Some(error) = invalid
-            .into_diagnostics()
-            .iter()
-            .find(|found| found.is_error() && found.code() != Code::FETCH)
-    {
-        let file = error.file().and_then(|file| file.strip_prefix(base.folder()).ok());
-        let place = file.zip(error.position()).map(|(file, at)| format!("{file}:{}: ", at.line()));
-        return Err(refuse(&format!(
-            "{}{}",
-            place.unwrap_or_default(),
-            error.message().replace(&format!("{}/", base.folder()), "")
-        )));
+    if let Err(invalid) = Layers::load("".into(), &project, &mut tree).resolve() {
+        for error in invalid.into_diagnostics().iter().filter(|found| found.is_error()) {
+            // Another base from git that this one extends is fetched next.
+            if error.code() != Code::FETCH {
+                return Err(refuse(in_repositorys_terms(error, base)));
+            }
+        }
     }
-    let mut pins = Vec::new();
-    for manifest in tree.taken.keys() {
-        let folder = format!("{}{}/", manifest.trim_end_matches(|c| c != '/'), pin::FOLDER);
-        pins.extend(
-            tree.objects
-                .keys()
-                .filter(|path| path.starts_with(&folder) && GitBase::is_inner_path(path))
-                .cloned(),
-        );
-    }
-    for path in pins {
-        tree.take(&path).map_err(|error| refuse(&format!("cannot read {path}: {error}")))?;
+    for path in tree.pins() {
+        tree.take(&path).map_err(|error| refuse(format!("cannot read {path}: {error}")))?;
     }
     Ok(tree.taken)
 }
 
+fn list_objects(git: &Git<'_>, commit: &str) -> Result<BTreeMap<String, Object>, Diagnostic> {
+    let listing = git.run(&["ls-tree", "-r", "-l", "-z", commit])?;
+    let mut objects = BTreeMap::new();
+    for line in String::from_utf8_lossy(&listing).split('\0') {
+        if let Some((facts, path)) = line.split_once('\t')
+            && let [mode, _kind, id, size] = facts.split_whitespace().collect::<Vec<_>>()[..]
+        {
+            let is_regular_file = mode.starts_with("100");
+            let size = if is_regular_file { size.parse().ok() } else { None };
+            objects.insert(path.to_owned(), Object { id: id.to_owned(), size });
+        }
+    }
+    Ok(objects)
+}
+
+/// The error names files by their place in the copy, which does not exist yet.
+fn in_repositorys_terms(error: &Diagnostic, base: &GitBase) -> String {
+    let message = error.message().replace(&format!("{}/", base.folder()), "");
+    let file = error.file().and_then(|file| file.strip_prefix(base.folder()).ok());
+    match (file, error.position()) {
+        (Some(file), Some(position)) => format!("{file}:{}: {message}", position.line()),
+        _ => message,
+    }
+}
+
 impl Tree<'_> {
+    /// The files in the folder of pins beside each manifest that was taken.
+    fn pins(&self) -> Vec<String> {
+        let mut pins = Vec::new();
+        for manifest in self.taken.keys() {
+            let folder = format!("{}{}/", manifest.trim_end_matches(|c| c != '/'), pin::FOLDER);
+            for path in self.objects.keys() {
+                if path.starts_with(&folder) && GitBase::is_inner_path(path) {
+                    pins.push(path.clone());
+                }
+            }
+        }
+        pins
+    }
+
     fn take(&mut self, path: &str) -> io::Result<String> {
         if let Some(text) = self.taken.get(path) {
             return Ok(text.clone());

@@ -1,5 +1,6 @@
 //! Asks a server's registry for its package's newest release.
 
+use camino::Utf8Path;
 use mcp_model::pin::{Ecosystem, Request};
 use mcp_model::{Diagnostic, Server};
 
@@ -42,31 +43,41 @@ impl Supervisor {
         (context.progress)(&format!("asking for the newest {package}"));
         let registries = Registries::of(context.machine, context.root, server, request.ecosystem)?;
         let scratch = Scratch::new(&context.machine.data_dir.join(mcp_model::pin::Runtime::BASE))?;
-        let hint = "check the network, and the registry's settings";
-        let (line, word) = if request.ecosystem == Ecosystem::Npm {
-            ("npm view --no-json --fetch-retries=0 --fetch-timeout=30000", [package, "version"])
-        } else {
-            files::write(&scratch.path().join("name.in"), package, false)?;
-            (
-                "uv pip compile --quiet --no-deps --no-header --no-annotate --refresh --only-binary",
-                [":all:", "name.in"],
-            )
-        };
-        let printed =
-            self.executor.block_on(registries.run(line, &word, scratch.path(), hint))??;
-        let newest = printed.trim().rsplit("==").next().unwrap_or_default();
-        if !newest.starts_with(|c: char| c.is_ascii_digit())
-            || !newest.chars().all(|c| c.is_ascii_alphanumeric() || ".-+!".contains(c))
-        {
-            return Err(failure(format!("the registry names no version of {package}"), hint));
-        }
-        Ok(is_newer(newest, current).then(|| NewerRelease {
+        let lookup = newest_version(&request, &registries, scratch.path());
+        let newest = self.executor.block_on(lookup)??;
+        Ok(is_newer(&newest, current).then(|| NewerRelease {
             package: package.to_owned(),
             current: current.to_owned(),
-            newest: newest.to_owned(),
+            newest,
             is_named: request.is_exact(),
         }))
     }
+}
+
+/// `scratch` is an empty folder, so that no project's settings apply.
+async fn newest_version(
+    request: &Request,
+    registries: &Registries,
+    scratch: &Utf8Path,
+) -> Result<String, Diagnostic> {
+    const HINT: &str = "check the network, and the registry's settings";
+    let package = request.package();
+    let printed = if request.ecosystem == Ecosystem::Npm {
+        let line = "npm view --no-json --fetch-retries=0 --fetch-timeout=30000";
+        registries.run(line, &[package, "version"], scratch, HINT).await?
+    } else {
+        // uv has no command that only asks, but resolving the bare name prints `name==version`.
+        files::write(&scratch.join("name.in"), package, false)?;
+        let line = "uv pip compile --quiet --no-deps --no-header --no-annotate --refresh";
+        registries.run(line, &["--only-binary", ":all:", "name.in"], scratch, HINT).await?
+    };
+    let version = printed.trim().rsplit("==").next().unwrap_or_default();
+    let is_version = version.starts_with(|c: char| c.is_ascii_digit())
+        && version.chars().all(|c| c.is_ascii_alphanumeric() || ".-+!".contains(c));
+    if !is_version {
+        return Err(failure(format!("the registry names no version of {package}"), HINT));
+    }
+    Ok(version.to_owned())
 }
 
 /// Compares the leading numbers. Where those are equal, a release is newer than its previews.

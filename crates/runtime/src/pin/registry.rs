@@ -3,7 +3,8 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use mcp_env_translate::{Template, Values};
 use mcp_model::pin::{Ecosystem, registry};
-use mcp_model::{Diagnostic, Endpoint, Server};
+use mcp_model::{Diagnostic, Endpoint, Server, matches_pattern};
+use serde_json::Value;
 
 use super::{failure, tool};
 use crate::{Machine, files};
@@ -75,25 +76,22 @@ fn npm_project(start: &Utf8Path) -> Utf8PathBuf {
         folder.join("package.json").is_file() || folder.join("node_modules").is_dir()
     };
     let Some(package) = start.ancestors().find(is_package) else { return start.to_owned() };
-    let holds_package = |folder: &&Utf8Path| {
-        let text = files::read_regular(&folder.join("package.json"), files::MAX_PROJECT_FILE)
-            .ok()
-            .flatten();
-        let manifest: serde_json::Value =
-            serde_json::from_str(&text.unwrap_or_default()).unwrap_or_default();
-        let patterns =
-            manifest["workspaces"].as_array().or(manifest["workspaces"]["packages"].as_array());
-        let inner = package
-            .strip_prefix(folder)
-            .map(|inner| inner.as_str().replace('\\', "/"))
-            .unwrap_or_default();
-        let mut patterns = patterns.into_iter().flatten().filter_map(|pattern| pattern.as_str());
-        patterns.any(|pattern| {
-            mcp_model::matches_pattern(
-                pattern.trim_start_matches("./").trim_end_matches('/'),
-                &inner,
-            )
-        })
+    let mut above = package.ancestors().skip(1);
+    above.find(|folder| has_workspace(folder, package)).unwrap_or(package).to_owned()
+}
+
+/// Whether the `package.json` in `folder` lists `package` among its workspaces.
+fn has_workspace(folder: &Utf8Path, package: &Utf8Path) -> bool {
+    let Ok(inner) = package.strip_prefix(folder) else { return false };
+    let inner = inner.as_str().replace('\\', "/");
+    let Ok(Some(text)) = files::read_regular(&folder.join("package.json"), files::MAX_PROJECT_FILE)
+    else {
+        return false;
     };
-    package.ancestors().skip(1).find(holds_package).unwrap_or(package).to_owned()
+    let manifest: Value = serde_json::from_str(&text).unwrap_or_default();
+    let workspaces = &manifest["workspaces"];
+    let patterns = workspaces.get("packages").unwrap_or(workspaces).as_array();
+    patterns.into_iter().flatten().filter_map(Value::as_str).any(|pattern| {
+        matches_pattern(pattern.trim_start_matches("./").trim_end_matches('/'), &inner)
+    })
 }

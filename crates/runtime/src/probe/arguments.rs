@@ -5,6 +5,9 @@ use serde_json::{Map, Value};
 
 /// A schema may refer to itself.
 const DEEPEST_REFERENCE: usize = 8;
+/// Only the outer choices of a schema are followed, and only so many, so that the work cannot multiply.
+const DEEPEST_CHOICE: usize = 2;
+const MOST_CHOICES: usize = 32;
 
 /// Adds `words` to `arguments`. No error shows a value, since one may be a secret.
 pub(super) fn read(
@@ -12,83 +15,76 @@ pub(super) fn read(
     mut arguments: Map<String, Value>,
     words: &[(String, String)],
 ) -> Result<Map<String, Value>, Diagnostic> {
-    let refuse =
-        |message: String, hint: String| Diagnostic::error(Code::USAGE, message).with_hint(hint);
-    let names: Vec<_> = schema["properties"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(name, _)| name.as_str())
-        .collect();
-    let takes_others =
-        schema.get("additionalProperties").map_or(names.is_empty(), |others| others != false);
     for (name, text) in words {
-        if !names.contains(&name.as_str()) && !takes_others {
-            let hint = did_you_mean(name, names.iter().copied())
-                .unwrap_or_else(|| format!("its arguments are: {}", names.join(", ")));
-            return Err(refuse(
-                format!("the tool has no argument `{}`", name.escape_debug()),
-                hint,
-            ));
-        }
+        refuse_unknown(name, schema)?;
         let property = &schema["properties"][name];
         let types = types_of(property, schema, 0);
-        let value = match (typed(text, &types), types.contains(&"array")) {
-            (Some(value), _) => Some(value),
+        if let Some(value) = typed(text, &types) {
+            arguments.insert(name.clone(), value);
+        } else if types.contains(&"array")
+            && let Some(item) = typed(text, &types_of(&property["items"], schema, 0))
+        {
             // A list can also be given by naming the argument once for each item.
-            (None, true) => typed(text, &types_of(&property["items"], schema, 0)).map(|item| {
-                arguments
-                    .get(name)
-                    .and_then(Value::as_array)
-                    .into_iter()
-                    .flatten()
-                    .cloned()
-                    .chain([item])
-                    .collect()
-            }),
-            (None, false) => None,
-        };
-        let wrong_type = || {
-            refuse(
-                format!("`{name}` must be of the type {}", types.join(" or ")),
-                "write it as JSON, such as 3, true or [1, 2]".into(),
-            )
-        };
-        arguments.insert(name.clone(), value.ok_or_else(wrong_type)?);
+            match arguments.entry(name).or_insert(Value::Null) {
+                Value::Array(items) => items.push(item),
+                other => *other = vec![item].into(),
+            }
+        } else {
+            let message = format!("`{name}` must be of the type {}", types.join(" or "));
+            return Err(refusal(message, "write it as JSON, such as 3, true or [1, 2]".into()));
+        }
     }
-    let mut required =
-        schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    match required.find(|name| !arguments.contains_key(*name)) {
-        Some(name) => Err(refuse(
-            format!("the tool needs the argument `{name}`"),
-            format!("add {name}=VALUE"),
-        )),
-        None => Ok(arguments),
+    for name in items(schema, "required").iter().filter_map(Value::as_str) {
+        if !arguments.contains_key(name) {
+            let message = format!("the tool needs the argument `{name}`");
+            return Err(refusal(message, format!("add {name}=VALUE")));
+        }
     }
+    Ok(arguments)
+}
+
+fn refusal(message: String, hint: String) -> Diagnostic {
+    Diagnostic::error(Code::USAGE, message).with_hint(hint)
+}
+
+fn refuse_unknown(name: &str, schema: &Value) -> Result<(), Diagnostic> {
+    let properties = schema["properties"].as_object().into_iter().flat_map(Map::keys);
+    let known: Vec<_> = properties.map(String::as_str).collect();
+    // JSON Schema allows other names unless it says not, but such a name is nearly always a slip.
+    let takes_others = match schema.get("additionalProperties") {
+        Some(others) => others != false,
+        None => known.is_empty(),
+    };
+    if takes_others || known.contains(&name) {
+        return Ok(());
+    }
+    let hint = did_you_mean(name, known.iter().copied())
+        .unwrap_or_else(|| format!("its arguments are: {}", known.join(", ")));
+    Err(refusal(format!("the tool has no argument `{}`", name.escape_debug()), hint))
+}
+
+fn items<'s>(schema: &'s Value, keyword: &str) -> &'s [Value] {
+    schema[keyword].as_array().map_or(&[], Vec::as_slice)
 }
 
 /// It is empty if the schema allows anything.
 fn types_of<'s>(schema: &'s Value, root: &'s Value, depth: usize) -> Vec<&'s str> {
-    let list = |key: &str| schema[key].as_array().into_iter().flatten();
-    let mut types: Vec<_> =
-        list("type").chain([&schema["type"]]).filter_map(Value::as_str).collect();
-    types.extend(
-        list("enum")
-            .chain(schema.get("const"))
-            .filter(|choice| choice.is_string())
-            .map(|_| "string"),
-    );
-    let referred = schema["$ref"].as_str().and_then(|path| root.pointer(path.strip_prefix('#')?));
-    // Only the outer choices are followed, so that the work cannot multiply.
-    for part in list("anyOf")
-        .chain(list("oneOf"))
-        .chain(list("allOf"))
-        .take(if depth < 2 { 32 } else { 0 })
-        .chain(referred)
-    {
-        if depth < DEEPEST_REFERENCE {
-            types.extend(types_of(part, root, depth + 1));
+    let mut types = Vec::from_iter(schema["type"].as_str());
+    types.extend(items(schema, "type").iter().filter_map(Value::as_str));
+    if schema["const"].is_string() || items(schema, "enum").iter().any(Value::is_string) {
+        types.push("string");
+    }
+    if depth < DEEPEST_CHOICE {
+        let choices = ["anyOf", "oneOf", "allOf"].into_iter().flat_map(|key| items(schema, key));
+        for choice in choices.take(MOST_CHOICES) {
+            types.extend(types_of(choice, root, depth + 1));
         }
+    }
+    if depth < DEEPEST_REFERENCE
+        && let Some(pointer) = schema["$ref"].as_str().and_then(|path| path.strip_prefix('#'))
+        && let Some(referred) = root.pointer(pointer)
+    {
+        types.extend(types_of(referred, root, depth + 1));
     }
     types.dedup();
     types

@@ -5,8 +5,8 @@ use std::time::Duration;
 use mcp_model::{Code, Diagnostic, did_you_mean, shell_word};
 use serde_json::{Map, Value};
 
+use super::arguments;
 use super::client::Task;
-use super::{Probe, arguments};
 use crate::{Launch, Supervisor};
 
 /// A tool's name and arguments.
@@ -23,6 +23,18 @@ pub struct ToolCall {
     pub time_limit: Option<Duration>,
 }
 
+/// How a call ended.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct CallOutcome {
+    /// The `result` of `tools/call`, which may itself say `isError`. `None` if none came.
+    pub result: Option<Value>,
+    /// Why none came.
+    pub diagnostics: Vec<Diagnostic>,
+    /// If none came, the server's last lines on stderr, with values and secrets masked.
+    pub stderr: Vec<String>,
+}
+
 impl ToolCall {
     pub(super) fn arguments_for(
         &self,
@@ -31,15 +43,11 @@ impl ToolCall {
     ) -> Result<Map<String, Value>, Diagnostic> {
         let server = shell_word(&launch.name);
         let Some(definition) = tools.iter().find(|tool| tool["name"] == self.tool) else {
-            let hint =
-                did_you_mean(&self.tool, tools.iter().filter_map(|tool| tool["name"].as_str()));
-            let error = Diagnostic::error(
-                Code::USAGE,
-                format!("it has no tool `{}`", self.tool.escape_debug()),
-            );
-            return Err(error.with_hint(
-                hint.unwrap_or_else(|| format!("`mcpsync tools {server}` lists its tools")),
-            ));
+            let names = tools.iter().filter_map(|tool| tool["name"].as_str());
+            let hint = did_you_mean(&self.tool, names)
+                .unwrap_or_else(|| format!("`mcpsync tools {server}` lists its tools"));
+            let message = format!("it has no tool `{}`", self.tool.escape_debug());
+            return Err(Diagnostic::error(Code::USAGE, message).with_hint(hint));
         };
         if !launch.filter.allows(&self.tool) {
             let hint = format!(
@@ -63,8 +71,6 @@ impl Supervisor {
     /// Starts or reaches the server, calls the tool once, and ends the server. `limit` is the time
     /// to start, unless the server has its own.
     ///
-    /// Returns the `result` of `tools/call`, or else a probe whose diagnostics say why there is none.
-    ///
     /// # Errors
     /// If a signal came.
     pub fn call(
@@ -72,13 +78,19 @@ impl Supervisor {
         launch: &Launch,
         call: &ToolCall,
         limit: Duration,
-    ) -> Result<Result<Value, Box<Probe>>, Diagnostic> {
+    ) -> Result<CallOutcome, Diagnostic> {
         let limit = launch.startup_timeout.unwrap_or(limit);
         let probe =
             self.executor.block_on(super::probe(launch, limit, Task::Call(launch, call)))?;
         Ok(match probe.handshake {
-            Some(handshake) => Ok(handshake.result),
-            None => Err(Box::new(probe)),
+            Some(handshake) => CallOutcome {
+                result: Some(handshake.result),
+                diagnostics: Vec::new(),
+                stderr: Vec::new(),
+            },
+            None => {
+                CallOutcome { result: None, diagnostics: probe.diagnostics, stderr: probe.stderr }
+            }
         })
     }
 }

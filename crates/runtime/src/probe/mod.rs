@@ -11,7 +11,7 @@ use futures_util::stream::{self, StreamExt};
 use mcp_model::pin::ProbeCall;
 use mcp_model::{Code, Diagnostic, did_you_mean};
 
-pub use self::call::ToolCall;
+pub use self::call::{CallOutcome, ToolCall};
 use self::client::{Fault, Opening, Task};
 use crate::launch::Target;
 use crate::wire::{self, Ending};
