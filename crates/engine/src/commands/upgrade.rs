@@ -1,7 +1,7 @@
 //! Moves the exact versions and the tags that the manifest names.
 
 use mcp_model::pin::Request;
-use mcp_model::{Code, Diagnostic, GitBase};
+use mcp_model::{Code, Diagnostic, GitBase, Server};
 use serde_json::{Value, json};
 
 use super::edit::{Editing, Purpose};
@@ -20,53 +20,52 @@ impl Project<'_> {
         options: &SyncOptions<'_>,
     ) -> Result<Report, Error> {
         self.edit(Purpose::Change, options, |Editing { file, .. }| {
-            if let Some(mut extends) = file.setting("extends").filter(|_| !bases.is_empty()) {
-                let items = match &mut extends {
-                    Value::Array(items) => &mut items[..],
-                    one => std::slice::from_mut(one),
-                };
-                for item in items {
-                    let named = item["git"]
-                        .as_str()
-                        .and_then(|url| GitBase::new(url, None, item["path"].as_str()).ok());
-                    if let Some(base) = named
-                        .and_then(|named| bases.iter().find(|base| base.name() == named.name()))
-                    {
-                        item["ref"] = base.reference().into();
-                    }
+            if !bases.is_empty()
+                && let Some(mut extends) = file.setting("extends")
+            {
+                match &mut extends {
+                    Value::Array(items) => items.iter_mut().for_each(|item| move_ref(item, bases)),
+                    item => move_ref(item, bases),
                 }
                 file.set_setting("extends", Some(extends))?;
             }
             let source = file.source_up_to_here(self)?;
             let mut entries = Vec::new();
             for (name, version) in versions {
-                let server = source.server(name)?;
-                let request = Request::of(server).and_then(Result::ok).map(|(request, _)| request);
-                let Some((package, old)) = request
-                    .as_ref()
-                    .and_then(|request| Some((request.package(), request.exact_version()?)))
-                else {
-                    return Err(Diagnostic::error(Code::USAGE, "it names no exact version")
-                        .with_server(name)
-                        .into());
-                };
+                // An inherited server has no entry here, and gets a patch.
                 let mut entry = file.servers()?.get(name).unwrap_or(json!({}));
-                if entry["args"].is_null() {
-                    entry["args"] = server.to_json()["args"].take();
-                }
-                for arg in entry["args"].as_array_mut().into_iter().flatten() {
-                    if let Some(start) = arg
-                        .as_str()
-                        .and_then(|word| word.strip_suffix(old))
-                        .filter(|start| start.contains(package))
-                    {
-                        *arg = format!("{start}{version}").into();
-                        break;
-                    }
-                }
+                move_version(&mut entry, source.server(name)?, version)?;
                 entries.push((name.clone(), Some(entry)));
             }
             Ok(file.set_servers(entries)?)
         })
     }
+}
+
+/// `item` is one of `extends`. It stays as it is unless it names one of `bases`.
+fn move_ref(item: &mut Value, bases: &[GitBase]) {
+    let Some(url) = item["git"].as_str() else { return };
+    let Ok(named) = GitBase::new(url, None, item["path"].as_str()) else { return };
+    if let Some(base) = bases.iter().find(|base| base.name() == named.name()) {
+        item["ref"] = base.reference().into();
+    }
+}
+
+fn move_version(entry: &mut Value, server: &Server, version: &str) -> Result<(), Diagnostic> {
+    let not_exact =
+        || Diagnostic::error(Code::USAGE, "it names no exact version").with_server(&server.name);
+    let Some(Ok((request, _))) = Request::of(server) else { return Err(not_exact()) };
+    let old_version = request.exact_version().ok_or_else(not_exact)?;
+    if entry["args"].is_null() {
+        entry["args"] = server.to_json()["args"].take();
+    }
+    for arg in entry["args"].as_array_mut().into_iter().flatten() {
+        if let Some(start) = arg.as_str().and_then(|word| word.strip_suffix(old_version))
+            && start.contains(request.package())
+        {
+            *arg = format!("{start}{version}").into();
+            break;
+        }
+    }
+    Ok(())
 }

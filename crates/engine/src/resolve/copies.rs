@@ -54,21 +54,20 @@ impl Project<'_> {
         let folder = self.root.join(base.folder());
         let text = self.reader.read(&folder.join(BaseRecord::FILE)).ok().flatten();
         let record = text.map(|content| BaseRecord::parse(base.folder().as_str(), &content.text));
-        let (commit, problem) = match record {
-            None => (None, Some(problem("is missing"))),
-            Some(Err(error)) if error.code() == Code::NEWER_VERSION => (None, Some(error)),
-            Some(Err(_)) => (None, Some(problem("has a damaged record"))),
+        let mut commit = None;
+        let problem = match record {
+            None => Some(problem("is missing")),
+            Some(Err(error)) if error.code() == Code::NEWER_VERSION => Some(error),
+            Some(Err(_)) => Some(problem("has a damaged record")),
             Some(Ok(record)) if record.base != *base => {
-                (None, Some(problem("is of another `ref` or address")))
+                Some(problem("is of another `ref` or address"))
             }
             Some(Ok(record)) => {
-                let mut files = BTreeMap::new();
-                let is_sound =
-                    self.hash_files(&folder, "", &mut files).is_some() && files == record.files;
-                (
-                    Some(record.commit),
-                    (!is_sound).then(|| problem(&format!("in {} was edited", base.folder()))),
-                )
+                commit = Some(record.commit);
+                let mut hashes = BTreeMap::new();
+                let is_readable = self.hash_files(&folder, "", &mut hashes).is_some();
+                let is_edited = !is_readable || hashes != record.files;
+                is_edited.then(|| problem(&format!("in {} was edited", base.folder())))
             }
         };
         BaseCopy { base: base.clone(), is_in_manifest: false, commit, problem }

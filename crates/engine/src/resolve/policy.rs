@@ -29,19 +29,19 @@ impl Source {
         }
         let npmrc = |folder: &str| project.npmrc_texts(folder);
         let mut refused = HashSet::new();
-        for server in declared
-            .iter()
-            .filter(|server| server.for_each.is_none() || pins.contains_key(&server.name))
-        {
+        for server in declared.iter() {
+            // A `forEach` server that has no project yet starts nothing.
+            if server.for_each.is_some() && !pins.contains_key(&server.name) {
+                continue;
+            }
             let pin = pins.get(&server.name).and_then(Option::as_ref);
-            let mut policies = self.manifest.policies.iter();
-            if let Err(violation) =
-                policies.try_for_each(|policy| policy.judge(server, pin, &npmrc))
-            {
+            for policy in &self.manifest.policies {
+                let Err(violation) = policy.judge(server, pin, &npmrc) else { continue };
                 refused.insert(&server.name);
                 if server.enabled && !self.diagnostics.contains(&violation) {
                     self.diagnostics.push(violation);
                 }
+                break;
             }
         }
         self.manifest.servers.retain(|server| !refused.contains(&declared_as(&server.name)));
@@ -57,12 +57,10 @@ impl Project<'_> {
             self.reader.real_path(&self.root.join(folder)).unwrap_or_else(|_| self.root.clone());
         for folder in start.ancestors().take_while(|folder| folder.starts_with(self.repository())) {
             // A link may lead to the user's own file, of which no message may show anything.
-            let path = self
-                .reader
-                .real_path(&folder.join(".npmrc"))
-                .ok()
-                .filter(|path| path.starts_with(self.repository()));
-            if let Some(Ok(Some(content))) = path.map(|path| self.reader.read(&path)) {
+            if let Ok(path) = self.reader.real_path(&folder.join(".npmrc"))
+                && path.starts_with(self.repository())
+                && let Ok(Some(content)) = self.reader.read(&path)
+            {
                 texts.extend([&content.text, "\n"]);
             }
         }

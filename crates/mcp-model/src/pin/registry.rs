@@ -57,13 +57,11 @@ pub fn in_env(
 pub fn in_npmrc(text: &str) -> Result<Vec<(String, String)>, String> {
     let unquote = |word: &str| word.trim().trim_matches(['"', '\'']).to_owned();
     let mut settings = Vec::new();
-    for (key, value) in text
-        .trim_start_matches('\u{feff}')
-        .split(['\n', '\r'])
-        .filter_map(|line| line.split_once('='))
-    {
-        let (key, address) =
-            (unquote(key), unquote(value.split([';', '#']).next().unwrap_or_default()));
+    for line in text.trim_start_matches('\u{feff}').split(['\n', '\r']) {
+        let Some((key, value)) = line.split_once('=') else { continue };
+        let key = unquote(key);
+        let before_comment = value.split([';', '#']).next().unwrap_or_default();
+        let address = unquote(before_comment);
         if !is_registry_key(&key) {
             continue;
         }

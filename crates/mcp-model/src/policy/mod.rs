@@ -59,11 +59,8 @@ impl Policy {
                 .with_hint(hint)
         };
         let found = subject::of(server, pin, npmrc);
-        if let Some(doubt) = found
-            .doubt
-            .as_ref()
-            .filter(|_| self.allowed.is_some() || (self.requires_pins && found.hides_version))
-        {
+        let needs_certainty = self.allowed.is_some() || (self.requires_pins && found.hides_version);
+        if needs_certainty && let Some(doubt) = &found.doubt {
             return Err(violation(
                 format!("the policy in {file} cannot judge it, since {doubt}"),
                 "write out what it runs, in its plainest form",
@@ -80,7 +77,9 @@ impl Policy {
                 }
             }
         }
-        if let Some(floating) = found.floating.filter(|_| self.requires_pins) {
+        if self.requires_pins
+            && let Some(floating) = found.floating
+        {
             let message =
                 format!("`requirePinned` in {file} forbids {floating}, whose version floats");
             return Err(violation(

@@ -51,14 +51,12 @@ impl Pattern {
         match (self, subject) {
             (Self::Url { scheme, host, path }, Subject::Url { url, is_path_known, .. }) => {
                 let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
+                let its_host = format!("{}{port}", url.host_str().unwrap_or_default());
                 let with_query = &url[url::Position::BeforePath..url::Position::AfterQuery];
                 let fits_path =
                     matches_pattern(path, url.path()) || matches_pattern(path, with_query);
                 url.scheme() == scheme
-                    && matches_pattern(
-                        host,
-                        &format!("{}{port}", url.host_str().unwrap_or_default()),
-                    )
+                    && matches_pattern(host, &its_host)
                     && (path == "/*" || (*is_path_known && fits_path))
             }
             (Self::Npm(pattern), Subject::Npm { name, spec })
@@ -69,11 +67,9 @@ impl Pattern {
             (Self::Image { host, path }, Subject::Image(image)) => {
                 let (its_host, its_path) = split_image(image);
                 let name = its_path.split([':', '@']).next().unwrap_or_default();
+                let names_version = path.contains([':', '@']);
                 matches_pattern(host, &its_host)
-                    && matches_pattern(
-                        path,
-                        if path.contains([':', '@']) { &its_path } else { name },
-                    )
+                    && matches_pattern(path, if names_version { &its_path } else { name })
             }
             (Self::Command(pattern), Subject::Command(path)) => matches_pattern(pattern, path),
             _ => false,

@@ -8,7 +8,7 @@ use url::Url;
 use crate::command_line::program_name;
 use crate::pin::request::{exact_version, split};
 use crate::pin::{Ecosystem, Request, Runtime, registry};
-use crate::{Endpoint, Server, Stdio, container};
+use crate::{Endpoint, Server, Stdio, container, matches_pattern};
 
 const PUBLIC_REGISTRIES: [&str; 2] = ["https://registry.npmjs.org", "https://pypi.org/simple"];
 /// Variables, in upper case, that change which program a command finds, or load more code into it.
@@ -19,19 +19,26 @@ const PROXIES: [&str; 3] = ["mcp-remote", "mcp-proxy", "supergateway"];
 
 /// One thing that a pattern must allow.
 pub(super) enum Subject {
-    Url { url: Url, is_path_known: bool, is_registry: bool },
+    Url { url: Url, is_path_known: bool, role: Role },
     Npm { name: String, spec: String },
     Pypi { name: String, spec: String },
     Image(String),
     Command(String),
 }
 
+/// What an address is to a server.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Server,
+    Registry,
+}
+
 impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             // The rest of an address may hold a secret.
-            Self::Url { url, is_registry, .. } => {
-                let what = if *is_registry { "registry" } else { "address" };
+            Self::Url { url, role, .. } => {
+                let what = if *role == Role::Registry { "registry" } else { "address" };
                 write!(f, "its {what} at {}", url.origin().ascii_serialization())
             }
             Self::Npm { spec, .. } => write!(f, "npm:{spec}"),
@@ -61,7 +68,7 @@ pub(super) fn of(server: &Server, pin: Option<&Runtime>, npmrc: &dyn Fn(&str) ->
         {
             Err("its `Host` header may lead to another server".to_owned())
         }
-        Endpoint::Remote(remote) => found.add_url(&remote.url, false),
+        Endpoint::Remote(remote) => found.add_url(&remote.url, Role::Server),
         Endpoint::Stdio(stdio) => {
             found.hides_version = true;
             found.add_program(server, stdio, pin, npmrc)
@@ -72,7 +79,7 @@ pub(super) fn of(server: &Server, pin: Option<&Runtime>, npmrc: &dyn Fn(&str) ->
 }
 
 impl Found {
-    fn add_url(&mut self, address: &Template, is_registry: bool) -> Result<(), String> {
+    fn add_url(&mut self, address: &Template, role: Role) -> Result<(), String> {
         let known = match address.parts().next() {
             Some(Part::Literal(text)) => text.as_str(),
             _ => "",
@@ -87,8 +94,9 @@ impl Found {
         let url = url.ok_or("an address is not understood")?;
         // A placeholder may hold `../`, and a server may take `%2f` for a slash.
         let is_path_known = (is_whole || known.contains('?')) && !url.path().contains("..");
-        if !is_registry || !PUBLIC_REGISTRIES.contains(&url.as_str().trim_end_matches('/')) {
-            self.subjects.push(Subject::Url { url, is_path_known, is_registry });
+        if role == Role::Server || !PUBLIC_REGISTRIES.contains(&url.as_str().trim_end_matches('/'))
+        {
+            self.subjects.push(Subject::Url { url, is_path_known, role });
         }
         Ok(())
     }
@@ -100,22 +108,9 @@ impl Found {
         pin: Option<&Runtime>,
         npmrc: &dyn Fn(&str) -> String,
     ) -> Result<(), String> {
-        const OPEN_COMMAND: &str = "a placeholder stands in its command";
-        let (mut command, mut args) =
-            (path_of(&stdio.command).ok_or(OPEN_COMMAND)?, &stdio.args[..]);
-        if let [flag, inner, rest @ ..] = args
-            && matches!(flag.as_literal(), Some("/c" | "/C"))
-            && matches!(command.as_str(), "cmd" | "cmd.exe")
-        {
-            if args
-                .iter()
-                .any(|arg| arg.as_literal().is_none_or(|word| word.contains(['&', '|', '%', '\n'])))
-            {
-                return Err("cmd may take its arguments for more commands".into());
-            }
-            (command, args) = (path_of(inner).ok_or(OPEN_COMMAND)?, rest);
-        }
-        let (program, mut registries) = (program_name(&command), Vec::new());
+        let (command, args) = behind_cmd(stdio)?;
+        let program = program_name(&command);
+        let mut registries = Vec::new();
         let request = Request::of_words(server, &program, args, &mut registries).transpose()?;
         let image = container::image_of(&program, args).transpose()?;
         self.hides_version = false;
@@ -124,44 +119,29 @@ impl Found {
             self.add_what_a_package_starts(request, own_args)?;
         }
         if let Some(image) = image {
-            self.floating = (!image.contains("@sha256:")).then(|| format!("oci:{image}"));
+            if !image.contains("@sha256:") {
+                self.floating = Some(format!("oci:{image}"));
+            }
             self.subjects.push(Subject::Image(image.to_owned()));
         }
-
-        let folder = || {
-            stdio
-                .cwd
-                .as_ref()
-                .map_or(Some(".".to_owned()), path_of)
-                .ok_or("a placeholder stands in its `cwd`")
-        };
         // A file of the project may be called `npx` too, and is judged as the file that it is.
         if command.contains('/') || (request.is_none() && image.is_none()) {
             let is_relative = command.contains('/')
                 && !is_rooted(&command)
                 && stdio.command.as_literal().is_some();
-            let path = if is_relative { format!("{}/{command}", folder()?) } else { command };
+            let path =
+                if is_relative { format!("{}/{command}", start_folder(stdio)?) } else { command };
             self.subjects.push(Subject::Command(tidy_path(&path)));
         }
         for (key, value) in &stdio.env {
-            let is_diverting = DIVERTING_VARIABLES
-                .split(' ')
-                .any(|name| crate::matches_pattern(name, &key.to_uppercase()));
-            if is_diverting && !is_harmless(key, value) {
+            if may_divert(key, value) {
                 return Err(format!("{key} in its `env` may change what runs"));
             }
         }
         if let Some((request, _)) = request {
-            if stdio.env_file.is_some() {
-                return Err("its `envFile` may name another registry".into());
-            }
-            let mut settings = registry::in_env(request.ecosystem, &stdio.env)?;
-            if request.ecosystem == Ecosystem::Npm {
-                settings.extend(registry::in_npmrc(&npmrc(&folder()?))?);
-            }
-            registries.extend(settings.into_iter().map(|(_, addresses)| addresses));
+            registries.extend(registries_in_settings(request.ecosystem, stdio, npmrc)?);
             for address in registries.iter().flat_map(|list| list.split_whitespace()) {
-                self.add_url(&Template::literal(address), true)?;
+                self.add_url(&Template::literal(address), Role::Registry)?;
             }
         }
         Ok(())
@@ -205,33 +185,73 @@ impl Found {
         if request.python.as_ref().is_some_and(|python| python.contains(['/', '\\'])) {
             return Err("`--python` names a program".into());
         }
-        if request
-            .settings
-            .overrides
-            .values()
-            .any(|version| version.as_str().is_none_or(|text| text.contains([':', '/', '@'])))
+        let is_plain_version = |text: &str| !text.contains([':', '/', '@']);
+        if !request.settings.overrides.values().all(|it| it.as_str().is_some_and(is_plain_version))
         {
             return Err("`pin.overrides` may put another package in a dependency's place".into());
         }
         if PROXIES.contains(&request.package()) {
-            let is_address = |arg: &&Template| {
-                arg.to_string().starts_with("${")
-                    || arg.to_string().to_lowercase().starts_with("http")
-            };
-            for address in own_args.iter().filter(is_address) {
-                self.add_url(address, false)?;
+            for arg in own_args {
+                let text = arg.to_string().to_lowercase();
+                if text.starts_with("${") || text.starts_with("http") {
+                    self.add_url(arg, Role::Server)?;
+                }
             }
         }
         Ok(())
     }
 }
 
-/// Passing a variable on unchanged diverts nothing, and neither does a limit on memory.
-fn is_harmless(key: &str, value: &Template) -> bool {
+/// The command and its arguments, without the `cmd /c` that Windows users put before them.
+fn behind_cmd(stdio: &Stdio) -> Result<(String, &[Template]), &'static str> {
+    const OPEN_COMMAND: &str = "a placeholder stands in its command";
+    let command = path_of(&stdio.command).ok_or(OPEN_COMMAND)?;
+    match &stdio.args[..] {
+        [flag, inner, rest @ ..]
+            if matches!(command.as_str(), "cmd" | "cmd.exe")
+                && matches!(flag.as_literal(), Some("/c" | "/C")) =>
+        {
+            let is_plain = |word: &str| !word.contains(['&', '|', '%', '\n']);
+            if !stdio.args.iter().all(|arg| arg.as_literal().is_some_and(is_plain)) {
+                return Err("cmd may take its arguments for more commands");
+            }
+            Ok((path_of(inner).ok_or(OPEN_COMMAND)?, rest))
+        }
+        args => Ok((command, args)),
+    }
+}
+
+fn start_folder(stdio: &Stdio) -> Result<String, &'static str> {
+    match &stdio.cwd {
+        Some(cwd) => path_of(cwd).ok_or("a placeholder stands in its `cwd`"),
+        None => Ok(".".to_owned()),
+    }
+}
+
+/// The lists of addresses in the server's `env` and in the project's `.npmrc`.
+fn registries_in_settings(
+    ecosystem: Ecosystem,
+    stdio: &Stdio,
+    npmrc: &dyn Fn(&str) -> String,
+) -> Result<Vec<String>, String> {
+    if stdio.env_file.is_some() {
+        return Err("its `envFile` may name another registry".into());
+    }
+    let mut settings = registry::in_env(ecosystem, &stdio.env)?;
+    if ecosystem == Ecosystem::Npm {
+        settings.extend(registry::in_npmrc(&npmrc(&start_folder(stdio)?))?);
+    }
+    Ok(settings.into_iter().map(|(_name, addresses)| addresses).collect())
+}
+
+fn may_divert(key: &str, value: &Template) -> bool {
     let is_memory_limit =
         |text: &str| text.split(' ').all(|option| option.starts_with("--max-old-space-size="));
-    value.as_variable() == Some(key)
-        || (key == "NODE_OPTIONS" && value.as_literal().is_some_and(is_memory_limit))
+    // Passing a variable on unchanged diverts nothing, and neither does a limit on memory.
+    let is_harmless = value.as_variable() == Some(key)
+        || (key == "NODE_OPTIONS" && value.as_literal().is_some_and(is_memory_limit));
+    let name = key.to_uppercase();
+    !is_harmless && DIVERTING_VARIABLES.split(' ').any(|pattern| matches_pattern(pattern, &name))
 }
 
 /// The path, with `.` for the project root and `~` for the home folder. `None` if a variable is in it.
