@@ -66,21 +66,18 @@ impl Http {
         let mut response = self.send_with(&request, token.as_deref()).await?;
         let mut has_renewed = false;
         for _ in 1..MOST_TOKENS_TRIED {
-            let Some(login) = self.login.as_ref().filter(|_| response.status() == 401) else {
+            let Some(login) = &self.login else { break };
+            if response.status() != 401 {
                 break;
-            };
+            }
             let mut next = login.newer_token(token.as_deref())?;
             if next.is_none() && !has_renewed {
                 has_renewed = true;
-                next = login.replace(token.clone(), challenge_of(&response)).await.map_err(
-                    |error| {
-                        Failure::new(format!(
-                            "{}; if that lasts, run `{}`",
-                            error.message(),
-                            login.command
-                        ))
-                    },
-                )?;
+                let renewal = login.replace(token.clone(), challenge_of(&response)).await;
+                next = renewal.map_err(|error| {
+                    let (cause, command) = (error.message(), &login.command);
+                    Failure::new(format!("{cause}; if that lasts, run `{command}`"))
+                })?;
             }
             if next.is_none() {
                 break;

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use mcp_model::{Code, Diagnostic};
 use serde_json::{Value, json};
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::timeout;
 
@@ -98,13 +98,12 @@ pub(crate) async fn challenge(remote: &Remote) -> Result<Option<String>, Diagnos
     let client = json!({ "name": "mcpsync", "version": env!("CARGO_PKG_VERSION") });
     let hello =
         json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client });
-    let request = match remote.sse {
-        true => http.request(reqwest::Method::GET, &remote.url),
-        false => {
-            let initialize =
-                json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello });
-            http.post(&remote.url, &Message::of(&initialize))
-        }
+    let request = if remote.sse {
+        http.request(reqwest::Method::GET, &remote.url)
+    } else {
+        let initialize =
+            json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello });
+        http.post(&remote.url, &Message::of(&initialize))
     };
     let ask = async { http.send_with(&request.timeout(OPENING_LIMIT).build()?, None).await };
     match ask.await {
@@ -121,6 +120,16 @@ pub(crate) async fn challenge(remote: &Remote) -> Result<Option<String>, Diagnos
 
 fn initialized() -> Message {
     Message::of(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))
+}
+
+fn opens_session(message: &Message) -> bool {
+    ["initialize", "server/discover"].contains(&message.method())
+}
+
+/// Whether later messages depend on this one, as on a notification or the opening of a session.
+fn is_ordered(message: &Message) -> bool {
+    let is_notification = message.request_ids().next().is_none() && !message.method().is_empty();
+    is_notification || opens_session(message)
 }
 
 impl Bridge {
@@ -144,13 +153,12 @@ impl Bridge {
             this.until(|state| state.pending.is_empty()).await;
         });
         while let Some(message) = outgoing.recv().await {
-            let pending = message.request_ids().map(|id| {
-                (
-                    id.clone(),
-                    Pending { method: message.method().to_owned(), task: None, stream: None },
-                )
-            });
-            self.state().pending.extend(pending);
+            for id in message.request_ids() {
+                let method = message.method().to_owned();
+                self.state()
+                    .pending
+                    .insert(id.clone(), Pending { method, task: None, stream: None });
+            }
             let _ = queue.send(message);
         }
         drop(queue);
@@ -163,54 +171,67 @@ impl Bridge {
         self.end_session().await;
     }
 
-    /// Requests run side by side. What opens a session, and each notification, is sent before the next message.
+    /// Starts to send one message. Requests run side by side, but the server must have taken an
+    /// [ordered](is_ordered) message before this returns and the next one is sent.
     async fn dispatch(self: &Arc<Self>, message: Message) {
         if message.method() == "notifications/cancelled" {
-            let cancelled = self.state().pending.remove(&message.to_value()["params"]["requestId"]);
-            cancelled.and_then(|pending| pending.task).inspect(|task| task.abort());
-            self.settled.notify_waiters();
+            self.stop_awaiting(&message.to_value()["params"]["requestId"]);
         }
         let Some(message) = self.translate(message).await else { return };
         let id = message.request_ids().next().cloned();
-        let opens = ["initialize", "server/discover"].contains(&message.method());
-        let is_ordered = opens || (id.is_none() && !message.method().is_empty());
-        let limit = match message.method() {
-            "tools/call" => self.remote.tool_timeout,
-            // A list is quick, while other methods may wait for a person or last as long as the session.
-            method
-                if is_ordered || id.is_none() || method == "ping" || method.ends_with("/list") =>
-            {
-                Some(self.remote.startup_timeout.unwrap_or(OPENING_LIMIT))
-            }
-            _ => None,
-        };
-        let (this, (accepted, is_accepted)) =
-            (Arc::clone(self), tokio::sync::oneshot::channel::<()>());
-        let task = self.spawn(async move {
-            let limit = limit.unwrap_or(Duration::MAX);
-            let (failure, is_late) = match timeout(limit, this.send(&message, accepted)).await {
-                Ok(Ok(())) => return,
-                Ok(Err(failure)) => (failure, false),
-                Err(_) => (
-                    Failure::new(format!(
-                        "the server did not answer within {} s",
-                        limit.as_secs_f64()
-                    )),
-                    true,
-                ),
-            };
-            for id in message.request_ids() {
-                if is_late && !opens {
-                    this.cancel(&message, id);
-                }
-                this.fail(id, &failure).await;
-            }
-        });
+        let must_wait = is_ordered(&message);
+        let (accepted, acceptance) = oneshot::channel();
+        let this = Arc::clone(self);
+        let task = self.spawn(async move { this.send_or_fail(&message, accepted).await });
         if let Some(pending) = self.state().pending.get_mut(&id.unwrap_or_default()) {
             pending.task = Some(task);
         }
-        if is_ordered {
-            let _ = is_accepted.await;
+        if must_wait {
+            let _ = acceptance.await;
+        }
+    }
+
+    /// The client has cancelled this request, and expects no reply to it.
+    fn stop_awaiting(&self, id: &Value) {
+        let cancelled = self.state().pending.remove(id);
+        if let Some(task) = cancelled.and_then(|pending| pending.task) {
+            task.abort();
+        }
+        self.settled.notify_waiters();
+    }
+
+    /// How long the server may take over `message`; `None` if there is no limit.
+    fn time_limit(&self, message: &Message) -> Option<Duration> {
+        let method = message.method();
+        if method == "tools/call" {
+            return self.remote.tool_timeout;
+        }
+        // Any other request may wait for a person, or last as long as the session.
+        let is_quick = opens_session(message)
+            || message.request_ids().next().is_none()
+            || method == "ping"
+            || method.ends_with("/list");
+        if is_quick { Some(self.remote.startup_timeout.unwrap_or(OPENING_LIMIT)) } else { None }
+    }
+
+    /// If sending fails or takes too long, the client gets an error for each request in `message`.
+    async fn send_or_fail(self: &Arc<Self>, message: &Message, accepted: oneshot::Sender<()>) {
+        let limit = self.time_limit(message).unwrap_or(Duration::MAX);
+        let outcome = timeout(limit, self.send(message, accepted)).await;
+        let is_late = outcome.is_err();
+        let failure = match outcome {
+            Ok(Ok(())) => return,
+            Ok(Err(failure)) => failure,
+            Err(_) => {
+                let seconds = limit.as_secs_f64();
+                Failure::new(format!("the server did not answer within {seconds} s"))
+            }
+        };
+        for id in message.request_ids() {
+            if is_late && !opens_session(message) {
+                self.cancel(message, id);
+            }
+            self.fail(id, &failure).await;
         }
     }
 
@@ -257,7 +278,7 @@ impl Bridge {
     async fn send(
         self: &Arc<Self>,
         message: &Message,
-        accepted: tokio::sync::oneshot::Sender<()>,
+        accepted: oneshot::Sender<()>,
     ) -> Result<(), Failure> {
         if self.state().translation.is_some() && !message.is_batch() {
             drop(accepted);

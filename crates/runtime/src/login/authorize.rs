@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::Login;
 use super::callback::{Arrival, Callback};
-use super::issuer::{self, explain, quoted, refusal};
+use super::issuer::{self, Discovered, explain, quoted, refusal};
 use super::store::{self, Client, Record, Token};
 
 /// An issuer that has been found, and the scopes to ask it for.
@@ -27,7 +27,8 @@ impl Login {
     async fn find_issuer(&self, challenge: Option<&str>) -> Result<Issuer, Diagnostic> {
         issuer::require_secure("the server's `url`", self.resource.as_str())?;
         let mut manager = issuer::manager(&self.resource).await?;
-        let (metadata, describes_itself) = issuer::discover(&mut manager, challenge).await?;
+        let Discovered { metadata, describes_itself } =
+            issuer::discover(&mut manager, challenge).await?;
         if !describes_itself && challenge.is_none() {
             return Err(refusal(
                 "the server asks for no login",
@@ -120,9 +121,11 @@ impl Login {
         let Some(asked) = asked else { return false };
         let is_same_issuer =
             record.client.as_ref().is_some_and(|known| is_of(known, &issuer.metadata));
-        let granted =
-            record.token.iter().filter(|_| is_same_issuer).flat_map(|token| &token.scopes);
-        for scope in granted.map(String::as_str).chain(asked.split_whitespace()) {
+        let granted = match &record.token {
+            Some(token) if is_same_issuer => token.scopes.as_slice(),
+            _ => &[],
+        };
+        for scope in granted.iter().map(String::as_str).chain(asked.split_whitespace()) {
             if issuer.scopes.iter().all(|known| known != scope) {
                 issuer.scopes.push(scope.to_owned());
             }
@@ -147,10 +150,10 @@ impl Login {
             registered_redirect: None,
         };
         let takes_documents = client.issuer["client_id_metadata_document_supported"] == true;
-        let given_id = settings
-            .client_id
-            .as_ref()
-            .or(settings.client_metadata_url.as_ref().filter(|_| takes_documents));
+        let mut given_id = settings.client_id.as_ref();
+        if given_id.is_none() && takes_documents {
+            given_id = settings.client_metadata_url.as_ref();
+        }
         let callback;
         if let Some(id) = given_id {
             callback = Callback::bind(fixed).await?;
@@ -180,11 +183,10 @@ impl Login {
 
     /// The manifest's secret goes only with the manifest's client id.
     pub(super) fn secret_of(&self, client: &Client) -> Option<String> {
-        let is_manifests = self.settings.client_id.as_ref() == Some(&client.id);
-        client
-            .secret
-            .clone()
-            .or_else(|| self.settings.client_secret.clone().filter(|_| is_manifests))
+        if client.secret.is_none() && self.settings.client_id.as_ref() == Some(&client.id) {
+            return self.settings.client_secret.clone();
+        }
+        client.secret.clone()
     }
 
     pub(super) fn keep(&self, client: Client, token: Token) -> Result<(), Diagnostic> {

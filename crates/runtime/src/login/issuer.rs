@@ -62,12 +62,18 @@ pub(super) async fn manager(resource: &Url) -> Result<AuthorizationManager, Diag
     Ok(manager)
 }
 
+/// A server's issuer.
+pub(super) struct Discovered {
+    pub(super) metadata: AuthorizationMetadata,
+    /// Servers of revision 2025-03-26 need not publish metadata, and then get the default addresses.
+    pub(super) describes_itself: bool,
+}
+
 /// Finds the issuer, and tells `manager` of it. `challenge` is the server's `WWW-Authenticate` header.
-/// The flag says whether the issuer describes itself, which servers of 2025-03-26 need not do.
 pub(super) async fn discover(
     manager: &mut AuthorizationManager,
     challenge: Option<&str>,
-) -> Result<(AuthorizationMetadata, bool), Diagnostic> {
+) -> Result<Discovered, Diagnostic> {
     let found = manager.resolve_metadata_from_challenge(challenge).await.map_err(explain)?;
     let metadata = found.metadata;
     require_secure("the issuer's authorization URL", &metadata.authorization_endpoint)?;
@@ -76,7 +82,7 @@ pub(super) async fn discover(
         require_secure("the issuer's registration endpoint", address)?;
     }
     manager.set_metadata(metadata.clone());
-    Ok((metadata, found.source.is_discovered()))
+    Ok(Discovered { metadata, describes_itself: found.source.is_discovered() })
 }
 
 /// What tells one issuer from another.

@@ -129,7 +129,7 @@ async fn list_files(root: &Utf8Path) -> Result<Vec<String>, Diagnostic> {
     }
     let mut command = repository.command().ok_or_else(|| {
         let message = "`git` is not on PATH, outside the repository";
-        failure(message.into(), "install git, and run the command again")
+        failure(message, "install git, and run the command again")
     })?;
     command.args(["--literal-pathspecs", "ls-files", "-z", "--cached", "--others"]).args([
         "--exclude-standard",

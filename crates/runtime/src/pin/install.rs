@@ -89,14 +89,11 @@ pub(super) async fn ensure(
     if problem(machine, record, lock).is_none() {
         return Ok(false);
     }
-    for left in parent
-        .read_dir_utf8()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(|entry| entry.file_name().starts_with(PARTIAL))
-    {
-        drop(Scratch(left.into_path()));
+    // With the lock held, a partial folder can only be from an install that was killed.
+    for entry in parent.read_dir_utf8().into_iter().flatten().flatten() {
+        if entry.file_name().starts_with(PARTIAL) {
+            let _ = std::fs::remove_dir_all(entry.path());
+        }
     }
 
     let scratch = Scratch::new(parent)?;

@@ -3,6 +3,7 @@
 mod discover;
 mod folder;
 mod install;
+mod lock;
 mod npm;
 pub(crate) mod outdated;
 mod projects;
@@ -14,14 +15,14 @@ pub(crate) mod tool;
 use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::pin::{Ecosystem, Record, Request, Runtime};
 use mcp_model::{Code, Diagnostic, Server};
-use sha2::{Digest, Sha256};
 
 use self::folder::PinFolder;
+use self::lock::Lock;
 pub use self::outdated::NewerRelease;
 pub use self::projects::ProjectProbe;
 use self::registry::Registries;
 pub use self::report::{PinAction, PinOptions, PinReport, ProjectPin, RuntimePin, ServerPin};
-use crate::{Machine, Supervisor, files};
+use crate::{Machine, Supervisor};
 
 /// What [`Supervisor::pin`] did.
 #[derive(Debug, Clone)]
@@ -49,86 +50,42 @@ pub struct RuntimeStatus {
     pub problem: Option<String>,
 }
 
-/// The files from which a runtime is installed, by name. The first is the lock itself.
-struct Lock(Vec<(&'static str, String)>);
-
-impl Lock {
-    fn names(ecosystem: Ecosystem) -> &'static [&'static str] {
-        if ecosystem == Ecosystem::Npm { &[npm::LOCK, npm::MANIFEST] } else { &[python::LOCK] }
-    }
-
-    /// The lock that a project records.
-    fn recorded(folder: &PinFolder, ecosystem: Ecosystem) -> Result<Self, Diagnostic> {
-        Self::read(ecosystem, |name| folder.read(name)?.ok_or_else(|| missing(&folder.file(name))))
-    }
-
-    /// The lock that npm or uv has left in `folder`.
-    fn resolved(folder: &Utf8Path, ecosystem: Ecosystem) -> Result<Self, Diagnostic> {
-        Self::read(ecosystem, |name| {
-            files::read(&folder.join(name))?.ok_or_else(|| missing(&folder.join(name)))
-        })
-    }
-
-    /// Git may check the files out with CRLF, which must not make them another lock.
-    fn read(
-        ecosystem: Ecosystem,
-        text_of: impl Fn(&str) -> Result<String, Diagnostic>,
-    ) -> Result<Self, Diagnostic> {
-        let mut texts = Vec::new();
-        for name in Self::names(ecosystem) {
-            texts
-                .push((*name, text_of(name)?.trim_start_matches('\u{feff}').replace("\r\n", "\n")));
-        }
-        Ok(Self(texts))
-    }
-
-    fn write(&self, folder: &Utf8Path) -> Result<(), Diagnostic> {
-        self.0.iter().try_for_each(|(name, text)| files::write(&folder.join(name), text, false))
-    }
-
-    fn text(&self) -> &str {
-        self.0.first().map_or("", |(_, text)| text)
-    }
-
-    fn sha256(&self) -> String {
-        Sha256::digest(self.text()).iter().map(|byte| format!("{byte:02x}")).collect()
-    }
-
-    /// Refuses a lock that would let anything in without a hash, and makes the record of the rest.
-    fn verify(&self, request: &Request, python: Option<String>) -> Result<Record, Diagnostic> {
-        let (version, bin) = if request.ecosystem == Ecosystem::Npm {
-            npm::verify(self.text(), request)?
-        } else {
-            python::verify(self.text(), request)?
-        };
-        let runtime = Runtime::new(request.ecosystem, request.package(), &version, &self.sha256())
-            .filter(|_| !bin.contains(['/', '\\']));
-        let mut record = Record::new(
-            request.clone(),
-            runtime.ok_or_else(|| {
-                failure("its version or its program cannot be a file's name".into(), RENEW)
-            })?,
-            bin,
-        );
-        record.python = python;
-        Ok(record)
-    }
-}
-
 const RENEW: &str =
     "restore mcpsync.pins from version control, or resolve afresh with `mcpsync pin --update`";
 
-fn failure(message: String, hint: &str) -> Diagnostic {
+fn failure(message: impl Into<String>, hint: &str) -> Diagnostic {
     Diagnostic::error(Code::PIN_FAILED, message).with_hint(hint)
-}
-
-fn missing(path: &Utf8Path) -> Diagnostic {
-    failure(format!("{path} is missing"), RENEW)
 }
 
 fn recorded(folder: &PinFolder) -> Result<Option<Record>, Diagnostic> {
     let path = folder.file(Record::FILE);
     folder.read(Record::FILE)?.map(|text| Record::parse(path.as_str(), &text)).transpose()
+}
+
+fn request_of(server: &Server) -> Result<Request, Diagnostic> {
+    let reason = match Request::of(server) {
+        Some(Ok((request, _))) => return Ok(request),
+        Some(Err(reason)) => reason,
+        None => "its command is neither `npx` nor `uvx`".into(),
+    };
+    let hint = "write it as `npx -y PACKAGE` or `uvx PACKAGE`";
+    Err(failure(format!("it cannot be pinned, since {reason}"), hint))
+}
+
+/// Returns a fresh lock, and for a Python package the oldest Python that it is for.
+async fn resolve(
+    machine: &Machine,
+    request: &Request,
+    registries: &Registries,
+) -> Result<(Lock, Option<String>), Diagnostic> {
+    let scratch = install::Scratch::new(&machine.data_dir.join(Runtime::BASE))?;
+    let mut python = None;
+    if request.ecosystem == Ecosystem::Npm {
+        npm::resolve(request, registries, scratch.path()).await?;
+    } else {
+        python = Some(python::resolve(request, registries, scratch.path()).await?);
+    }
+    Ok((Lock::resolved(scratch.path(), request.ecosystem)?, python))
 }
 
 /// Writes the lock and the record, each only if the folder has another.
@@ -139,8 +96,8 @@ fn write_changes(
     lock: Lock,
 ) -> Result<(), Diagnostic> {
     let mut changed = Vec::new();
-    if !Lock::recorded(folder, record.request.ecosystem).is_ok_and(|kept| kept.0 == lock.0) {
-        changed = lock.0;
+    if !Lock::recorded(folder, record.request.ecosystem).is_ok_and(|kept| kept == lock) {
+        changed = lock.files;
     }
     if old != Some(record) {
         changed.push((Record::FILE, record.print()));
@@ -167,39 +124,27 @@ impl Supervisor {
         progress: &dyn Fn(&str),
     ) -> Result<Pinned, Diagnostic> {
         let work = async {
-            let (request, _) = Request::of(server)
-                .unwrap_or(Err("its command is neither `npx` nor `uvx`".into()))
-                .map_err(|reason| {
-                    failure(
-                        format!("it cannot be pinned, since {reason}"),
-                        "write it as `npx -y PACKAGE` or `uvx PACKAGE`",
-                    )
-                })?;
+            let request = request_of(server)?;
             let registries = Registries::of(machine, root, server, request.ecosystem)?;
             let folder = PinFolder::in_effect(root, server)?;
-            let old = recorded(&folder).or_else(|error| {
-                if update && error.code() == Code::DAMAGED_RECORD { Ok(None) } else { Err(error) }
-            })?;
+            let old = match recorded(&folder) {
+                Err(error) if update && error.code() == Code::DAMAGED_RECORD => None,
+                outcome => outcome?,
+            };
             let kept = old.as_ref().filter(|old| !update && old.request == request);
             let (lock, python) = match kept {
                 Some(old) => (Lock::recorded(&folder, request.ecosystem)?, old.python.clone()),
                 None => {
                     progress(&format!("resolving {}", request.spec));
-                    let scratch = install::Scratch::new(&machine.data_dir.join(Runtime::BASE))?;
-                    let python = if request.ecosystem == Ecosystem::Npm {
-                        npm::resolve(&request, &registries, scratch.path()).await.map(|()| None)?
-                    } else {
-                        Some(python::resolve(&request, &registries, scratch.path()).await?)
-                    };
-                    (Lock::resolved(scratch.path(), request.ecosystem)?, python)
+                    resolve(machine, &request, &registries).await?
                 }
             };
             let record = lock.verify(&request, python)?;
             let installed = install::ensure(machine, &record, &lock, &registries, progress).await?;
-            let warnings = npm::install_scripts(lock.text())
-                .map(|warning| warning.with_server(&server.name))
-                .into_iter()
-                .collect();
+            let mut warnings = Vec::new();
+            if let Some(warning) = npm::install_scripts(lock.text()) {
+                warnings.push(warning.with_server(&server.name));
+            }
             if folder.is_in(root) {
                 write_changes(&folder, old.as_ref(), &record, lock)?;
             } else if kept.is_none() {

@@ -6,14 +6,25 @@ use mcp_model::{Code, Diagnostic};
 use nodejs_semver::{Range, Version};
 use serde_json::{Value, json};
 
-use super::{Lock, RENEW, Registries, failure, tool};
+use super::lock::{Lock, OwnPackage};
+use super::{RENEW, Registries, failure, tool};
 use crate::files;
 
 pub(super) const LOCK: &str = "package-lock.json";
 pub(super) const MANIFEST: &str = "package.json";
-/// These override the settings of one person that would make a lock useless to the others.
-const SAME_FOR_ALL: &str = "--no-global --no-dry-run --no-force --install-strategy=hoisted --include=optional --include=peer --package-lock";
 
+/// These override the settings of one person that would make a lock useless to the others.
+const SAME_FOR_ALL: &str = "--no-global --no-dry-run --no-force --install-strategy=hoisted \
+    --include=optional --include=peer --package-lock";
+
+/// Writes a lock that names no registry, and installs nothing.
+const WRITE_LOCK: &str = "--save --save-prod --save-exact --no-legacy-peer-deps \
+    --package-lock-only --lockfile-version=3 --omit-lockfile-registry-resolved --prefer-online";
+
+/// Runs no package's code, and asks the registry for nothing but packages.
+const PACKAGES_ONLY: &str = "--ignore-scripts --no-audit --no-fund";
+
+/// Has npm write the lock for `request` into `folder`.
 pub(super) async fn resolve(
     request: &Request,
     registries: &Registries,
@@ -26,113 +37,99 @@ pub(super) async fn resolve(
         manifest["overrides"] = json!(request.settings.overrides);
     }
     files::write(&folder.join(MANIFEST), &format!("{manifest:#}\n"), false)?;
-    let specs: Vec<_> =
-        std::iter::once(&request.spec).chain(&request.settings.with).map(String::as_str).collect();
-    let line = format!(
-        "npm install {SAME_FOR_ALL} --save --save-prod --save-exact --no-legacy-peer-deps --package-lock-only --lockfile-version=3 --omit-lockfile-registry-resolved --prefer-online --ignore-scripts --no-audit --no-fund"
-    );
-    registries
-        .run(
-            &line,
-            &specs,
-            folder,
-            "check the package's name and version, and npm's registry settings",
-        )
-        .await
-        .map(drop)
+
+    let mut specs = vec![request.spec.as_str()];
+    specs.extend(request.settings.with.iter().map(String::as_str));
+    let line = format!("npm install {SAME_FOR_ALL} {WRITE_LOCK} {PACKAGES_ONLY}");
+    let hint = "check the package's name and version, and npm's registry settings";
+    registries.run(&line, &specs, folder, hint).await?;
+    Ok(())
+}
+
+/// Fails unless each package of the lock has a hash and comes from a registry.
+pub(super) fn verify(lock: &str, request: &Request) -> Result<OwnPackage, Diagnostic> {
+    let lock: Value = serde_json::from_str(lock).map_err(|error| {
+        failure(format!("line {} of its {LOCK} is not valid JSON", error.line()), RENEW)
+    })?;
+    for (path, entry) in lock["packages"].as_object().into_iter().flatten() {
+        // The empty path stands for the runtime's own `package.json`.
+        if !path.is_empty() {
+            verify_package(path, entry)?;
+        }
+    }
+    let own = own_entry(&lock, request);
+    let Some(version) = own["version"].as_str() else {
+        return Err(failure(format!("its lock lacks {}", request.package()), RENEW));
+    };
+    Ok(OwnPackage { version: version.to_owned(), program: choose_program(own, request)? })
+}
+
+/// `path` is where npm will unpack the package.
+fn verify_package(path: &str, entry: &Value) -> Result<(), Diagnostic> {
+    let shown = path.escape_debug();
+    if !path.starts_with("node_modules/") || path.split(['/', '\\']).any(|part| part == "..") {
+        let message = format!("its lock puts a package outside node_modules, at {shown}");
+        return Err(failure(message, RENEW));
+    }
+    let has_address = entry.get("resolved").is_some();
+    // A bundled package is covered by the hash of the one that it comes in.
+    if entry["inBundle"] == true && !has_address && path.contains("/node_modules/") {
+        return Ok(());
+    }
+    // npm itself installs an entry that has no hash without a word.
+    let hash = entry["integrity"].as_str().unwrap_or_default();
+    if !hash.starts_with("sha") || !hash.contains('-') {
+        return Err(failure(format!("its lock has no hash (`integrity`) for {shown}"), RENEW));
+    }
+    if has_address {
+        let message = format!("its lock takes {shown} from an address, and not from the registry");
+        let hint = "force a published version with `overrides` under the server's `pin`, \
+                    and run `mcpsync pin --update`";
+        return Err(failure(message, hint));
+    }
+    Ok(())
 }
 
 fn own_entry<'a>(lock: &'a Value, request: &Request) -> &'a Value {
     &lock["packages"][format!("node_modules/{}", request.package())]
 }
 
-/// Returns the package's version and its program.
-pub(super) fn verify(lock: &str, request: &Request) -> Result<(String, String), Diagnostic> {
-    let lock: Value = serde_json::from_str(lock).map_err(|error| {
-        failure(format!("line {} of its {LOCK} is not valid JSON", error.line()), RENEW)
-    })?;
-    let packages = lock["packages"].as_object().into_iter().flatten();
-    // npm unpacks each package at the path that the lock gives.
-    for (path, _) in packages.clone().filter(|(path, _)| !path.is_empty()) {
-        if !path.starts_with("node_modules/") || path.split(['/', '\\']).any(|part| part == "..") {
-            return Err(failure(
-                format!("its lock puts a package outside node_modules, at {}", path.escape_debug()),
-                RENEW,
-            ));
-        }
+/// The program that the manifest names, or else the one that npx would start.
+fn choose_program(own: &Value, request: &Request) -> Result<String, Diagnostic> {
+    if let Some(named) = &request.settings.bin {
+        return Ok(named.clone());
     }
-    // A bundled package is covered by the hash of the one that it comes in.
-    let is_bundled = |path: &str, entry: &Value| {
-        entry["inBundle"] == true
-            && entry.get("resolved").is_none()
-            && path.contains("/node_modules/")
-    };
-    for (path, entry) in
-        packages.filter(|(path, entry)| !path.is_empty() && !is_bundled(path, entry))
+    let package = request.package();
+    let programs = own["bin"].as_object().cloned().unwrap_or_default();
+    let without_scope = package.rsplit('/').next().unwrap_or(package);
+    if programs.contains_key(without_scope) {
+        return Ok(without_scope.to_owned());
+    }
+    if let Some((name, first_file)) = programs.iter().next()
+        && programs.values().all(|file| file == first_file)
     {
-        // npm itself installs such an entry without a word.
-        if !entry["integrity"]
-            .as_str()
-            .is_some_and(|hash| hash.starts_with("sha") && hash.contains('-'))
-        {
-            return Err(failure(
-                format!("its lock has no hash (`integrity`) for {}", path.escape_debug()),
-                RENEW,
-            ));
-        }
-        if entry.get("resolved").is_some() {
-            return Err(failure(
-                format!(
-                    "its lock takes {} from an address, and not from the registry",
-                    path.escape_debug()
-                ),
-                "force a published version with `overrides` under the server's `pin`, and run `mcpsync pin --update`",
-            ));
-        }
+        return Ok(name.clone());
     }
-    let own = own_entry(&lock, request);
-    let version = own["version"]
-        .as_str()
-        .ok_or_else(|| failure(format!("its lock lacks {}", request.package()), RENEW))?;
-    // As npx picks it: the one file that all names lead to, else the one that is named like the package.
-    let bins = own["bin"].as_object().cloned().unwrap_or_default();
-    let namesake = request.package().rsplit('/').next().filter(|name| bins.contains_key(*name));
-    let only = bins
-        .iter()
-        .next()
-        .filter(|(_, first)| bins.values().all(|file| file == *first))
-        .map(|(name, _)| name.as_str());
-    let bin = request.settings.bin.as_deref().or(namesake).or(only).ok_or_else(|| {
-        failure(
-            format!(
-                "it is not clear which program of {} to start; it has [{}]",
-                request.package(),
-                bins.keys().cloned().collect::<Vec<_>>().join(", ")
-            ),
-            "name one as `bin` under the server's `pin`",
-        )
-    })?;
-    Ok((version.to_owned(), bin.to_owned()))
+    let names = programs.keys().cloned().collect::<Vec<_>>().join(", ");
+    let message = format!("it is not clear which program of {package} to start; it has [{names}]");
+    Err(failure(message, "name one as `bin` under the server's `pin`"))
 }
 
-/// The manifest's range counts, else the package's own.
+/// Fails unless the Node on `PATH` is in the manifest's range, or with none in the package's own.
 pub(super) async fn require_node(request: &Request, lock: Option<&str>) -> Result<(), Diagnostic> {
     tool::find("node")?;
     let lock: Value = lock.and_then(|lock| serde_json::from_str(lock).ok()).unwrap_or_default();
-    let range =
-        match (&request.settings.node, own_entry(&lock, request)["engines"]["node"].as_str()) {
-            (Some(range), _) => Some((
-                range.as_str(),
-                Range::parse(range).map_err(|_| {
-                    failure(
-                        "its `pin.node` is not a range of versions".into(),
-                        "write it as `>=22.18`",
-                    )
-                })?,
-            )),
-            (None, own) => own.and_then(|range| Some((range, Range::parse(range).ok()?))),
-        };
-    let Some((shown, range)) = range else { return Ok(()) };
+    let from_manifest = request.settings.node.as_deref();
+    let from_package = own_entry(&lock, request)["engines"]["node"].as_str();
+    let Some(wanted) = from_manifest.or(from_package) else { return Ok(()) };
+    let Ok(range) = Range::parse(wanted) else {
+        // The user cannot mend a package's own range, so only the manifest's is an error.
+        if from_manifest.is_none() {
+            return Ok(());
+        }
+        return Err(failure("its `pin.node` is not a range of versions", "write it as `>=22.18`"));
+    };
+
     let printed =
         tool::run("node --version", &[], ".".into(), "check your installation of Node.js").await?;
     // A nightly build's suffix would put it outside every range.
@@ -141,7 +138,7 @@ pub(super) async fn require_node(request: &Request, lock: Option<&str>) -> Resul
         return Ok(());
     }
     Err(failure(
-        format!("{} needs node {shown}, and the one on PATH is {version}", request.package()),
+        format!("{} needs node {wanted}, and the one on PATH is {version}", request.package()),
         "put a fitting Node.js first on PATH",
     ))
 }
@@ -158,26 +155,28 @@ pub(super) async fn install(
     } else {
         "--legacy-peer-deps"
     };
-    let line = format!("npm ci --ignore-scripts --no-audit --no-fund {peers} {SAME_FOR_ALL}");
-    let hint = "EINTEGRITY means that a package is not what the lock's hash says; otherwise check npm's registry settings";
-    registries.run(&line, &[], folder, hint).await.map(drop)
+    let line = format!("npm ci {PACKAGES_ONLY} {peers} {SAME_FOR_ALL}");
+    let hint = "EINTEGRITY means that a package is not what the lock's hash says; \
+                otherwise check npm's registry settings";
+    registries.run(&line, &[], folder, hint).await?;
+    Ok(())
 }
 
-/// Names the packages whose install scripts `npx` would have run.
+/// A warning that names the packages whose install scripts `npx` would have run, if there are any.
 pub(super) fn install_scripts(lock: &str) -> Option<Diagnostic> {
     let lock: Value = serde_json::from_str(lock).ok()?;
     let mut names = Vec::new();
     for (path, entry) in lock["packages"].as_object()? {
         if entry["hasInstallScript"] == true && entry["optional"] != true {
-            names.extend(
-                path.rsplit("node_modules/").next().map(|name| name.escape_debug().to_string()),
-            );
+            let name = path.rsplit("node_modules/").next().unwrap_or(path);
+            names.push(name.escape_debug().to_string());
         }
     }
-    let message = format!(
-        "the install script of {} was not run, so the server may not start",
-        names.join(", ")
-    );
+    if names.is_empty() {
+        return None;
+    }
+    let names = names.join(", ");
+    let message = format!("the install script of {names} was not run, so the server may not start");
     let hint = "try it with `mcpsync check`; if it fails, go back with `mcpsync pin --remove NAME`";
-    (!names.is_empty()).then(|| Diagnostic::warning(Code::INSTALL_SCRIPT, message).with_hint(hint))
+    Some(Diagnostic::warning(Code::INSTALL_SCRIPT, message).with_hint(hint))
 }

@@ -23,7 +23,18 @@ pub struct ProjectProbe {
 
 impl ProjectProbe {
     pub(super) fn settle(&mut self, standing: Standing, reason: String) {
-        (self.project.probe, self.reason) = (standing, Some(reason));
+        self.project.probe = standing;
+        self.reason = Some(reason);
+    }
+
+    /// `last_line` is the end of the server's stderr, which usually names the cause.
+    fn fail_on_error(&mut self, problems: &[Diagnostic], last_line: Option<&String>) {
+        let Some(error) = problems.iter().find(|problem| problem.is_error()) else { return };
+        let reason = match last_line {
+            Some(line) => format!("{}: {line}", error.message()),
+            None => error.message().to_owned(),
+        };
+        self.settle(Standing::Fail, reason);
     }
 }
 
@@ -58,52 +69,42 @@ impl Supervisor {
         progress: &dyn Fn(&str),
     ) -> Result<Vec<ProjectProbe>, Vec<Diagnostic>> {
         let mut projects = self.find_projects(root, server).map_err(|error| vec![error])?;
-        let pinned = PinFolder::in_effect(root, server)
-            .and_then(|folder| recorded(&folder))
-            .map_err(|error| vec![error])?
-            .and_then(|record| record.apply(server));
-        let mut open: Vec<_> =
-            projects.iter_mut().filter(|found| found.project.probe == Standing::Pass).collect();
-        let prepare = |found: &&mut ProjectProbe| {
-            machine.prepare(
-                manifest,
-                &found.project.instance_of(pinned.as_ref().unwrap_or(server)),
-                root,
-            )
-        };
-        let launches: Vec<_> = open.iter().map(prepare).collect();
-        // That says nothing about the projects, and must not take their entries from the whole team.
-        if let Some(Err(problems)) =
-            launches.first().filter(|_| launches.iter().all(Result::is_err))
-        {
-            return Err(problems
-                .iter()
-                .map(|problem| problem.clone().with_server(&server.name))
-                .collect());
-        }
+        let pin = PinFolder::in_effect(root, server).and_then(|folder| recorded(&folder));
+        let pinned = pin.map_err(|error| vec![error])?.and_then(|record| record.apply(server));
         let call = server.for_each.as_ref().and_then(|for_each| for_each.probe.as_ref());
-        let jobs = launches.iter().zip(&open).filter_map(|(launch, found)| {
-            let launch = launch.as_ref().ok()?;
-            let call = call.map(|call| fill(call, &found.project, root));
-            Some((launch, launch.startup_timeout.unwrap_or_default().max(limit), call))
-        });
-        let mut probes =
-            self.probe_each(jobs.collect(), progress).map_err(|error| vec![error])?.into_iter();
-        for (found, launch) in open.iter_mut().zip(launches) {
-            let (problems, stderr) = launch.map_or_else(
-                |problems| (problems, Vec::new()),
-                |_| {
-                    probes.next().map(|probe| (probe.diagnostics, probe.stderr)).unwrap_or_default()
-                },
-            );
-            if let Some(error) = problems.iter().find(|problem| problem.is_error()) {
-                found.settle(
-                    Standing::Fail,
-                    stderr.last().map_or(error.message().to_owned(), |last| {
-                        format!("{}: {last}", error.message())
-                    }),
-                );
+
+        let mut ready = Vec::new();
+        let mut unready = Vec::new();
+        for found in &mut projects {
+            if found.project.probe != Standing::Pass {
+                continue;
             }
+            let instance = found.project.instance_of(pinned.as_ref().unwrap_or(server));
+            match machine.prepare(manifest, &instance, root) {
+                Ok(launch) => ready.push((found, launch)),
+                Err(problems) => unready.push((found, problems)),
+            }
+        }
+        // If none can start, the fault is this machine's, and must not take the projects' entries
+        // from the whole team.
+        if ready.is_empty()
+            && let Some((_, problems)) = unready.first()
+        {
+            let problems = problems.iter().cloned();
+            return Err(problems.map(|problem| problem.with_server(&server.name)).collect());
+        }
+        for (found, problems) in unready {
+            found.fail_on_error(&problems, None);
+        }
+
+        let mut jobs = Vec::new();
+        for (found, launch) in &ready {
+            let limit = launch.startup_timeout.unwrap_or_default().max(limit);
+            jobs.push((launch, limit, call.map(|call| fill(call, &found.project, root))));
+        }
+        let probes = self.probe_each(jobs, progress).map_err(|error| vec![error])?;
+        for ((found, _), probe) in ready.into_iter().zip(probes) {
+            found.fail_on_error(&probe.diagnostics, probe.stderr.last());
         }
         Ok(projects)
     }
