@@ -147,8 +147,8 @@ impl<'a> Parser<'a> {
         let unprefixed =
             body.strip_prefix("env:").filter(|rest| !leading_name(rest).is_empty()).unwrap_or(body);
         let name = leading_name(unprefixed);
-        if let Some(default) =
-            unprefixed[name.len()..].strip_prefix(":-").filter(|_| !name.is_empty())
+        if !name.is_empty()
+            && let Some(default) = unprefixed[name.len()..].strip_prefix(":-")
         {
             if self.open.len() == MAX_DEPTH {
                 return self.refuse(LintKind::TooDeep);

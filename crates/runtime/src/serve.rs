@@ -160,7 +160,10 @@ impl<V: Views> Service<V> {
         let declared = self.views.secrets().ok();
         let shown = |name: &String, stored: &Stored| {
             let is_secret = stored.is_secret(name, declared.as_deref());
-            stored.expose().filter(|_| self.options.reveal || !is_secret).unwrap_or(MASK).to_owned()
+            match stored.expose() {
+                Some(value) if self.options.reveal || !is_secret => value.to_owned(),
+                _ => MASK.to_owned(),
+            }
         };
         let asked = session
             .variables

@@ -69,7 +69,10 @@ pub(super) fn simplify(stdio: &mut Stdio) {
 
 /// Names in `env` the variables that `cmd` expands, since some clients pass on no others.
 pub(super) fn forward_variables(stdio: &mut Stdio) {
-    let Some(line) = line(stdio).filter(|_| stdio.env_file.is_none()) else { return };
+    if stdio.env_file.is_some() {
+        return;
+    }
+    let Some(line) = line(stdio) else { return };
     // Windows compares the names of variables in any case.
     let mut known: HashSet<_> = stdio.env.iter().map(|(key, _)| key.to_ascii_uppercase()).collect();
     known.extend(BASIC_VARIABLES.iter().map(|name| (*name).to_owned()));

@@ -30,7 +30,10 @@ fn problem_with_type(profile: &Profile, entry: &Entry) -> Option<(String, String
         }
         (profile.command_key, profile.stdio_tag?.1)
     } else {
-        let http = profile.http.filter(|_| profile.has(Trap::UrlNeedsType))?;
+        if !profile.has(Trap::UrlNeedsType) {
+            return None;
+        }
+        let http = profile.http?;
         let key =
             [http.key, "httpUrl", "serverUrl"].into_iter().find(|key| entry.contains_key(*key))?;
         (key, http.tag?.1)

@@ -83,7 +83,9 @@ fn set_if_any(entry: &mut Entry, key: Option<&str>, value: impl Into<Value>) {
     let is_empty = value.is_null()
         || value.as_array().is_some_and(Vec::is_empty)
         || value.as_object().is_some_and(Entry::is_empty);
-    if let Some(key) = key.filter(|_| !is_empty) {
+    if let Some(key) = key
+        && !is_empty
+    {
         keypath::set(entry, key, value);
     }
 }

@@ -92,7 +92,9 @@ impl ToolFilter {
         }
         let mut names = server.disabled_tools.clone();
         names.retain(|tool| !is_pattern(tool));
-        if let Some(key) = disabled_key.filter(|_| !names.is_empty()) {
+        if let Some(key) = disabled_key
+            && !names.is_empty()
+        {
             lists.push((key, names));
         }
         Self { lists, is_complete }

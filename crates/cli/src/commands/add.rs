@@ -61,7 +61,9 @@ pub(super) fn run(
     if args.write.dry_run || status != Status::Done {
         return Ok(status);
     }
-    if let Some(session) = session.filter(|_| !given.is_empty()) {
+    if let Some(session) = session
+        && !given.is_empty()
+    {
         keeper.store.set(session, given)?;
     }
     missing_values::print_steps(&missing, session, output);

@@ -125,7 +125,7 @@ impl<'a> Backend<'a> for JsonFile<'a> {
         let file = JsonFile::parse(&text, Layout { path: &[], ..self.layout }).ok()?;
         let item = file.item(0)?;
         let is_alone = file.text_of(item) == fragment.trim_ascii();
-        file.value_of(item).filter(|_| is_alone && item.name.as_deref() == Some(name))
+        if is_alone && item.name.as_deref() == Some(name) { file.value_of(item) } else { None }
     }
 
     fn print_new(&self, name: &str, value: &Value) -> Option<String> {

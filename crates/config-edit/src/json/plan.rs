@@ -176,7 +176,10 @@ impl<'f> Planner<'f> {
     fn remove_root(&mut self, root: &Site<'_>, added_newline: bool) {
         let (text, open, past_close) = (root.text, root.collection.open, root.collection.close + 1);
         let end = skip_newline(text, past_close).unwrap_or(past_close);
-        let newline = skip_newline_back(text, open).filter(|_| added_newline && end == text.len());
-        self.splices.remove(newline.unwrap_or(open)..end);
+        let mut start = open;
+        if added_newline && end == text.len() {
+            start = skip_newline_back(text, open).unwrap_or(open);
+        }
+        self.splices.remove(start..end);
     }
 }

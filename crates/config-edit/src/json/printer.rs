@@ -95,11 +95,13 @@ impl<'a> Style<'a> {
             Value::Array(elements) => {
                 let is_nested = elements.iter().any(|value| value.is_array() || value.is_object());
                 let items = elements.iter().map(|value| (None, value));
-                self.collection(out, ['[', ']'], items, margin.filter(|_| is_nested));
+                let margin = if is_nested { margin } else { None };
+                self.collection(out, ['[', ']'], items, margin);
             }
             Value::Object(members) => {
                 let items = members.iter().map(|(key, value)| (Some(key.as_str()), value));
-                self.collection(out, ['{', '}'], items, margin.filter(|_| !members.is_empty()));
+                let margin = if members.is_empty() { None } else { margin };
+                self.collection(out, ['{', '}'], items, margin);
             }
             scalar => out.push_str(&scalar.to_string()),
         }

@@ -102,5 +102,9 @@ fn unescape(text: &str) -> (char, usize) {
 
 fn code_unit(text: &str) -> Option<u16> {
     let digits = text.strip_prefix("\\u")?.get(..4)?;
-    u16::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
+    // Rust's parser would take a sign, which JSON does not allow.
+    if digits.starts_with('+') {
+        return None;
+    }
+    u16::from_str_radix(digits, 16).ok()
 }

@@ -59,8 +59,9 @@ impl<'a> Lines<'a> {
             scaffold.newline = true;
         } else if !keeps_ours
             && std::mem::take(&mut scaffold.newline)
-            && let Some(run) =
-                runs.last_mut().filter(|_| is_end_removed && self.insertions.is_empty())
+            && is_end_removed
+            && self.insertions.is_empty()
+            && let Some(run) = runs.last_mut()
         {
             run.start = skip_newline_back(text, run.start).unwrap_or(run.start);
         }

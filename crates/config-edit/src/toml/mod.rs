@@ -161,7 +161,11 @@ impl<'a> Backend<'a> for TomlFile<'a> {
         let is_alone = file.slot_count() == 1
             && file.outline.inline.is_none()
             && tree::without(file.document.as_item().into(), self.layout.path).is_none();
-        file.value(0).filter(|_| is_alone && file.name(0).is_some_and(|found| found == name))
+        if is_alone && file.name(0).is_some_and(|found| found == name) {
+            file.value(0)
+        } else {
+            None
+        }
     }
 
     fn print_new(&self, name: &str, value: &Value) -> Option<String> {

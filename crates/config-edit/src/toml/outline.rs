@@ -178,7 +178,10 @@ impl Outline {
         table: &Table,
         mut position: Position,
     ) {
-        if let Some(header) = table.span().filter(|_| !table.is_implicit() && !table.is_dotted()) {
+        if let Some(header) = table.span()
+            && !table.is_implicit()
+            && !table.is_dotted()
+        {
             let lines = line_start(text, header.start)..line_end(text, header.start);
             if position.is_on_path && position.depth == layout.path.len() {
                 self.container_header = Some(lines.start);

@@ -20,7 +20,9 @@ pub(super) fn plan(
     ours: &dyn Fn(&str) -> bool,
     scaffold: &mut Scaffold,
 ) -> Result<Splices, Error> {
-    if let Some((depth, offset)) = file.outline.inline.filter(|_| !changes.is_empty()) {
+    if let Some((depth, offset)) = file.outline.inline
+        && !changes.is_empty()
+    {
         let message =
             format!("{} is written inline, so it cannot be edited", file.layout.describe(depth));
         return Err(Error::new(ErrorKind::Unsupported, message).at(offset).with_hint(
@@ -108,7 +110,7 @@ impl Planner<'_> {
         let (old_keys, old_table) = (spelled(Spelling::Keys { depth }), spelled(Spelling::Table));
         let is_under_container = depth == self.file.layout.path.len();
         let container_end =
-            self.file.outline.end_of_container_keys().filter(|_| is_under_container);
+            if is_under_container { self.file.outline.end_of_container_keys() } else { None };
 
         if keys.is_empty() {
             match old_table {
@@ -118,7 +120,9 @@ impl Planner<'_> {
                     self.append(tables, is_ours);
                 }
             }
-        } else if let Some(piece) = old_keys.filter(|_| tables.is_empty()) {
+        } else if let Some(piece) = old_keys
+            && tables.is_empty()
+        {
             self.replace(pieces, piece, &keys);
         } else if let Some(offset) = container_end {
             pieces.iter().for_each(|piece| self.remove(piece));

@@ -69,12 +69,16 @@ pub(super) fn plan(
         let header = slice(text, start..).split_inclusive('\n').next().unwrap_or_default();
         if scaffold.made.is_some() && !header.contains('#') {
             replaced.push((start..start + header.len(), String::new()));
-        } else if let Some(colon) = header.find(':').filter(|_| scaffold.spread.is_some()) {
+        } else if let Some(colon) = header.find(':')
+            && scaffold.spread.is_some()
+        {
             splices.insert(start + colon + 1, EMPTY);
         }
     }
     if !added.is_empty() {
-        if let Some(key) = file.layout.path.first().filter(|_| holder.is_none()) {
+        if let Some(key) = file.layout.path.first()
+            && holder.is_none()
+        {
             added =
                 format!("{}{}:{}{added}", " ".repeat(margin), printer::text(key), style.newline);
             scaffold.made = Some(depth);
@@ -104,11 +108,12 @@ pub(super) fn plan(
         let first = replaced.iter().map(|(lines, _)| lines.start).min().unwrap_or_default();
         let reach_the_end =
             replaced.iter().map(|(lines, _)| lines.len()).sum::<usize>() == text.len() - first;
-        replaced.extend(
-            skip_newline_back(text, first)
-                .filter(|_| scaffold.newline && reach_the_end)
-                .map(|at| (at..first, String::new())),
-        );
+        if scaffold.newline
+            && reach_the_end
+            && let Some(at) = skip_newline_back(text, first)
+        {
+            replaced.push((at..first, String::new()));
+        }
         *scaffold = Scaffold::default();
     } else if scaffold.newline
         && let Some(at) = start_of_removed_tail(text, &replaced)
@@ -148,10 +153,12 @@ fn empty_braces(file: &YamlFile<'_>) -> Result<Option<usize>, Error> {
         let empty = inline.and_then(|at| at.checked_sub(1)).filter(|at| {
             slice(text, ..*at).ends_with(':') && slice(text, *at..).starts_with(EMPTY)
         });
-        braces = empty.filter(|_| depth > 0);
-        if let Some(at) = inline.filter(|_| braces.is_none()).or_else(|| {
-            members.iter().find(|member| !starts_line(member)).map(|member| member.start)
-        }) {
+        braces = if depth > 0 { empty } else { None };
+        let first_on_shared_line = match *inline {
+            Some(at) if braces.is_none() => Some(at),
+            _ => members.iter().find(|member| !starts_line(member)).map(|member| member.start),
+        };
+        if let Some(at) = first_on_shared_line {
             let message = format!(
                 "{} is not written one key a line, so it cannot be edited",
                 file.layout.describe(depth)

@@ -160,7 +160,9 @@ impl<'a> Reader<'a> {
         let (value, anchor) = match event {
             Event::Scalar(text, ScalarStyle::Plain, anchor, None) => {
                 let is_absent = text.is_empty() || !slice(self.text, at..).starts_with(&*text);
-                level.inline = level.inline.filter(|_| !is_absent || anchor > 0);
+                if is_absent && anchor == 0 {
+                    level.inline = None;
+                }
                 (plain(&text), anchor)
             }
             Event::Scalar(text, _, anchor, _) => (text.into(), anchor),
@@ -177,7 +179,9 @@ impl<'a> Reader<'a> {
             Event::MappingStart(anchor, tag) => {
                 let members = self.mapping(depth, is_on_path.then_some(&mut level.members))?;
                 let has_braces = members.is_empty() || slice(self.text, at..).starts_with('{');
-                level.inline = level.inline.filter(|_| has_braces || tag.is_some());
+                if !has_braces && tag.is_none() {
+                    level.inline = None;
+                }
                 (members.into(), anchor)
             }
             _ => return Err(Error::syntax("a value is missing", at)),

@@ -20,7 +20,9 @@ impl Project<'_> {
     pub fn add(&self, snippet: &Snippet, options: &SyncOptions<'_>) -> Result<Report, Error> {
         self.edit(Purpose::Add, options, |Editing { file, notices, records, targets }| {
             let before = file.source_up_to_here(self)?;
-            if let Some(targets) = targets.filter(|_| file.is_personal()) {
+            if let Some(targets) = targets
+                && file.is_personal()
+            {
                 let clients = self.clients_of(file, &before, records)?;
                 let mut personal = before.personal_targets.clone();
                 for id in targets {

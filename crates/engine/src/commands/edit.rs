@@ -45,7 +45,7 @@ impl Project<'_> {
                 // This fails if nothing stands in for the manifest.
                 self.manifest()?;
             }
-            let new_targets = targets.filter(|_| purpose == Purpose::Add);
+            let new_targets = if purpose == Purpose::Add { targets } else { None };
             let (mut file, mut adopted) = self.open_manifest(new_targets, records)?;
             let mut notices = std::mem::take(&mut adopted.report.diagnostics);
             change(Editing { file: &mut file, notices: &mut notices, records, targets })?;
@@ -56,8 +56,8 @@ impl Project<'_> {
                     && found.server().is_some_and(|name| file.has_edited(name))
                     && !found.message().starts_with("`requirePinned`")
             };
-            if let Some(violation) =
-                source.diagnostics.iter().find(is_refused).filter(|_| purpose == Purpose::Add)
+            if purpose == Purpose::Add
+                && let Some(violation) = source.diagnostics.iter().find(is_refused)
             {
                 let mut nothing = Plan::new(records);
                 nothing.report.diagnostics.push(violation.clone());

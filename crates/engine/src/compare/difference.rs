@@ -39,8 +39,9 @@ impl<'a> Difference<'a> {
         let mut difference = Self { file: key.clone(), ..Self::none(client) };
         for server in &job.source.manifest.servers {
             let present = teams_entry(&server.name);
-            let teams = team.source.server(&server.name).ok().filter(|_| team_readers.is_some());
-            if teams.is_some_and(|teams| teams.is_for(id) == server.is_for(id))
+            let teams = team.source.server(&server.name);
+            if team_readers.is_some()
+                && teams.is_ok_and(|teams| teams.is_for(id) == server.is_for(id))
                 && (!server.is_for(id) || present == entry(job, server, key, &target.adapters))
             {
                 continue;

@@ -27,7 +27,10 @@ pub(super) fn add_private_places<'a>(
 ) {
     left_over.retain(|difference| !difference.is_empty());
     for (key, record) in &job.records.machine.ledger.files {
-        for id in record.facts.clients.iter().filter(|_| is_private_key(key)) {
+        if !is_private_key(key) {
+            continue;
+        }
+        for id in &record.facts.clients {
             let is_asked_for = job.options.targets.as_ref().is_none_or(|ids| ids.contains(id));
             // A sync from another source knows nothing of the personal layer.
             if is_asked_for

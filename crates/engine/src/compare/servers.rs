@@ -169,7 +169,7 @@ impl<'c> ServerComparison<'c, '_> {
         };
         let shown = self.job.options.details.then(|| {
             let before = self.show(&wanted.name, None).before;
-            let after = before.clone().filter(|_| action == Action::Unchanged);
+            let after = if action == Action::Unchanged { before.clone() } else { None };
             Shown { before, after, reason }
         });
         let mut report = EntryReport::new(&server.name, action).with_rung(Rung::Native);

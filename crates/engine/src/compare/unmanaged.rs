@@ -15,9 +15,10 @@ use crate::{Action, FileReport, Tracking};
 pub(super) fn violations(job: Job<'_>, plan: &Plan) -> Vec<Diagnostic> {
     let project = job.project;
     let policy = job.source.manifest.policies.iter().find(|policy| policy.forbids_unmanaged());
-    let Some(policy) = policy.filter(|_| project.scope == Scope::Project) else {
+    let Some(policy) = policy else { return Vec::new() };
+    if project.scope != Scope::Project {
         return Vec::new();
-    };
+    }
     let mut violations = Vec::new();
     let mut seen = BTreeSet::new();
     for adapter in project.adapters.iter().copied() {

@@ -35,7 +35,9 @@ pub(super) fn read<'a>(key: &str, text: &str) -> Result<Reading<'a>, Diagnostic>
 fn server(item: &Value) -> Option<Found> {
     let name = item.as_str().or_else(|| item.get("name")?.as_str())?;
     let mut imported = Imported::default();
-    if let Some(mut entry) = item.as_object().filter(|_| item["registry"] == false).cloned() {
+    if item["registry"] == false
+        && let Some(mut entry) = item.as_object().cloned()
+    {
         entry.retain(|key, value| {
             !["name", "registry"].contains(&key.as_str()) && *value != serde_json::json!(["*"])
         });

@@ -54,7 +54,10 @@ fn take_forwarded_values(
             Some(own) => own.contains(&key.as_str()),
             None => variables.contains(key.as_str()),
         };
-        let Some(value) = template.as_literal().filter(|_| is_variable) else { return true };
+        if !is_variable {
+            return true;
+        }
+        let Some(value) = template.as_literal() else { return true };
         let Some(declared) = declared else {
             values.push((key.clone(), value.to_owned()));
             *template = Part::Variable(key.clone()).into();
@@ -144,7 +147,10 @@ fn keep_lost_placeholders(imported: &mut Server, declared: &Server) -> Vec<Strin
         }
     }
     imported.for_each_template_mut(|field, key, theirs| {
-        let Some(ours) = template_at(declared, field, key).filter(|_| field != Field::Arg) else {
+        if field == Field::Arg {
+            return;
+        }
+        let Some(ours) = template_at(declared, field, key) else {
             return;
         };
         // Text beside another variable is an edit by hand, since resolving fills in all or nothing.
@@ -172,7 +178,7 @@ fn template_at<'a>(server: &'a Server, field: Field, key: &str) -> Option<&'a Te
 
 /// Whether filling in `template` could give `filled`, going by the text at its two ends.
 fn could_give(template: &Template, filled: &Template) -> bool {
-    let Some(text) = filled.as_literal().filter(|_| template.as_literal().is_none()) else {
+    let (None, Some(text)) = (template.as_literal(), filled.as_literal()) else {
         return template == filled;
     };
     let literal = |part: Option<&Part>| match part {

@@ -62,7 +62,10 @@ impl PrivatePlace {
 impl Project<'_> {
     /// `None` if the client has no such place, and in user scope.
     pub(crate) fn private_place(&self, adapter: &dyn TargetAdapter) -> Option<PrivatePlace> {
-        let keys = adapter.profile().private_servers().filter(|_| self.scope == Scope::Project)?;
+        if self.scope != Scope::Project {
+            return None;
+        }
+        let keys = adapter.profile().private_servers()?;
         let file = adapter.locate(Scope::User, &self.host).into_iter().next()?.path;
         let checkout = Checkout::holding(&self.reader, &self.root);
         let mut root = checkout.as_ref().map_or(&*self.root, Checkout::main_root).to_string();

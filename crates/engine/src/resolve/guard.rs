@@ -63,7 +63,7 @@ impl Project<'_> {
             origins: &source.origins,
             path,
             own_source: self.reader.real_path(&own).ok().filter(|real| *real == own),
-            personal: self.personal_path().filter(|_| has_personal_layer),
+            personal: if has_personal_layer { self.personal_path() } else { None },
             is_private: HashMap::new(),
             findings: Vec::new(),
             doubts: Vec::new(),

@@ -37,7 +37,9 @@ impl Project<'_> {
         let (result, outcome) = work(&observed);
         let observations =
             std::mem::take(&mut *shared.lock().unwrap_or_else(PoisonError::into_inner));
-        if let Some(outcome) = outcome.filter(|_| self.reader.confirms(&observations)) {
+        if let Some(outcome) = outcome
+            && self.reader.confirms(&observations)
+        {
             let stamp = Stamp {
                 version: VERSION,
                 circumstances: self.hash_with(circumstances),

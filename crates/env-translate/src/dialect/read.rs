@@ -260,9 +260,10 @@ impl<'a> Reader<'a> {
         let word = leading_name(body);
         let after_word = &body[word.len()..];
 
-        if let Some(text) = after_word
-            .strip_prefix(":-")
-            .filter(|_| closed && self.dialect.defaults && !word.is_empty())
+        if closed
+            && self.dialect.defaults
+            && !word.is_empty()
+            && let Some(text) = after_word.strip_prefix(":-")
         {
             if nested
                 || (self.dialect.quirk == Quirk::Shell

@@ -126,13 +126,10 @@ impl Dialect {
                 Part::VariableOr(..) if self.variable == Spelling::None => {
                     return Err(Inexpressible::Variable);
                 }
-                Part::VariableOr(name, default) => &[
-                    "${",
-                    name,
-                    ":-",
-                    default.as_literal().filter(|_| self.defaults).ok_or(Inexpressible::Default)?,
-                    "}",
-                ],
+                Part::VariableOr(name, default) => match default.as_literal() {
+                    Some(text) if self.defaults => &["${", name, ":-", text, "}"],
+                    _ => return Err(Inexpressible::Default),
+                },
                 Part::WorkspaceFolder if self.workspace_folder => &["${workspaceFolder}"],
                 Part::WorkspaceFolder => return Err(Inexpressible::WorkspaceFolder),
                 Part::UserHome if self.user_home => &["${userHome}"],

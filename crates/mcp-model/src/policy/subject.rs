@@ -90,8 +90,11 @@ impl Found {
             return Err("a placeholder stands before or in a host's name".into());
         }
         // Clients disagree about where the host ends in an address with these.
-        let url = Url::parse(known).ok().filter(|_| !known.contains(['\\', '\t', '\n', '\r']));
-        let url = url.ok_or("an address is not understood")?;
+        let is_ambiguous = known.contains(['\\', '\t', '\n', '\r']);
+        let url = match Url::parse(known) {
+            Ok(url) if !is_ambiguous => url,
+            _ => return Err("an address is not understood".into()),
+        };
         // A placeholder may hold `../`, and a server may take `%2f` for a slash.
         let is_path_known = (is_whole || known.contains('?')) && !url.path().contains("..");
         if role == Role::Server || !PUBLIC_REGISTRIES.contains(&url.as_str().trim_end_matches('/'))

@@ -41,7 +41,8 @@ pub fn find(name: &str, text: &str) -> Vec<Found> {
     let mut findings = Findings::default();
     let mut plain = String::with_capacity(text.len());
     for piece in text.split_inclusive('}') {
-        let Some(start) = piece.find("${").filter(|_| piece.ends_with('}')) else {
+        let start = if piece.ends_with('}') { piece.find("${") } else { None };
+        let Some(start) = start else {
             plain.push_str(piece);
             continue;
         };

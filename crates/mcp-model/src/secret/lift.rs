@@ -166,7 +166,7 @@ impl<'a> Lifter<'a> {
             while let Some(secret) = secrets.next_if(|secret| secret.found.range.end <= end) {
                 let range = secret.found.range.clone();
                 parts.push(Part::Literal(text[at..range.start].to_owned()));
-                let key = key.filter(|_| range.len() == text.len());
+                let key = if range.len() == text.len() { key } else { None };
                 parts.push(self.replacement(secret, place, key, progress));
                 at = range.end;
             }

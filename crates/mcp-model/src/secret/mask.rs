@@ -42,7 +42,7 @@ pub(crate) fn mask_line(line: &str, masking: Masking) -> Vec<char> {
             rest.find(|c| is_punctuation(c) || c == '"')
         };
         let (token, after) = rest.split_at(length.unwrap_or(rest.len()));
-        rest = after.strip_prefix(first).filter(|_| quoted).unwrap_or(after);
+        rest = if quoted { after.strip_prefix(first).unwrap_or(after) } else { after };
         let is_key = rest.trim_start().starts_with([':', '=']) && !super::is_secret_name(previous);
         let hide_all = !is_key && (masking == Masking::EveryValue || looks_opaque(token));
         let secrets =

@@ -55,9 +55,11 @@ impl Events {
         while let Some(Sse { event, data, id, retry }) = self.next().await? {
             cursor.last_id = id.or(cursor.last_id.take());
             cursor.retry = retry.map(Duration::from_millis).or(cursor.retry);
-            let data =
-                data.filter(|_| event.is_none_or(|kind| kind.is_empty() || kind == "message"));
-            if let Some(message) = data.and_then(|data| Message::parse(data.into_bytes())) {
+            let is_message = event.is_none_or(|kind| kind.is_empty() || kind == "message");
+            if is_message
+                && let Some(data) = data
+                && let Some(message) = Message::parse(data.into_bytes())
+            {
                 return Ok(Some(message));
             }
         }

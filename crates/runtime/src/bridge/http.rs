@@ -112,11 +112,14 @@ impl Http {
                 copy.headers_mut().insert(AUTHORIZATION, value);
             }
             let response = self.client.execute(copy).await?;
+            if !response.status().is_redirection() {
+                return Ok(response);
+            }
             let location = response
                 .headers()
                 .get(LOCATION)
                 .and_then(|value| url.join(value.to_str().ok()?).ok());
-            match location.filter(|_| response.status().is_redirection()) {
+            match location {
                 None => return Ok(response),
                 Some(next) if next.origin() == url.origin() => url = next,
                 Some(_) => {
@@ -144,7 +147,9 @@ impl Http {
             return Some(Failure::unauthorized(status, message, false));
         };
         let asks_for_login = challenge.is_some();
-        if let Some(challenge) = challenge.filter(|_| asked.scope.is_some()) {
+        if let Some(challenge) = challenge
+            && asked.scope.is_some()
+        {
             login.note_challenge(challenge).await;
         }
         let need = if status == 401 { "login" } else { "a login with a wider scope" };

@@ -47,12 +47,8 @@ impl Mirrored {
             Some(("tasks", _)) => &params["taskId"],
             _ => &Value::Null,
         };
-        let arguments = name
-            .as_str()
-            .filter(|_| method == "tools/call")
-            .and_then(|tool| self.0.get(tool))
-            .into_iter()
-            .flatten();
+        let called_tool = if method == "tools/call" { name.as_str() } else { None };
+        let arguments = called_tool.and_then(|tool| self.0.get(tool)).into_iter().flatten();
         let arguments = arguments.filter_map(|(pointer, header)| {
             Some((header.as_str(), params["arguments"].pointer(pointer)?))
         });

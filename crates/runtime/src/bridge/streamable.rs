@@ -85,10 +85,8 @@ impl Bridge {
         let _turn = self.opening.lock().await;
         let initialize = {
             let state = self.state();
-            state
-                .initialize
-                .clone()
-                .filter(|_| state.session.headers.get(SESSION_ID) == lost.as_ref())
+            let is_still_lost = state.session.headers.get(SESSION_ID) == lost.as_ref();
+            if is_still_lost { state.initialize.clone() } else { None }
         };
         if let Some(initialize) = initialize {
             let reply = self.reply_in(self.initialize(&initialize).await?).await?;

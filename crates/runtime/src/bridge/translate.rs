@@ -53,9 +53,10 @@ impl Bridge {
 
     /// The message as the server must get it; `None` if the newer revision has no such message.
     pub(super) async fn translate(&self, message: Message) -> Option<Message> {
-        let Some(Value::Object(meta)) =
-            self.state().translation.clone().filter(|_| !message.is_batch())
-        else {
+        if message.is_batch() {
+            return Some(message);
+        }
+        let Some(Value::Object(meta)) = self.state().translation.clone() else {
             return Some(message);
         };
         let id = message.request_ids().next()?;

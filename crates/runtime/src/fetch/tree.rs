@@ -110,7 +110,7 @@ impl Tree<'_> {
                 "it is behind a link or in a submodule, which are not followed",
             ));
         }
-        let object = self.objects.get(path).filter(|_| GitBase::is_inner_path(path));
+        let object = if GitBase::is_inner_path(path) { self.objects.get(path) } else { None };
         let object = object.ok_or_else(|| io::Error::other("the commit has no such file"))?;
         self.size_taken += object.size.unwrap_or_default();
         if self.size_taken > MAX_SIZE || self.taken.len() >= MAX_FILES {

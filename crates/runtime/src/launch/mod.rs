@@ -127,8 +127,8 @@ impl Machine {
         let (mask, found) = filler.finish();
         let found: Vec<_> =
             found.into_iter().map(|diagnostic| diagnostic.with_server(&server.name)).collect();
-        match target.filter(|_| !found.iter().any(Diagnostic::is_error)) {
-            Some(target) => Ok(Launch {
+        match target {
+            Some(target) if !found.iter().any(Diagnostic::is_error) => Ok(Launch {
                 name: server.name.clone(),
                 target,
                 filter: ToolFilter::of(server),
@@ -136,7 +136,7 @@ impl Machine {
                 mask,
                 warnings: found,
             }),
-            None => Err(found),
+            _ => Err(found),
         }
     }
 }

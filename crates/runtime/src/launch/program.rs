@@ -54,7 +54,11 @@ impl Program {
             None => None,
         };
         let mut env = Vec::new();
-        env.extend(cwd.iter().filter(|_| cfg!(unix)).map(|cwd| ("PWD".into(), Some(cwd.into()))));
+        if cfg!(unix)
+            && let Some(cwd) = &cwd
+        {
+            env.push(("PWD".into(), Some(cwd.into())));
+        }
         let own_path = pairs
             .iter()
             .rfind(|(key, _)| environment_key(key) == "PATH")

@@ -42,7 +42,7 @@ impl<'a> Filler<'a> {
         runs_commands: bool,
     ) -> Self {
         let server = &invocation.server;
-        let session = server.session.as_deref().filter(|_| !server.variables().is_empty());
+        let session = if server.variables().is_empty() { None } else { server.session.as_deref() };
         let found = session.and_then(|session| machine.miss(session)).into_iter().collect();
         let mut types: HashMap<_, Vec<_>> = HashMap::new();
         for (name, kind) in &invocation.types {

@@ -148,7 +148,9 @@ async fn keep_tail(stream: Option<impl AsyncRead + Unpin>, tail: &mut Vec<u8>) {
     let (mut buffer, mut is_cut) = (vec![0; 1 << 12], false);
     while let Ok(length @ 1..) = stream.read(&mut buffer).await {
         for piece in buffer[..length].split_inclusive(|byte| *byte == b'\n') {
-            tail.extend(piece.iter().filter(|_| !is_cut));
+            if !is_cut {
+                tail.extend(piece);
+            }
             is_cut &= !piece.ends_with(b"\n");
             while tail.len() > STDERR_KEPT {
                 let end = tail.iter().position(|byte| *byte == b'\n');

@@ -90,11 +90,10 @@ impl Message {
 
     /// `""` for a reply or a batch.
     pub(crate) fn method(&self) -> &str {
-        self.heads
-            .first()
-            .and_then(|head| head.method.as_deref())
-            .filter(|_| !self.is_batch())
-            .unwrap_or_default()
+        if self.is_batch() {
+            return "";
+        }
+        self.heads.first().and_then(|head| head.method.as_deref()).unwrap_or_default()
     }
 
     pub(crate) fn request_ids(&self) -> impl Iterator<Item = &Value> {

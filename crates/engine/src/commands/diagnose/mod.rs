@@ -126,8 +126,10 @@ impl Project<'_> {
             .filter_map(Template::as_literal)
             .map(|arg| arg.rsplit_once('=').map_or(arg, |(_, value)| value));
         let command = stdio.command.as_literal().filter(|command| command.contains('/'));
-        let path =
-            command.into_iter().chain(args).find(is_relative).filter(|_| stdio.cwd.is_none())?;
+        let path = command.into_iter().chain(args).find(is_relative)?;
+        if stdio.cwd.is_some() {
+            return None;
+        }
         let message = format!(
             "`{path}` is relative, and is not found if {} is started in a subfolder",
             clients.join(" or ")

@@ -74,7 +74,7 @@ pub(super) struct Input {
 impl Input {
     /// The name of a named argument.
     pub(super) fn flag(&self) -> Option<&str> {
-        self.name.as_deref().filter(|_| self.kind.as_deref() == Some("named"))
+        if self.kind.as_deref() == Some("named") { self.name.as_deref() } else { None }
     }
 
     pub(super) fn given_value(&self) -> Option<&str> {
