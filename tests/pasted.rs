@@ -88,6 +88,11 @@ fn what_cannot_be_added_is_refused_with_its_reason_and_nothing_is_run() {
         ("vscode:extension/some.thing", "extension"),
         ("Just install it, and enjoy!", "a `… mcp add` line, an install link or a server.json"),
         ("npm install -g thing", "an install link"),
+        ("[mcp_servers.a]\nargs = ['x']", "a server has a `command` or a `url`"),
+        ("[mcp_servers.a]\ncommand = ''", "a server has a `command` or a `url`"),
+        ("[mcp_servers]", "a server has a `command` or a `url`"),
+        ("mcpServers:\n  a:\n    args: [x]", "a server has a `command` or a `url`"),
+        ("extensions:\n  a:\n    type: builtin", "a server has a `command` or a `url`"),
     ] {
         sandbox.feed(&["add", "-"], text).exits(2).says(reason);
     }

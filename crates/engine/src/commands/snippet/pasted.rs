@@ -90,6 +90,7 @@ impl Project<'_> {
     /// By the manifest's rules if it fits them, and otherwise by those of the client that it fits best.
     fn read_snippet(&self, text: &str) -> Result<Pasted, Error> {
         let as_manifest = Manifest::parse(NAME.into(), text);
+        let looks_like_json = text.starts_with(['{', '/']);
         let mut server_count = 0;
         let mut fits_manifest = false;
         if let Ok((manifest, diagnostics)) = &as_manifest {
@@ -103,6 +104,10 @@ impl Project<'_> {
                 Ok(reading) if count_understood(&reading.servers) >= server_count.max(1) => {
                     return Ok(from_client(reading.servers, reading.inputs));
                 }
+                // The manifest's error would blame sound TOML or YAML for not being JSON.
+                Ok(reading) if !looks_like_json && has_container(text) => {
+                    return Ok(from_client(reading.servers, reading.inputs));
+                }
                 // For broken JSON, the manifest's own error is the better one.
                 Err(error) if !text.starts_with('{') && has_container(text) => {
                     return Err(error.into());
@@ -110,7 +115,7 @@ impl Project<'_> {
                 _ => {}
             }
         }
-        if !text.starts_with(['{', '/']) && !has_container(text) {
+        if !looks_like_json && !has_container(text) {
             let message = "this is not a JSON, TOML or YAML snippet, a `… mcp add` line, \
                 an install link or a server.json";
             let hint = "add a plain command with `mcpsync add NAME -- COMMAND`";
