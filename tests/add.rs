@@ -76,8 +76,9 @@ fn a_registrys_server_json_is_taken() {
         }],
         "remotes": [{ "type": "streamable-http", "url": "https://{tenant}.example.com/mcp", "headers": [{ "name": "Authorization", "value": "Bearer {token}" }] }],
     });
+    // Without `--via`, the choice would depend on whether this machine has npx.
     assert_eq!(
-        added(&["-"], &file.to_string())["weather"],
+        added(&["-", "--via", "npm"], &file.to_string())["weather"],
         json!({
             "command": "npx", "args": ["-y", "@example/weather@1.2.3", "--units", "${WEATHER_UNITS:-si}", "${WEATHER_CITY}"], "env": { "KEY": "${KEY}" },
         })

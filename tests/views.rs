@@ -60,6 +60,19 @@ fn generated_documents_cover_the_commands_and_keys() {
     );
 }
 
+/// Writes a new file and renames it. Windows refuses that while the watcher reads the old file's size.
+fn save_as_an_editor_does(sandbox: &Sandbox, name: &str, text: &str) {
+    sandbox.write("new", text);
+    let rename = || std::fs::rename(sandbox.path("new"), sandbox.path(name));
+    for _ in 0..20 {
+        if rename().is_ok() {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    rename().unwrap();
+}
+
 #[test]
 fn watch_follows_the_manifest_and_what_it_extends_through_an_error() {
     let sandbox = Sandbox::new();
@@ -68,11 +81,9 @@ fn watch_follows_the_manifest_and_what_it_extends_through_an_error() {
     let mut child = sandbox.program(BINARY).args(["sync", "--watch"]).spawn().unwrap();
     let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
     let mut after = |text: Option<&str>| {
-        text.inspect(|text| {
-            std::fs::write(sandbox.path("new"), text)
-                .and_then(|()| std::fs::rename(sandbox.path("new"), sandbox.path("base.json")))
-                .unwrap()
-        });
+        if let Some(text) = text {
+            save_as_an_editor_does(&sandbox, "base.json", text);
+        }
         lines.find(|line| line.as_ref().unwrap().starts_with("watching"));
         std::fs::read_to_string(sandbox.path(".mcp.json")).unwrap_or_default()
     };
