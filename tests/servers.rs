@@ -78,9 +78,18 @@ impl Sandbox {
 
 #[track_caller]
 pub(crate) fn eventually(holds: impl Fn() -> bool) {
-    let has_come =
-        |_| holds() || (std::thread::sleep(std::time::Duration::from_millis(10)), false).1;
-    assert!((0..6000).any(has_come), "it never came about");
+    assert!(holds_within(6000, holds), "it never came about");
+}
+
+/// Whether `holds` is true at one of this many tries, which are 10 ms apart.
+pub(crate) fn holds_within(tries: u32, holds: impl Fn() -> bool) -> bool {
+    for _ in 0..tries {
+        if holds() {
+            return true;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    false
 }
 
 /// A zombie has ended, though its id is still taken.

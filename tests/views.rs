@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader};
 use serde_json::json;
 
 use crate::sandbox::{BINARY, Sandbox};
+use crate::servers::holds_within;
 
 #[test]
 fn list_tells_every_state_apart() {
@@ -60,17 +61,11 @@ fn generated_documents_cover_the_commands_and_keys() {
     );
 }
 
-/// Writes a new file and renames it. Windows refuses that while the watcher reads the old file's size.
+/// Writes a new file and renames it. Wine can refuse that for a moment while the old file is watched.
 fn save_as_an_editor_does(sandbox: &Sandbox, name: &str, text: &str) {
     sandbox.write("new", text);
-    let rename = || std::fs::rename(sandbox.path("new"), sandbox.path(name));
-    for _ in 0..20 {
-        if rename().is_ok() {
-            return;
-        }
-        std::thread::sleep(std::time::Duration::from_millis(10));
-    }
-    rename().unwrap();
+    let rename = || std::fs::rename(sandbox.path("new"), sandbox.path(name)).is_ok();
+    assert!(holds_within(20, rename), "{name} could not be replaced");
 }
 
 #[test]
