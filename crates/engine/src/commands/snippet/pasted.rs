@@ -101,18 +101,19 @@ impl Project<'_> {
         }
         if !fits_manifest {
             match self.read_by_content(NAME, &Content::utf8(text)) {
-                Ok(reading) if count_understood(&reading.servers) >= server_count.max(1) => {
-                    return Ok(from_client(reading.servers, reading.inputs));
-                }
-                // The manifest's error would blame sound TOML or YAML for not being JSON.
-                Ok(reading) if !looks_like_json && has_container(text) => {
-                    return Ok(from_client(reading.servers, reading.inputs));
+                Ok(reading) => {
+                    let fits_client = count_understood(&reading.servers) >= server_count.max(1);
+                    // The manifest's error would blame sound TOML or YAML for not being JSON.
+                    let is_toml_or_yaml = !looks_like_json && has_container(text);
+                    if fits_client || is_toml_or_yaml {
+                        return Ok(from_client(reading.servers, reading.inputs));
+                    }
                 }
                 // For broken JSON, the manifest's own error is the better one.
                 Err(error) if !text.starts_with('{') && has_container(text) => {
                     return Err(error.into());
                 }
-                _ => {}
+                Err(_) => {}
             }
         }
         if !looks_like_json && !has_container(text) {
