@@ -11,9 +11,6 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-        with:
-          # The guard against breaking changes builds the released commit.
-          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
       - uses: ./

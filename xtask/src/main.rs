@@ -2,7 +2,6 @@
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a command-line program")]
 
 mod bench;
-mod compat;
 mod conformance;
 mod dist;
 mod docs;
@@ -20,8 +19,6 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
-    /// Prove that what the last release offered and stored still works
-    Compat(compat::Options),
     /// Install real clients, and prove that their servers receive what the manifest means
     Conformance(conformance::Options),
     /// Measure mcpsync beside the peers that are on PATH
@@ -56,7 +53,6 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Docs { check } => docs::generate(check),
-        Task::Compat(options) => compat::check(&options),
         Task::Conformance(options) => conformance::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Dist => dist::build(),

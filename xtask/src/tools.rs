@@ -60,11 +60,6 @@ fn user_cache() -> Result<PathBuf> {
     cache.context("HOME is not set")
 }
 
-/// The folder in which `.ci/run` keeps its tools.
-pub(crate) fn ci_folder() -> Result<PathBuf> {
-    Ok(user_cache()?.join("mcpsync-ci"))
-}
-
 /// Calls `install` with a folder of the cache, unless `wanted` is installed there, and returns that folder.
 pub(crate) fn install_once(
     name: &str,
