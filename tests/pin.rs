@@ -415,3 +415,32 @@ fn a_relative_data_folder_is_ignored_by_the_launcher_too() {
     sandbox.ok("sync");
     assert!(starts(&sandbox));
 }
+
+fn with_install_script() -> Sandbox {
+    let sandbox = npx();
+    sandbox.edit("~/registry/lock", r#""sha512-dep""#, r#""sha512-dep", "hasInstallScript": true"#);
+    sandbox
+}
+
+#[test]
+fn a_package_that_needs_its_install_script_is_not_pinned() {
+    let sandbox = with_install_script();
+    sandbox.executable("~/registry/server", "#!/bin/sh\necho 'no native module' >&2; exit 1");
+    sandbox.run("pin").exits(1).says("error[install-script]").says("no native module");
+    assert!(!sandbox.exists("mcpsync.pins"));
+    sandbox.ok("sync");
+    assert_eq!(sandbox.json(".mcp.json")["mcpServers"]["a"]["command"], "npx");
+}
+
+#[test]
+fn an_update_that_needs_its_install_script_leaves_the_pin_that_works() {
+    let sandbox = with_install_script();
+    sandbox.ok("pin").lacks("warning").says("starts without the install script of dep");
+    let pinned = sandbox.tree("mcpsync.pins");
+    sandbox.edit("~/registry/lock", "1.0.0", "2.0.0");
+    sandbox.executable("~/registry/server", "#!/bin/sh\nexit 1");
+    sandbox.run("pin --update").exits(1).says("the pin is not kept");
+    assert_eq!(sandbox.tree("mcpsync.pins"), pinned);
+    sandbox.sync();
+    assert!(starts(&sandbox));
+}

@@ -7,11 +7,26 @@ use serde_json::{Value, json};
 
 use crate::sandbox::Sandbox;
 
+/// Answers as a server does, and prints its word if it is asked nothing.
+const PROGRAM: &str = r#"#!/usr/bin/env node
+let asked = false;
+const lines = require('readline').createInterface({ input: process.stdin });
+lines.on('close', () => asked || console.log('WORD'));
+lines.on('line', line => {
+  asked = true;
+  const { id, method, params } = JSON.parse(line);
+  const serverInfo = { name: 'corp', version: '1' };
+  const answer = method === 'initialize'
+    ? { result: { protocolVersion: params.protocolVersion, capabilities: {}, serverInfo } }
+    : { error: { code: -32601, message: 'no such method' } };
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...answer }));
+});"#;
+
 /// Serves `corp`, whose program prints `word`. Each request's `Authorization` is sent to `seen`.
 fn registry(sandbox: &Sandbox, word: &str, seen: mpsc::Sender<String>) -> String {
     let manifest = json!({ "name": "corp", "version": "1.0.0", "bin": { "corp": "a.js" }, "scripts": { "install": "true" } });
     sandbox.write("~/package/package.json", manifest.to_string());
-    sandbox.write("~/package/a.js", format!("#!/usr/bin/env node\nconsole.log('{word}')"));
+    sandbox.write("~/package/a.js", PROGRAM.replace("WORD", word));
     let pack = sandbox.finish(
         sandbox.program("npm").args(["pack", "--json"]).current_dir(sandbox.path("~/package")),
         "",
@@ -57,7 +72,7 @@ fn a_pin_is_the_package_that_npx_would_run() {
             &["claude"],
             json!({ "a": { "command": "npx", "args": ["-y", "corp"], "env": env } }),
         );
-        sandbox.ok("pin --update").says("install script of corp");
+        sandbox.ok("pin --update").lacks("warning");
         sandbox.ok("run a").stdout
     };
     assert_eq!(pinned_prints(json!({ "npm_config_registry": private })), "private\n");

@@ -11,10 +11,13 @@ mod python;
 mod registry;
 mod report;
 pub(crate) mod tool;
+mod trial;
+
+use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::pin::{Ecosystem, Record, Request, Runtime};
-use mcp_model::{Code, Diagnostic, Server};
+use mcp_model::{Code, Diagnostic, Manifest, Server};
 
 use self::folder::PinFolder;
 use self::lock::Lock;
@@ -22,7 +25,7 @@ pub use self::outdated::NewerRelease;
 pub use self::projects::ProjectProbe;
 use self::registry::Registries;
 pub use self::report::{PinAction, PinOptions, PinReport, ProjectPin, RuntimePin, ServerPin};
-use crate::{Machine, Supervisor};
+use crate::{Machine, ProjectContext, Supervisor};
 
 /// What [`Supervisor::pin`] did.
 #[derive(Debug, Clone)]
@@ -50,6 +53,8 @@ pub struct RuntimeStatus {
     pub problem: Option<String>,
 }
 
+/// How long a server may take to start, where the caller has no limit of its own.
+const TRIAL_LIMIT: Duration = Duration::from_secs(60);
 const RENEW: &str =
     "restore mcpsync.pins from version control, or resolve afresh with `mcpsync pin --update`";
 
@@ -108,13 +113,15 @@ fn write_changes(
 impl Supervisor {
     /// Installs the runtime that the project at `root` records for `server`. If it records none,
     /// the server now asks for another, or `update` is set, the packages are resolved first.
-    /// The project changes only once the runtime is installed.
+    /// The project changes only once the runtime is installed. If a package has an install script,
+    /// which is never run, the server must also give a handshake.
     ///
     /// A pin in one of the server's [`base_folders`](Server::base_folders) is installed as it is.
     /// A base is never written: what is resolved afresh becomes the project's own pin.
     ///
     /// # Errors
-    /// If the server is no `npx` or `uvx` server, a tool is missing or fails, or a hash is missing or wrong.
+    /// If the server is no `npx` or `uvx` server, a tool is missing or fails, a hash is missing or wrong,
+    /// or that handshake fails.
     pub fn pin(
         &self,
         machine: &Machine,
@@ -123,7 +130,19 @@ impl Supervisor {
         update: bool,
         progress: &dyn Fn(&str),
     ) -> Result<Pinned, Diagnostic> {
-        let work = async {
+        let manifest = Manifest::default();
+        let context = ProjectContext::new(machine, &manifest, root, TRIAL_LIMIT);
+        self.pin_runtime(&ProjectContext { progress, ..context }, server, update)
+    }
+
+    fn pin_runtime(
+        &self,
+        context: &ProjectContext<'_>,
+        server: &Server,
+        update: bool,
+    ) -> Result<Pinned, Diagnostic> {
+        let ProjectContext { machine, root, progress, .. } = *context;
+        let pin = || {
             let request = request_of(server)?;
             let registries = Registries::of(machine, root, server, request.ecosystem)?;
             let folder = PinFolder::in_effect(root, server)?;
@@ -132,18 +151,32 @@ impl Supervisor {
                 outcome => outcome?,
             };
             let kept = old.as_ref().filter(|old| !update && old.request == request);
-            let (lock, python) = match kept {
-                Some(old) => (Lock::recorded(&folder, request.ecosystem)?, old.python.clone()),
-                None => {
-                    progress(&format!("resolving {}", request.spec));
-                    resolve(machine, &request, &registries).await?
-                }
-            };
-            let record = lock.verify(&request, python)?;
-            let installed = install::ensure(machine, &record, &lock, &registries, progress).await?;
+            let (record, lock, installed) = self.executor.block_on(async {
+                let (lock, python) = match kept {
+                    Some(old) => (Lock::recorded(&folder, request.ecosystem)?, old.python.clone()),
+                    None => {
+                        progress(&format!("resolving {}", request.spec));
+                        resolve(machine, &request, &registries).await?
+                    }
+                };
+                let record = lock.verify(&request, python)?;
+                let installed =
+                    install::ensure(machine, &record, &lock, &registries, progress).await?;
+                Ok::<_, Diagnostic>((record, lock, installed))
+            })??;
+
             let mut warnings = Vec::new();
-            if let Some(warning) = npm::install_scripts(lock.text()) {
-                warnings.push(warning.with_server(&server.name));
+            let is_new = old.as_ref() != Some(&record);
+            if (is_new || installed)
+                && let Some(scripts) = npm::install_scripts(lock.text())
+            {
+                let trial = self.try_runtime(context, server, &record)?;
+                let finding = if is_new {
+                    Some(trial.judge_new_pin(&scripts)?)
+                } else {
+                    trial.judge_recorded_pin(&scripts, &server.name)
+                };
+                warnings.extend(finding.map(|finding| finding.with_server(&server.name)));
             }
             if folder.is_in(root) {
                 write_changes(&folder, old.as_ref(), &record, lock)?;
@@ -152,7 +185,7 @@ impl Supervisor {
             }
             Ok(Pinned { record, previous: old.map(|old| old.runtime), installed, warnings })
         };
-        self.executor.block_on(work)?.map_err(|error: Diagnostic| error.with_server(&server.name))
+        pin().map_err(|error: Diagnostic| error.with_server(&server.name))
     }
 }
 

@@ -1,8 +1,8 @@
 //! Pins from npm.
 
 use camino::Utf8Path;
+use mcp_model::Diagnostic;
 use mcp_model::pin::Request;
-use mcp_model::{Code, Diagnostic};
 use nodejs_semver::{Range, Version};
 use serde_json::{Value, json};
 
@@ -162,8 +162,8 @@ pub(super) async fn install(
     Ok(())
 }
 
-/// A warning that names the packages whose install scripts `npx` would have run, if there are any.
-pub(super) fn install_scripts(lock: &str) -> Option<Diagnostic> {
+/// Names the packages whose install scripts `npx` would have run, if there are any.
+pub(super) fn install_scripts(lock: &str) -> Option<String> {
     let lock: Value = serde_json::from_str(lock).ok()?;
     let mut names = Vec::new();
     for (path, entry) in lock["packages"].as_object()? {
@@ -175,8 +175,5 @@ pub(super) fn install_scripts(lock: &str) -> Option<Diagnostic> {
     if names.is_empty() {
         return None;
     }
-    let names = names.join(", ");
-    let message = format!("the install script of {names} was not run, so the server may not start");
-    let hint = "try it with `mcpsync check`; if it fails, go back with `mcpsync pin --remove NAME`";
-    Some(Diagnostic::warning(Code::INSTALL_SCRIPT, message).with_hint(hint))
+    Some(names.join(", "))
 }

@@ -160,7 +160,7 @@ impl Supervisor {
             let mut result = ServerPin::new(&server.name);
             let mut problems = Vec::new();
             if pins_runtime {
-                match self.pin(context.machine, context.root, server, options.update, &progress) {
+                match self.pin_runtime(&context, server, options.update) {
                     Ok(pinned) => {
                         let runtime = RuntimePin::new(&pinned);
                         report.diagnostics.extend(pinned.warnings);
