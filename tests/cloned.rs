@@ -96,10 +96,10 @@ fn no_write_lands_in_git_or_in_a_file_of_another_kind() {
 #[test]
 fn a_manifest_that_is_a_link_to_another_kind_of_file_is_not_edited() {
     let sandbox = Sandbox::new();
-    sandbox.write("package.json", r#"{ "name": "x" }"#);
+    sandbox.write("package.json", r#"{ "_name": "x" }"#);
     link(&sandbox, "mcpsync.jsonc", "package.json");
     sandbox.run("add a -t codex -- srv").exits(2).says("another kind");
-    assert_eq!(sandbox.read("package.json"), r#"{ "name": "x" }"#);
+    assert_eq!(sandbox.read("package.json"), r#"{ "_name": "x" }"#);
 }
 
 #[test]
@@ -184,7 +184,7 @@ fn a_base_that_links_lead_to_many_times_is_read_once() {
         let next: Vec<_> = ["l", "r", "m"].map(|way| format!("{way}/{}.json", level + 1)).into();
         sandbox.write(&format!("{level}.json"), json!({ "extends": next }).to_string());
     }
-    sandbox.write("15.json", json!({ "stray": 1, "mcpServers": one() }).to_string());
+    sandbox.write("15.json", json!({ "allow": "stray", "mcpServers": one() }).to_string());
     sandbox.write("mcpsync.jsonc", r#"{ "targets": ["claude"], "extends": "0.json" }"#);
     assert_eq!(sandbox.ok("sync").stderr.matches("unknown-key").count(), 1);
     assert_eq!(sandbox.json(".mcp.json")["mcpServers"], one());

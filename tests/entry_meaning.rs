@@ -201,6 +201,6 @@ fn a_command_line_is_split_but_a_path_is_not() {
     assert_eq!(meaning(&CLAUDE, &entry), entry);
 
     let sandbox = Sandbox::with(&["claude"], json!({ "a": entry }));
-    sandbox.ok("sync").says("command-line");
+    sandbox.run("sync").exits(2).says("command-line");
     sandbox.run("check --offline").says("the rest in `args`").lacks("install it");
 }

@@ -134,3 +134,14 @@ fn import_writes_an_edit_to_an_inherited_server_as_a_patch() {
     let whole = import_edit(&|entry| entry["command"] = "other".into());
     assert_eq!(whole, json!({ "command": "other", "args": ["x"], "env": { "A": "three" } }));
 }
+
+#[test]
+fn a_replacement_hides_the_bases_tools() {
+    let base = json!({ "db": { "command": "old", "disabledTools": ["drop", "wipe"] } });
+    let sandbox = extending(BASE, base, json!({ "db": { "command": "new" } }));
+    let filter =
+        || sandbox.json(".gemini/settings.json")["mcpServers"]["db"]["excludeTools"].clone();
+    sandbox.edit("mcpsync.jsonc", "cursor", "gemini");
+    sandbox.sync();
+    assert_eq!(filter(), json!(["drop", "wipe"]));
+}

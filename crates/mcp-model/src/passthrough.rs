@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use crate::spelling::fold;
+
 const APPROVALS: &[&str] = &[
     "trust",
     "autoapprove",
@@ -9,6 +11,17 @@ const APPROVALS: &[&str] = &[
     "allowedtools",
     "approvalmode",
     "defaulttoolsapprovalmode",
+];
+
+const TOOL_FILTERS: &[&str] = &[
+    "tools",
+    "enabledtools",
+    "disabledtools",
+    "includetools",
+    "excludetools",
+    "availabletools",
+    "toolfilter",
+    "blockedtools",
 ];
 
 /// In lower case and without `_` or `-`, so that one entry covers every client's spelling.
@@ -42,8 +55,7 @@ const RESERVED: &[&[&str]] = &[
     ],
     // Options that the manifest models.
     &["enabled", "disabled", "targets", "allow", "extra", "session", "dotenv", "pin", "foreach"],
-    &["tools", "enabledtools", "disabledtools", "includetools", "excludetools", "availabletools"],
-    &["toolfilter", "blockedtools"],
+    TOOL_FILTERS,
     &["connectiontimeoutms", "requesttimeoutms"],
     &["timeout", "connecttimeout", "connectiontimeout", "discoverytimeoutms"],
     &["startuptimeoutsec", "startuptimeoutms", "tooltimeoutsec", "tooltimeoutms"],
@@ -67,14 +79,23 @@ const RESERVED: &[&[&str]] = &[
 /// assert!(!mcp_model::is_reserved_key("required"));
 /// ```
 pub fn is_reserved_key(key: &str) -> bool {
-    let folded = key.to_ascii_lowercase().replace(['_', '-'], "");
+    let folded = fold(key);
     // JavaScript clients would take this one's members for the entry's own.
     key == "__proto__" || RESERVED.iter().any(|group| group.contains(&folded.as_str()))
 }
 
 /// Whether some client takes this key of an entry as leave to run tools without asking.
 pub fn is_approval_key(key: &str) -> bool {
-    APPROVALS.contains(&key.to_ascii_lowercase().replace(['_', '-'], "").as_str())
+    APPROVALS.contains(&fold(key).as_str())
+}
+
+/// Whether this reserved key, with this value, would hide tools or switch the server off.
+pub(crate) fn restricts(key: &str, value: &Value) -> bool {
+    match fold(key).as_str() {
+        "enabled" => *value == false,
+        "disabled" => *value == true,
+        other => TOOL_FILTERS.contains(&other),
+    }
 }
 
 /// Keys for one client's entry, none of which is [reserved](is_reserved_key).

@@ -5,6 +5,8 @@ use serde_json::{Map, Value, json};
 use crate::keys::{self, Key, Shape};
 use crate::{Code, Manifest};
 
+const COMMENT_KEY: &str = r"^(_|\$|//|x-)";
+
 impl Manifest {
     /// A JSON Schema with which editors complete and check a manifest. `clients` are the known ids.
     pub fn json_schema(clients: &[&str]) -> Value {
@@ -57,7 +59,7 @@ fn object(keys: &[Key], clients: &[&str]) -> Value {
     json!({
         "type": "object",
         "properties": properties(keys, clients),
-        "patternProperties": { "^(_|\\$|//)": {} },
+        "patternProperties": { COMMENT_KEY: {} },
         "additionalProperties": false,
     })
 }
@@ -103,7 +105,12 @@ fn shape(shape: &Shape, clients: &[&str]) -> Value {
             list(json!({ "type": "object", "properties": properties(keys, clients) }))
         }
         Shape::ByClient => {
-            json!({ "type": "object", "propertyNames": { "enum": clients }, "additionalProperties": { "type": "object" } })
+            json!({
+                "type": "object",
+                "propertyNames": { "anyOf": [{ "enum": clients }, { "pattern": COMMENT_KEY }] },
+                "patternProperties": { COMMENT_KEY: {} },
+                "additionalProperties": { "type": "object" },
+            })
         }
     }
 }

@@ -19,6 +19,13 @@ pub fn did_you_mean<'a>(
     word: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<String> {
+    nearest(word, candidates).map(|nearest| format!("did you mean `{nearest}`?"))
+}
+
+pub(crate) fn nearest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     let word: String = word.to_lowercase().chars().take(64).collect();
     let distances = candidates.into_iter().filter_map(|candidate| {
         let lower = candidate.to_lowercase();
@@ -27,7 +34,10 @@ pub fn did_you_mean<'a>(
             word.len().min(lower.len()) >= 3 && (word.contains(&lower) || lower.contains(&word));
         (related || distance <= word.len().div_ceil(3)).then_some((distance, candidate))
     });
-    distances
-        .min_by_key(|(distance, _)| *distance)
-        .map(|(_, nearest)| format!("did you mean `{nearest}`?"))
+    distances.min_by_key(|(distance, _)| *distance).map(|(_, nearest)| nearest)
+}
+
+/// Whether one slip of the hand turns `right` into `word`.
+pub(crate) fn is_typo_of(word: &str, right: &str) -> bool {
+    word.len().abs_diff(right.len()) <= 1 && strsim::damerau_levenshtein(word, right) == 1
 }

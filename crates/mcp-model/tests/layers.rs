@@ -63,9 +63,9 @@ fn a_mistake_in_a_patch_is_reported_at_its_place() {
         let error = over(json!({ "command": "x" }), patch).unwrap_err();
         assert!(error.to_string().starts_with("m:5:"), "{error}");
     }
-    let resolved = over(json!({ "command": "x" }), json!({ "headers": { "A": "1" } })).unwrap();
-    assert_eq!(codes(&resolved.diagnostics), ["misplaced-key"]);
-    assert_eq!(resolved.diagnostics[0].position().unwrap().column(), 7);
+    let error = over(json!({ "command": "x" }), json!({ "headers": { "A": "1" } })).unwrap_err();
+    assert!(error.to_string().starts_with("m:5:7:"), "{error}");
+    assert_eq!(codes(&error.into_diagnostics()), ["misplaced-key"]);
 }
 
 #[test]
@@ -97,20 +97,45 @@ fn an_override_holds_when_two_bases_share_a_base() {
 }
 
 #[test]
-fn a_replacement_is_warned_of_only_if_it_offers_a_hidden_tool() {
-    for (mut lower, mut higher, is_warned) in [
-        (json!({ "disabledTools": ["rm"] }), json!({}), true),
-        (json!({ "disabledTools": ["rm"] }), json!({ "disabledTools": ["rm", "mv"] }), false),
-        (json!({ "disabledTools": ["rm"] }), json!({ "enabledTools": ["ls"] }), false),
-        (json!({ "enabledTools": ["ls"] }), json!({ "disabledTools": ["rm"] }), true),
-        (json!({ "enabledTools": ["ls"] }), json!({ "enabledTools": ["ls", "rm"] }), true),
-        (json!({ "enabledTools": ["ls", "rm"] }), json!({ "enabledTools": ["ls"] }), false),
+fn a_replacement_inherits_each_restriction_that_it_does_not_set_to_null() {
+    let hides = json!({ "disabledTools": ["rm"] });
+    let offers = json!({ "enabledTools": ["ls", "get_*"] });
+    let placed = json!({ "targets": ["codex"], "enabled": false, "groups": ["db"] });
+    for (lower, mut higher, mut expected) in [
+        (&hides, json!({}), hides.clone()),
+        (&hides, json!({ "disabledTools": [] }), hides.clone()),
+        (&hides, json!({ "disabledTools": ["mv"] }), json!({ "disabledTools": ["mv", "rm"] })),
+        (&hides, json!({ "disabledTools": null }), json!({})),
+        (&offers, json!({}), offers.clone()),
+        (&offers, json!({ "enabledTools": ["get_a"] }), json!({ "enabledTools": ["get_a"] })),
+        (&offers, json!({ "enabledTools": null }), json!({})),
+        (&placed, json!({}), placed.clone()),
+        (&placed, json!({ "targets": null, "enabled": true, "groups": null }), json!({})),
+        (&json!({ "args": ["x"], "env": { "A": "1" } }), json!({}), json!({})),
     ] {
+        let mut lower = lower.clone();
         lower["command"] = "old".into();
         higher["command"] = "new".into();
+        expected["command"] = "new".into();
         let resolved = over(lower, higher.clone()).unwrap();
-        let expected: &[&str] = if is_warned { &["restriction-dropped"] } else { &[] };
-        assert_eq!(codes(&resolved.diagnostics), expected, "{higher}");
+        assert_eq!(resolved.manifest.server("a").unwrap().to_json(), expected, "{higher}");
+        assert_eq!(resolved.diagnostics, []);
+    }
+}
+
+#[test]
+fn a_replacement_gets_a_hidden_tool_only_if_allow_accepts_that() {
+    for mut lower in [json!({ "disabledTools": ["rm"] }), json!({ "enabledTools": ["ls"] })] {
+        lower["command"] = "old".into();
+        let mut higher = json!({ "command": "new", "enabledTools": ["ls", "rm"] });
+        let resolved = over(lower.clone(), higher.clone()).unwrap();
+        let server = resolved.manifest.server("a").unwrap();
+        assert!(server.offers_tool("ls") && !server.offers_tool("rm"));
+        assert_eq!(codes(&resolved.diagnostics), ["restriction-dropped"]);
+
+        higher["allow"] = json!(["restriction-dropped"]);
+        let resolved = over(lower, higher).unwrap();
+        assert!(resolved.manifest.server("a").unwrap().offers_tool("rm"));
     }
 }
 

@@ -18,6 +18,10 @@ fn parse(text: &str) -> (Manifest, Vec<Diagnostic>) {
     load(&[("m", text)]).unwrap()
 }
 
+fn pasted(text: &str) -> (Manifest, Vec<Diagnostic>) {
+    Manifest::parse("m".into(), text).unwrap()
+}
+
 fn error(text: &str) -> Diagnostic {
     load(&[("m", text)])
         .unwrap_err()
@@ -45,9 +49,13 @@ fn the_transport_is_detected() {
         (r#"{"type": "streamable-http", "url": "https://h/sse"}"#, Transport::Http),
         (r#"{"type": "sse", "url": "https://h/mcp"}"#, Transport::Sse),
     ] {
-        assert_eq!(parse(&one_server(entry)).0.servers[0].transport(), expected, "{entry}");
+        assert_eq!(pasted(&one_server(entry)).0.servers[0].transport(), expected, "{entry}");
     }
-    let (manifest, warnings) = parse(&one_server(r#"{"comand": "x"}"#));
+}
+
+#[test]
+fn pasted_text_is_only_warned_of_an_unknown_key() {
+    let (manifest, warnings) = pasted(&one_server(r#"{"comand": "x"}"#));
     assert!(manifest.servers.is_empty());
     assert_eq!(codes(&warnings), ["transport-unknown", "unknown-key"]);
     assert_eq!(
@@ -81,7 +89,7 @@ fn invalid_manifests_say_where_and_what_to_do() {
         ("", "syntax", 1),
         (r#"{"a": 1 "b": 2}"#, "syntax", 8),
         (r#"{"version": 2, "mcpServers": 1}"#, "newer-version", 13),
-        (r#"{"mcpservers": {"a": {"command": "x"}}}"#, "invalid-value", 16),
+        (r#"{"mcpservers": {"a": {"command": "x"}}}"#, "unknown-key", 2),
         (&one_server(r#"{"command": "x", "command": "y"}"#), "syntax", 39),
         (&one_server(r#"{"command": "x", "args": "a b"}"#), "invalid-value", 47),
         (&one_server(r#"{"type": "http", "command": "x"}"#), "invalid-value", 22),

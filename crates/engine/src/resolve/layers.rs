@@ -5,7 +5,7 @@ use std::io;
 use camino::{Utf8Path, Utf8PathBuf};
 use mcp_env_translate::{Part, Template};
 use mcp_model::layer::{Files, Layers, Resolved, ValuePath};
-use mcp_model::{Code, Diagnostic, GitBase, Manifest, Severity};
+use mcp_model::{Code, Diagnostic, GitBase, Manifest};
 use mcpsync_adapters_core::Scope;
 
 use super::Source;
@@ -55,7 +55,7 @@ impl Project<'_> {
         Ok(source)
     }
 
-    /// An unknown id is an error in `targets`, and a warning in `extra`.
+    /// An error for each unknown id in `targets` and `extra`.
     fn unknown_clients(
         &self,
         targets: &[String],
@@ -77,8 +77,8 @@ impl Project<'_> {
             }
             for (id, _) in &server.extra {
                 if let Err(error) = self.adapter(id) {
-                    let warning = error.with_severity(Severity::Warning).with_server(name);
-                    findings.push((ValuePath::in_server(name, &["extra", id]), warning));
+                    let value = ValuePath::in_server(name, &["extra", id]);
+                    findings.push((value, error.with_server(name)));
                 }
             }
         }

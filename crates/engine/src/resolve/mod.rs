@@ -130,11 +130,11 @@ impl Project<'_> {
             source
         };
         if source.path != self.own_source_path() {
-            // Another source is no way around the project's policy. A manifest that cannot be read is
-            // an obstacle only if it may have one.
+            // Another source is no way around the project's policy. A manifest that cannot be read
+            // may have one, and a client's file that stands in for it cannot.
             match self.manifest() {
                 Ok(own) => source.add_policies(own.manifest.policies, self),
-                Err(error) if error.is(Code::FETCH) => return Err(error),
+                Err(error) if self.manifest_path().is_some() => return Err(error),
                 Err(_) => {}
             }
             // The lock is committed, so it may name only what every teammate has.

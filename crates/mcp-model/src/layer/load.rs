@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 use super::{File, Files, Layer, LayerKind, Layers};
-use crate::read::{Base, Content, ManifestDir, read_file};
+use crate::read::{Base, Content, ManifestDir, Rules, read_file};
 use crate::{Code, Diagnostic, GitBase, Manifest};
 
 const MAX_DEPTH: usize = 16;
@@ -18,7 +18,7 @@ impl Layers {
     /// files is reported by [`resolve`](Self::resolve).
     pub fn load(path: &Utf8Path, text: &str, files: &mut dyn Files) -> Self {
         let folder = manifest_dir(path, files);
-        load(path, text, folder, files)
+        load(path, text, Rules::strict(folder), files)
     }
 
     /// The bases from git that the manifest itself names.
@@ -36,7 +36,7 @@ impl Layers {
         Self(vec![Layer {
             kind: LayerKind::Manifest,
             file: File::new(path, "{}"),
-            folder: ManifestDir::Unexpanded,
+            rules: Rules::LENIENT,
             content: Content { manifest, ..Content::default() },
             problems: Vec::new(),
         }])
@@ -65,17 +65,12 @@ impl Layers {
         let seen = self.0.iter().map(|layer| files.identify(&layer.file.path)).collect();
         let base_kind = LayerKind::PersonalBase;
         let mut loader = Loader { files, chain, seen, base_kind, inside: None, layers: self.0 };
-        loader.add(LayerKind::Personal, File::new(path, text), folder);
+        loader.add(LayerKind::Personal, File::new(path, text), Rules::strict(folder));
         Self(loader.layers)
     }
 }
 
-pub(super) fn load(
-    path: &Utf8Path,
-    text: &str,
-    folder: ManifestDir,
-    files: &mut dyn Files,
-) -> Layers {
+pub(super) fn load(path: &Utf8Path, text: &str, rules: Rules, files: &mut dyn Files) -> Layers {
     let chain = vec![files.identify(&normalize(path))];
     let mut loader = Loader {
         files,
@@ -85,7 +80,7 @@ pub(super) fn load(
         inside: None,
         layers: Vec::new(),
     };
-    loader.add(LayerKind::Manifest, File::new(path, text), folder);
+    loader.add(LayerKind::Manifest, File::new(path, text), rules);
     Layers(loader.layers)
 }
 
@@ -107,8 +102,8 @@ struct Loader<'a> {
 
 impl Loader<'_> {
     /// Adds the file's bases, and then the file itself.
-    fn add(&mut self, kind: LayerKind, file: File, folder: ManifestDir) {
-        let (content, mut problems) = read_file(&file.text, &folder);
+    fn add(&mut self, kind: LayerKind, file: File, rules: Rules) {
+        let (content, mut problems) = read_file(&file.text, &rules);
         for (offset, base) in &content.extends {
             let outcome = match base {
                 Base::Path(name) => {
@@ -120,7 +115,7 @@ impl Loader<'_> {
                 problems.push((*offset, error));
             }
         }
-        self.layers.push(Layer { kind, file, folder, content, problems });
+        self.layers.push(Layer { kind, file, rules, content, problems });
     }
 
     fn add_git_base(&mut self, base: &GitBase) -> Result<(), Diagnostic> {
@@ -175,7 +170,7 @@ impl Loader<'_> {
             Some(_) => ManifestDir::OutsideRepository,
             None => manifest_dir(path, self.files),
         };
-        self.add(self.base_kind, File::new(path, &text), folder);
+        self.add(self.base_kind, File::new(path, &text), Rules::strict(folder));
         self.chain.pop();
         Ok(())
     }

@@ -25,6 +25,7 @@
 //! # Ok::<(), mcp_model::InvalidManifest>(())
 //! ```
 
+mod inherit;
 mod load;
 mod origin;
 mod resolve;
@@ -38,7 +39,7 @@ use origin::File;
 pub use origin::{Origin, Origins, ValuePath};
 pub use resolve::Resolved;
 
-use crate::read::{Content, ManifestDir, Problem};
+use crate::read::{Content, Problem, Rules};
 use crate::{Code, Diagnostic, GitBase, InvalidManifest, Manifest};
 
 /// Where the files that a manifest extends come from.
@@ -97,7 +98,7 @@ enum LayerKind {
 struct Layer {
     kind: LayerKind,
     file: File,
-    folder: ManifestDir,
+    rules: Rules,
     content: Content,
     problems: Vec<Problem>,
 }
@@ -108,13 +109,14 @@ pub struct Layers(Vec<Layer>);
 
 impl Manifest {
     /// Reads a manifest that extends nothing. `path` only names it in diagnostics, so
-    /// `${manifest:dir}` stays as it is written.
+    /// `${manifest:dir}` stays as it is written. It suits pasted text: an unknown key is only
+    /// warned of, where [`load`](Self::load) refuses it.
     ///
     /// # Errors
     /// If the text is no valid manifest, or has an `extends`.
     pub fn parse(path: &Utf8Path, text: &str) -> Result<(Self, Vec<Diagnostic>), InvalidManifest> {
         let mut no_files = ReadWith(&mut |_| Err(io::ErrorKind::Unsupported.into()));
-        let resolved = load::load(path, text, ManifestDir::Unexpanded, &mut no_files).resolve()?;
+        let resolved = load::load(path, text, Rules::LENIENT, &mut no_files).resolve()?;
         Ok((resolved.manifest, resolved.diagnostics))
     }
 

@@ -27,12 +27,21 @@ impl File {
 
     /// The offset of the value, if this file has it.
     pub(super) fn offset_of(&self, value: &ValuePath) -> Option<usize> {
+        Some(self.outline_of(value)?.offset)
+    }
+
+    /// Whether this file has the value, and it is `null`.
+    pub(super) fn has_null(&self, value: &ValuePath) -> bool {
+        self.outline_of(value).is_some_and(|outline| outline.is_null)
+    }
+
+    fn outline_of(&self, value: &ValuePath) -> Option<&Outline> {
         let top = self.outline.get_or_init(|| Outline::of_file(&self.text));
         let start = match &value.server {
             Some(name) => top.server(name)?,
             None => top,
         };
-        Some(start.find(&value.keys)?.offset)
+        start.find(&value.keys)
     }
 
     /// Gives each problem this file and its position, in the order of the text.

@@ -2,13 +2,18 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::inherit::Replacement;
 use super::{File, Layer, LayerKind, Layers, Origins, ValuePath};
-use crate::read::Problem;
-use crate::{AutoApprove, Code, Diagnostic, InvalidManifest, Manifest, Server};
+use crate::read::{Patch, Problem, Rules};
+use crate::{
+    AutoApprove, Code, Diagnostic, InvalidManifest, Manifest, Server, Severity, did_you_mean,
+};
 
 /// These warnings tell the user what a base tried to do, so a base's own `allow` cannot hide them.
 const WARNINGS_ABOUT_BASES: [Code; 3] =
     [Code::APPROVAL_IGNORED, Code::RESERVED_PASSTHROUGH, Code::RESTRICTION_DROPPED];
+
+const MOST_NAMES_COMPARED: usize = 200;
 
 /// A manifest with its layers merged.
 #[derive(Debug, Clone)]
@@ -28,8 +33,8 @@ pub struct Resolved {
 impl Layers {
     /// Merges the layers, from the lowest to the highest.
     ///
-    /// - A server with a `command` or a `url` replaces a lower one of its name. An entry with
-    ///   neither patches the lower one.
+    /// - A server with a `command` or a `url` replaces a lower one of its name, and inherits
+    ///   what restricts that one. An entry with neither patches the lower one.
     /// - An input or a variable replaces a lower one of its name.
     /// - `targets`, `launcher`, `use`, `session` and `dotenv` are inherited if they are not set.
     /// - The `systems` and the `policy` of all layers count.
@@ -40,6 +45,8 @@ impl Layers {
     /// If any of the files is missing or invalid, or they form a cycle or a chain longer than 16.
     pub fn resolve(self) -> Result<Resolved, InvalidManifest> {
         let mut merger = Merger { has_several_layers: self.0.len() > 1, ..Merger::default() };
+        let mut problems = self.0.iter().flat_map(|layer| &layer.problems);
+        merger.may_lack_servers = problems.any(|(_, problem)| problem.is_error());
         for layer in self.0 {
             merger.add(layer);
         }
@@ -51,6 +58,8 @@ impl Layers {
 #[derive(Default)]
 struct Merger {
     has_several_layers: bool,
+    /// A file or a server could not be read, so a patch may only seem to have no server.
+    may_lack_servers: bool,
     /// Its servers are filled in at the end.
     manifest: Manifest,
     /// A server that is replaced leaves a `None`, so that the others keep their indexes.
@@ -64,15 +73,24 @@ struct Merger {
 
 impl Merger {
     fn add(&mut self, layer: Layer) {
-        let Layer { kind, file, folder, mut content, mut problems } = layer;
+        let Layer { kind, file, rules, mut content, mut problems } = layer;
         let layer_index = self.origins.files.len();
+
+        let layer_may_drop_filters = matches!(kind, LayerKind::Manifest | LayerKind::Personal)
+            && (accepts_drop(&self.manifest.allow) || accepts_drop(&content.manifest.allow));
 
         let servers = std::mem::take(&mut content.manifest.servers);
         self.servers.reserve(servers.len());
         for mut server in servers {
             problems.extend(restrict(kind, &mut server, &Granted::default(), &file));
             if self.has_several_layers {
-                problems.extend(self.remove_replaced(&server, &file));
+                let lower = self.indexes.get(&server.name).and_then(|at| self.servers[*at].take());
+                if let Some(lower) = lower {
+                    let may_drop_filters = layer_may_drop_filters || accepts_drop(&server.allow);
+                    let mut new =
+                        Replacement { server: &mut server, file: &file, may_drop_filters };
+                    problems.extend(new.inherit_from(lower));
+                }
                 self.indexes.insert(server.name.clone(), self.servers.len());
                 self.origins.layers_by_server.insert(server.name.clone(), vec![layer_index]);
             }
@@ -82,12 +100,12 @@ impl Merger {
         for patch in content.patches {
             let index = self.indexes.get(&patch.name);
             let Some(server) = index.and_then(|index| self.servers[*index].as_mut()) else {
-                problems.extend(patch.apply(None, &file.text, &folder));
+                problems.extend(self.stray_patch(&patch, kind, &file, &rules));
                 continue;
             };
             let granted =
                 Granted { auto_approve: server.auto_approve.clone(), allow: server.allow.clone() };
-            problems.extend(patch.apply(Some(server), &file.text, &folder));
+            problems.extend(patch.apply(Some(server), &file.text, &rules));
             problems.extend(restrict(kind, server, &granted, &file));
             self.origins.layers_by_server.entry(patch.name).or_default().push(layer_index);
         }
@@ -121,21 +139,38 @@ impl Merger {
         }
     }
 
-    /// Takes out the lower server that `server` replaces, and warns if that hid more tools.
-    fn remove_replaced(&mut self, server: &Server, file: &File) -> Option<Problem> {
-        let lower = self.servers[*self.indexes.get(&server.name)?].take()?;
-        let key = dropped_restriction(&lower, server)?;
-        let lower_file = self.origins.file_of(&ValuePath::in_server(&server.name, &[key]))?;
-        let message = format!(
-            "it replaces an inherited server, and offers tools that `{key}` in {lower_file} hides"
-        );
-        let warning = Diagnostic::warning(Code::RESTRICTION_DROPPED, message)
-            .with_server(&server.name)
-            .with_hint(format!(
-                "repeat `{key}` here, or leave out `command` and `url` to patch that server"
-            ));
-        let offset = file.offset_of(&ValuePath::in_server(&server.name, &[]));
-        Some((offset.unwrap_or_default(), warning))
+    /// Reports a patch that has no server beneath it.
+    fn stray_patch(
+        &self,
+        patch: &Patch,
+        kind: LayerKind,
+        file: &File,
+        rules: &Rules,
+    ) -> Vec<Problem> {
+        if patch.may_be_comment() {
+            return Vec::new();
+        }
+        let mut problems = patch.apply(None, &file.text, rules);
+        // In a manifest an unknown key is the likelier cause, as `comand` is.
+        if self.may_lack_servers || problems.iter().any(|(_, problem)| problem.is_error()) {
+            return problems;
+        }
+        // The team may remove a server that one person has patched, and that must not stop them.
+        let (severity, message) = if rules.is_strict && !kind.is_personal() {
+            (Severity::Error, "it has neither `command` nor `url`, and patches no inherited server")
+        } else {
+            (Severity::Warning, "skipped, since it has neither `command` nor `url`")
+        };
+        // Comparing every stray name with every server would take long in a large file.
+        let names = self.servers.iter().flatten().take(MOST_NAMES_COMPARED);
+        let hint = did_you_mean(&patch.name, names.map(|server| server.name.as_str()))
+            .unwrap_or_else(|| "add one of the two, or remove the entry".into());
+        let diagnostic = Diagnostic::error(Code::TRANSPORT_UNKNOWN, message)
+            .with_severity(severity)
+            .with_server(&patch.name)
+            .with_hint(hint);
+        problems.push((patch.offset(), diagnostic));
+        problems
     }
 
     fn finish(self) -> Result<Resolved, InvalidManifest> {
@@ -224,22 +259,8 @@ fn restrict(
     }
 }
 
-/// The key by which `lower` hides a tool that `higher` offers.
-fn dropped_restriction(lower: &Server, higher: &Server) -> Option<&'static str> {
-    // A pattern is taken for a tool of that name, which any wider pattern covers too.
-    let mut offered = higher.enabled_tools.iter().flatten().filter(|tool| higher.offers_tool(tool));
-    let is_allowed = |allowed: &[String], tool: &String| {
-        allowed.iter().any(|pattern| crate::matches_pattern(pattern, tool))
-    };
-    if let Some(allowed) = &lower.enabled_tools
-        && (higher.enabled_tools.is_none() || !offered.all(|tool| is_allowed(allowed, tool)))
-    {
-        return Some("enabledTools");
-    }
-    let mut named = lower.disabled_tools.iter().chain(higher.enabled_tools.iter().flatten());
-    named
-        .any(|tool| higher.offers_tool(tool) && is_allowed(&lower.disabled_tools, tool))
-        .then_some("disabledTools")
+fn accepts_drop(allow: &[String]) -> bool {
+    allow.iter().any(|code| code == Code::RESTRICTION_DROPPED.as_str())
 }
 
 fn keep_last_of_each_name<T>(items: &mut Vec<T>, name: impl Fn(&T) -> &String) {

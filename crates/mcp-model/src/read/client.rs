@@ -1,7 +1,7 @@
 //! Reads a file in which a user describes a client.
 
 use super::node::{Member, Members, Reader, is_comment};
-use super::{ManifestDir, syntax};
+use super::{Rules, syntax};
 use crate::client::{Choices, ClientDescription};
 use crate::{Code, Diagnostic, did_you_mean};
 
@@ -16,7 +16,7 @@ pub(crate) fn read_client(
     text: &str,
     choices: &Choices<'_>,
 ) -> (ClientDescription, Vec<super::Problem>) {
-    let mut reader = Reader::new(ManifestDir::Unexpanded);
+    let mut reader = Reader::new(Rules::LENIENT);
     let mut client = ClientDescription::default();
     if let Some(root) = syntax::parse(text, &mut reader) {
         let whole = Member { key: "the profile", key_offset: 0, node: &root };

@@ -31,7 +31,7 @@ impl Reader {
             self.report(entry.key_offset, warning.with_hint("add one of the two"));
             return None;
         };
-        self.warn_of_misplaced_keys(members, transport);
+        self.report_misplaced_keys(members, transport);
 
         let key = address_key(transport);
         let Some(address) = members.get(key).filter(|member| !is_empty(member.node)) else {
@@ -77,7 +77,7 @@ impl Reader {
                 }
             }
         }
-        self.warn_of_misplaced_keys(members, server.transport());
+        self.report_misplaced_keys(members, server.transport());
     }
 
     fn transport(&mut self, member: Member<'_, '_>) -> Option<Transport> {
@@ -89,15 +89,26 @@ impl Reader {
         })
     }
 
-    fn warn_of_misplaced_keys(&mut self, members: Members<'_, '_>, transport: Transport) {
+    fn report_misplaced_keys(&mut self, members: Members<'_, '_>, transport: Transport) {
         let misplaced = if transport == Transport::Stdio { REMOTE_KEYS } else { STDIO_KEYS };
         for key in misplaced {
             if let Some(member) = members.get(key)
                 && !is_empty(member.node)
             {
-                let message = format!("`{key}` is ignored, since the transport is {transport}");
-                let warning = Diagnostic::warning(Code::MISPLACED_KEY, message);
-                self.report(member.key_offset, warning.with_hint("remove it, or change `type`"));
+                let message = format!("`{key}` has no effect, since the transport is {transport}");
+                let hint = match *key {
+                    "env" | "envFile" => {
+                        "a remote server gets values only in `headers` or its `url`"
+                    }
+                    _ => "remove it, or change `type`",
+                };
+                let warning = Diagnostic::warning(Code::MISPLACED_KEY, message).with_hint(hint);
+                // A `pin` says nothing that the server would get.
+                if *key == "pin" {
+                    self.report(member.key_offset, warning);
+                } else {
+                    self.report_loss(member.key_offset, warning);
+                }
             }
         }
     }

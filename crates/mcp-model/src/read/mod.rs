@@ -33,6 +33,23 @@ pub(crate) use template::ManifestDir;
 /// A diagnostic and its byte offset. Lines are counted later, in one pass over the file.
 pub(crate) type Problem = (usize, Diagnostic);
 
+/// How one file is read.
+#[derive(Debug, Clone)]
+pub(crate) struct Rules {
+    pub(crate) folder: ManifestDir,
+    /// Whether a key that would be passed over is an error.
+    pub(crate) is_strict: bool,
+}
+
+impl Rules {
+    /// For text that was pasted or written for a client, and has no place yet.
+    pub(crate) const LENIENT: Self = Self { folder: ManifestDir::Unexpanded, is_strict: false };
+
+    pub(crate) fn strict(folder: ManifestDir) -> Self {
+        Self { folder, is_strict: true }
+    }
+}
+
 /// What one file says by itself.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Content {
@@ -56,10 +73,11 @@ pub(crate) struct Patch {
     pub(crate) name: String,
     /// Where `"name": { … }` stands in the file.
     range: Range<usize>,
+    may_be_comment: bool,
 }
 
-pub(crate) fn read_file(text: &str, folder: &ManifestDir) -> (Content, Vec<Problem>) {
-    let mut reader = Reader::new(folder.clone());
+pub(crate) fn read_file(text: &str, rules: &Rules) -> (Content, Vec<Problem>) {
+    let mut reader = Reader::new(rules.clone());
     let content = match syntax::parse(text, &mut reader) {
         Some(root) => reader.top(&root),
         None => Content::default(),
@@ -68,15 +86,24 @@ pub(crate) fn read_file(text: &str, folder: &ManifestDir) -> (Content, Vec<Probl
 }
 
 impl Patch {
-    /// Changes the server `beneath`. With none, the entry is reported as an incomplete server.
-    /// `text` and `folder` are those of the patch's file.
+    pub(crate) fn offset(&self) -> usize {
+        self.range.start
+    }
+
+    /// Whether it is only a comment among the servers, if no server has its name.
+    pub(crate) fn may_be_comment(&self) -> bool {
+        self.may_be_comment
+    }
+
+    /// Changes the server `beneath`. With none, only its keys are checked.
+    /// `text` and `rules` are those of the patch's file.
     pub(crate) fn apply(
         &self,
         beneath: Option<&mut Server>,
         text: &str,
-        folder: &ManifestDir,
+        rules: &Rules,
     ) -> Vec<Problem> {
-        let mut reader = Reader::new(folder.clone());
+        let mut reader = Reader::new(rules.clone());
         let in_braces = format!("{{{}}}", &text[self.range.clone()]);
         let root = syntax::parse(&in_braces, &mut reader);
         if let Some(object) = root.as_ref().and_then(|root| root.as_object())
@@ -84,7 +111,7 @@ impl Patch {
         {
             match beneath {
                 Some(server) => reader.patch(server, entry),
-                None => _ = reader.server(entry),
+                None => reader.stray_patch(entry),
             }
         }
         for (offset, _) in &mut reader.problems {
@@ -97,6 +124,7 @@ impl Patch {
 
 impl Server {
     /// Reads one entry of `mcpServers`. The server is `None` if its transport is unknown.
+    /// As in pasted text, an unknown key is only warned of.
     ///
     /// # Errors
     /// If a value has the wrong type or form.
@@ -104,7 +132,7 @@ impl Server {
         name: &str,
         entry: &Value,
     ) -> Result<(Option<Self>, Vec<Diagnostic>), InvalidManifest> {
-        let mut reader = Reader::new(ManifestDir::Unexpanded);
+        let mut reader = Reader::new(Rules::LENIENT);
         let text = entry.to_string();
         let server = syntax::parse(&text, &mut reader)
             .and_then(|node| reader.server(Member { key: name, key_offset: 0, node: &node }));

@@ -6,13 +6,14 @@ use jsonc_parser::ast::{ObjectProp, Value as Node};
 use jsonc_parser::common::Ranged;
 use serde_json::Value;
 
-use super::{ManifestDir, Problem};
+use super::{Problem, Rules};
 use crate::keys::Key;
-use crate::{Code, Diagnostic, did_you_mean};
+use crate::spelling::nearest_key;
+use crate::{Code, Diagnostic, Severity, did_you_mean, keys};
 
 /// Collects the problems of one file. A method that returns `None` has reported why.
 pub(super) struct Reader {
-    pub(super) folder: ManifestDir,
+    pub(super) rules: Rules,
     pub(super) problems: Vec<Problem>,
 }
 
@@ -58,8 +59,15 @@ impl Member<'_, '_> {
 }
 
 impl Reader {
-    pub(super) fn new(folder: ManifestDir) -> Self {
-        Self { folder, problems: Vec::new() }
+    pub(super) fn new(rules: Rules) -> Self {
+        Self { rules, problems: Vec::new() }
+    }
+
+    /// Reports what would leave a server without a part: as an error in a manifest, and as a
+    /// warning in pasted text.
+    pub(super) fn report_loss(&mut self, offset: usize, diagnostic: Diagnostic) {
+        let severity = if self.rules.is_strict { Severity::Error } else { Severity::Warning };
+        self.report(offset, diagnostic.with_severity(severity));
     }
 
     pub(super) fn report(&mut self, offset: usize, diagnostic: Diagnostic) {
@@ -91,7 +99,7 @@ impl Reader {
         known: &[Key],
     ) -> Option<Members<'n, 'a>> {
         let members = self.object(member)?;
-        self.warn_of_unknown_keys(members, known);
+        self.check_keys(members, known);
         Some(members)
     }
 
@@ -107,7 +115,7 @@ impl Reader {
                 ..16 => members.iter().take(index).any(|earlier| earlier.key == member.key),
                 _ => !seen.insert(member.key),
             };
-            if repeated && !is_comment(member.key) {
+            if repeated && !has_comment_sign(member.key) {
                 let message = format!("`{}` is given twice", member.key.escape_debug());
                 self.report(
                     member.key_offset,
@@ -118,19 +126,24 @@ impl Reader {
         Some(members)
     }
 
-    pub(super) fn warn_of_unknown_keys(&mut self, members: Members<'_, '_>, known: &[Key]) {
+    /// Reports each key that is neither `known` nor a comment.
+    pub(super) fn check_keys(&mut self, members: Members<'_, '_>, known: &[Key]) {
         for member in members.iter() {
-            if is_comment(member.key) || known.iter().any(|key| key.name == member.key) {
-                continue;
+            if !is_comment(member.key) && known.iter().all(|key| key.name != member.key) {
+                self.report_unknown_key(member, known);
             }
-            let message = format!("unknown key `{}` is ignored", member.key.escape_debug());
-            let hint =
-                did_you_mean(member.key, known.iter().map(|key| key.name)).unwrap_or_else(|| {
-                    "remove it; a key for one client goes under a server's `extra`".into()
-                });
-            let warning = Diagnostic::warning(Code::UNKNOWN_KEY, message).with_hint(hint);
-            self.report(member.key_offset, warning);
         }
+    }
+
+    pub(super) fn report_unknown_key(&mut self, member: Member<'_, '_>, known: &[Key]) {
+        let key = member.key.escape_debug();
+        let message = if self.rules.is_strict {
+            format!("unknown key `{key}`")
+        } else {
+            format!("unknown key `{key}` is ignored")
+        };
+        let error = Diagnostic::error(Code::UNKNOWN_KEY, message);
+        self.report_loss(member.key_offset, error.with_hint(hint_for_unknown(member.key, known)));
     }
 
     pub(super) fn text<'n>(&mut self, member: Member<'n, '_>) -> Option<&'n str> {
@@ -217,8 +230,35 @@ impl Reader {
     }
 }
 
+/// It never repeats the file's text, since a hint is shown even for a file that is not quoted.
+fn hint_for_unknown(word: &str, known: &[Key]) -> String {
+    let is_among = |keys: &[Key]| keys.iter().any(|key| key.name == word);
+    let is_in_server = known.iter().any(|key| key.name == "command");
+    if is_in_server && is_among(keys::TOP) {
+        return "it belongs at the top of the manifest".into();
+    }
+    if is_in_server && is_among(keys::OAUTH) {
+        return "it belongs in the server's `oauth`".into();
+    }
+    if !is_in_server && is_among(keys::SERVER) && !["title", "description"].contains(&word) {
+        return "it belongs directly in a server".into();
+    }
+    match nearest_key(word, known) {
+        Some(key) => format!("did you mean `{key}`?"),
+        None if is_in_server => {
+            "a key for one client goes under `extra`, and a comment's key starts with `x-`".into()
+        }
+        None => "remove it, or start it with `x-` to keep it as a comment".into(),
+    }
+}
+
 /// The ways in which people put a comment into strict JSON.
 pub(super) fn is_comment(key: &str) -> bool {
+    has_comment_sign(key) || key.starts_with("x-")
+}
+
+/// As [`is_comment`], for a place where keys are names, since those often start with `x-`.
+pub(super) fn has_comment_sign(key: &str) -> bool {
     key.starts_with(['_', '$']) || key.starts_with("//")
 }
 

@@ -7,8 +7,9 @@ use jsonc_parser::ast::Value as Node;
 use jsonc_parser::common::Ranged;
 use serde_json::{Map, Value};
 
-use super::node::{Member, Members, Reader, to_value};
+use super::node::{Member, Members, Reader, is_comment, to_value};
 use super::server::{EntryKind, merge_by_key};
+use crate::passthrough::restricts;
 use crate::{AutoApprove, Code, Diagnostic, Passthrough, Server};
 
 /// JavaScript clients' timers overflow at 2³¹ ms.
@@ -95,7 +96,7 @@ impl Reader {
         let inherited: HashMap<_, _> =
             extra.iter().map(|(client, keys)| (client.as_str(), keys.as_map())).collect();
         let mut changes = Vec::new();
-        for client in clients.iter() {
+        for client in clients.iter().filter(|client| !is_comment(client.key)) {
             let keys = if kind.removes(client) {
                 None
             } else {
@@ -117,7 +118,19 @@ impl Reader {
             if !kind.removes(member) {
                 self.note_nulls(member.node, client.key);
             }
-            keys.insert(member.key.to_owned(), to_value(member.node).unwrap_or_default());
+            let value = to_value(member.node).unwrap_or_default();
+            if !value.is_null() && restricts(member.key, &value) {
+                let message = format!(
+                    "`{}` would restrict the server, but `extra` cannot set it",
+                    member.key.escape_debug()
+                );
+                let hint =
+                    "use the server's `enabledTools`, `disabledTools`, `enabled` or `targets`";
+                let error = Diagnostic::error(Code::RESERVED_PASSTHROUGH, message).with_hint(hint);
+                self.report(member.key_offset, error.with_client(client.key));
+                continue;
+            }
+            keys.insert(member.key.to_owned(), value);
         }
         keys.retain(|_, value| !value.is_null());
         let (allowed, refused) = Passthrough::new(keys);

@@ -5,7 +5,7 @@ use jsonc_parser::common::Ranged;
 use super::Base;
 use super::node::{Member, Reader, is_comment};
 use crate::policy::Pattern;
-use crate::{GitBase, Policy, did_you_mean, keys};
+use crate::{GitBase, Policy, keys};
 
 impl Reader {
     pub(super) fn extends(&mut self, member: Member<'_, '_>) -> Vec<(usize, Base)> {
@@ -48,15 +48,7 @@ impl Reader {
                 "allowServers" => policy.allowed = Some(self.patterns(rule)),
                 "requirePinned" => policy.requires_pins = self.boolean(rule)?,
                 "forbidUnmanaged" => policy.forbids_unmanaged = self.boolean(rule)?,
-                // A rule that was only warned of would not be in force.
-                other => {
-                    let hint = did_you_mean(other, keys::POLICY.iter().map(|key| key.name));
-                    self.refuse(
-                        rule,
-                        "is no rule of a policy",
-                        hint.as_deref().unwrap_or("remove it, or upgrade mcpsync"),
-                    );
-                }
+                _ => self.report_unknown_key(rule, keys::POLICY),
             }
         }
         Some(policy)

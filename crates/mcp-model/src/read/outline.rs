@@ -6,7 +6,7 @@ use jsonc_parser::ast::Value as Node;
 use jsonc_parser::common::Ranged;
 
 use super::node::{Members, Reader};
-use super::{ManifestDir, syntax};
+use super::{Rules, syntax};
 
 /// The offset of a value, and the outlines of the values inside it.
 #[derive(Debug, Clone, Default)]
@@ -16,12 +16,13 @@ pub(crate) struct Outline {
     /// An item of a list has its index as its key, or its `id` if it has one, as an input does.
     children: HashMap<String, Outline>,
     is_string: bool,
+    pub(crate) is_null: bool,
 }
 
 impl Outline {
     /// It is empty if the text does not parse.
     pub(crate) fn of_file(text: &str) -> Self {
-        match syntax::parse(text, &mut Reader::new(ManifestDir::Unexpanded)) {
+        match syntax::parse(text, &mut Reader::new(Rules::LENIENT)) {
             Some(root) => Self::of(&root, 0),
             None => Self::default(),
         }
@@ -45,7 +46,8 @@ impl Outline {
             }
             _ => {}
         }
-        Self { offset, children, is_string: node.as_string_lit().is_some() }
+        let is_null = matches!(node, Node::NullKeyword(_));
+        Self { offset, children, is_string: node.as_string_lit().is_some(), is_null }
     }
 
     /// The value that `keys` lead to from this one.

@@ -26,7 +26,7 @@ impl Reader {
     pub(super) fn variables(&mut self, member: Member<'_, '_>) -> Vec<Variable> {
         let members = self.object(member).into_iter().flat_map(Members::iter);
         members
-            .filter(|member| !is_comment(member.key) || member.node.as_object().is_some())
+            .filter(|member| !is_comment(member.key) || declares_variable(*member))
             .filter_map(|member| self.variable(member))
             .collect()
     }
@@ -161,4 +161,9 @@ impl Reader {
         }
         paths.iter().map(tidy).collect()
     }
+}
+
+/// A variable's name may start with `_`, as a comment's key does.
+fn declares_variable(member: Member<'_, '_>) -> bool {
+    is_variable_name(member.key) && member.node.as_object().is_some()
 }

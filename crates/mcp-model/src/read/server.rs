@@ -37,7 +37,7 @@ impl Reader {
         }
         let members = self.object(entry)?;
         let first_problem = self.problems.len();
-        self.warn_of_unknown_keys(members, keys::SERVER);
+        self.check_keys(members, keys::SERVER);
         let mut server = self.endpoint(entry, members).map(|endpoint| Server::new(name, endpoint));
         if let Some(server) = &mut server {
             self.set_endpoint_keys(&mut server.endpoint, members, EntryKind::Whole);
@@ -51,11 +51,18 @@ impl Reader {
     pub(super) fn patch(&mut self, server: &mut Server, entry: Member<'_, '_>) {
         let Some(members) = self.object(entry) else { return };
         let first_problem = self.problems.len();
-        self.warn_of_unknown_keys(members, keys::SERVER);
+        self.check_keys(members, keys::SERVER);
         self.patch_transport(server, members);
         self.set_endpoint_keys(&mut server.endpoint, members, EntryKind::Patch);
         self.set_options(server, members, EntryKind::Patch);
         self.warn_of_command(server, members);
+        self.name_server_in_problems(entry.key, first_problem);
+    }
+
+    /// A patch that has no server beneath it. A misspelt `command` or `url` may be the reason.
+    pub(super) fn stray_patch(&mut self, entry: Member<'_, '_>) {
+        let first_problem = self.problems.len();
+        self.known_object(entry, keys::SERVER);
         self.name_server_in_problems(entry.key, first_problem);
     }
 
@@ -67,9 +74,9 @@ impl Reader {
             && let Some(command) = members.get("command")
         {
             let message = "`command` holds arguments, but is taken for the name of one program";
-            let warning = Diagnostic::warning(Code::COMMAND_LINE, message)
+            let error = Diagnostic::error(Code::COMMAND_LINE, message)
                 .with_hint("put the program in `command`, and the rest in `args`");
-            self.report(command.key_offset, warning);
+            self.report_loss(command.key_offset, error);
         }
         if let Some((key, _)) = stdio.env.iter().find(|(key, _)| key.eq_ignore_ascii_case("PATH"))
             && key != "PATH"

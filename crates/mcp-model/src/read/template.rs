@@ -43,7 +43,7 @@ impl Reader {
         if !template.contains(|part| *part == Part::ManifestDir) {
             return Some(template);
         }
-        match &self.folder {
+        match &self.rules.folder {
             ManifestDir::Unexpanded => Some(template),
             ManifestDir::Is(folder) => Some(template.replace(&mut |part| match part {
                 Part::ManifestDir => Some(folder.clone()),

@@ -7,9 +7,10 @@ use jsonc_parser::common::Ranged;
 use mcp_env_translate::is_variable_name;
 use serde_json::Value;
 
-use super::node::{Member, Members, Reader, is_comment, to_value};
+use super::node::{Member, Members, Reader, has_comment_sign, is_comment, to_value};
 use super::server::is_patch;
 use super::{Content, Patch};
+use crate::spelling::meant_key;
 use crate::{Code, Diagnostic, Input, Launcher, Manifest, did_you_mean, keys};
 
 impl Reader {
@@ -31,7 +32,8 @@ impl Reader {
             // The servers stand at the top, among the settings, as some READMEs write them.
             let (servers, settings): (Vec<_>, Vec<_>) = top.0.iter().cloned().partition(|member| {
                 let key = member.name.as_str();
-                member.value.as_object().is_some() && !is_comment(key) && key != "variables"
+                let member = Member { key, key_offset: member.range.start, node: &member.value };
+                is_server_at_top(member)
             });
             self.settings(Members(&settings), &mut content);
             self.servers(Members(&servers), &mut content);
@@ -45,7 +47,7 @@ impl Reader {
     }
 
     fn settings(&mut self, settings: Members<'_, '_>, content: &mut Content) {
-        self.warn_of_unknown_keys(settings, keys::TOP);
+        self.check_keys(settings, keys::TOP);
         let manifest = &mut content.manifest;
         for member in settings.iter().filter(|member| !member.is_null()) {
             match member.key {
@@ -82,7 +84,8 @@ impl Reader {
         for entry in entries.iter() {
             if is_patch(entry) {
                 let range = entry.key_offset..entry.node.end();
-                content.patches.push(Patch { name: entry.key.to_owned(), range });
+                let may_be_comment = is_comment(entry.key) && !has_misspelt_address(entry);
+                content.patches.push(Patch { name: entry.key.to_owned(), range, may_be_comment });
             } else if entry.node.as_object().is_some() || !is_comment(entry.key) {
                 content.manifest.servers.extend(self.server(entry));
             }
@@ -98,6 +101,10 @@ impl Reader {
                 .is_some_and(|o| Members(&o.properties).iter().any(looks_like_a_server))
         };
         let member = top.iter().find(|member| !is_comment(member.key) && holds_servers(member))?;
+        if self.rules.is_strict && meant_key(member.key, keys::TOP).is_some() {
+            // It has been refused as an unknown key, with the right one.
+            return None;
+        }
         self.invalid(member, "holds servers, but is no key of the manifest", "name it `mcpServers`")
     }
 
@@ -156,6 +163,12 @@ impl Reader {
 
     fn input(&mut self, item: Member<'_, '_>) -> Option<Input> {
         let members = self.object(item)?;
+        // Any other key goes to VS Code as it is, so only a misspelling of our own can be told.
+        for member in members.iter().filter(|member| !is_comment(member.key)) {
+            if meant_key(member.key, keys::INPUT).is_some_and(|meant| meant != member.key) {
+                self.report_unknown_key(member, keys::INPUT);
+            }
+        }
         let id = members.get("id").or_else(|| {
             self.invalid(item, "has an item with no `id`", "add the name that `${input:…}` uses")
         })?;
@@ -167,6 +180,26 @@ impl Reader {
         prompt.retain(|key, _| key != "id" && key != "env");
         Some(Input { id: self.text(id)?.to_owned(), env, prompt })
     }
+}
+
+/// Whether a member is a server or a patch, in a file that has those among its settings.
+fn is_server_at_top(member: Member<'_, '_>) -> bool {
+    if member.node.as_object().is_none() || has_comment_sign(member.key) {
+        return false;
+    }
+    match member.key {
+        "variables" => false,
+        "policy" | "extends" => looks_like_a_server(member),
+        _ => true,
+    }
+}
+
+/// A server may be named `x-files`, and a typo must not turn it into a comment.
+fn has_misspelt_address(entry: Member<'_, '_>) -> bool {
+    let Some(object) = entry.node.as_object() else { return false };
+    Members(&object.properties)
+        .iter()
+        .any(|member| matches!(meant_key(member.key, keys::SERVER), Some("command" | "url")))
 }
 
 fn looks_like_a_server(member: Member<'_, '_>) -> bool {

@@ -46,8 +46,9 @@ pub(super) fn files_of(
     let project = json!({ "extends": [base] }).to_string();
     if let Err(invalid) = Layers::load("".into(), &project, &mut tree).resolve() {
         for error in invalid.into_diagnostics().iter().filter(|found| found.is_error()) {
-            // Another base from git that this one extends is fetched next.
-            if error.code() != Code::FETCH {
+            // Another base from git that this one extends is fetched next, and a patch may be for
+            // a server of a base that the project names before this one.
+            if ![Code::FETCH, Code::TRANSPORT_UNKNOWN].contains(&error.code()) {
                 return Err(refuse(in_repositorys_terms(error, base)));
             }
         }

@@ -1,0 +1,89 @@
+//! What a server keeps of the lower one that it replaces: all that restricts it.
+
+use super::{File, ValuePath};
+use crate::read::Problem;
+use crate::{Code, Diagnostic, Server, matches_pattern};
+
+/// A server, and the file in which it replaces a lower one.
+pub(super) struct Replacement<'a> {
+    pub(super) server: &'a mut Server,
+    pub(super) file: &'a File,
+    /// Whether `allow` accepts `restriction-dropped`, so that its own tool filters count alone.
+    pub(super) may_drop_filters: bool,
+}
+
+impl Replacement<'_> {
+    /// Returns a warning if the server asks for a tool that stays hidden.
+    pub(super) fn inherit_from(&mut self, lower: Server) -> Option<Problem> {
+        if !self.has_key("enabled") && !self.has_key("disabled") {
+            self.server.enabled = lower.enabled;
+        }
+        if !self.has_key("targets") {
+            self.server.targets = lower.targets;
+        }
+        if !self.has_key("groups") {
+            self.server.groups = lower.groups;
+        }
+        if self.may_drop_filters {
+            return None;
+        }
+        let mut wanted = self.server.enabled_tools.clone().unwrap_or_default();
+        wanted.retain(|tool| self.server.offers_tool(tool));
+        self.inherit_disabled_tools(lower.disabled_tools);
+        self.inherit_enabled_tools(lower.enabled_tools);
+
+        let hidden = wanted.iter().find(|tool| !self.server.offers_tool(tool))?;
+        let message = format!(
+            "`enabledTools` has `{}`, but the inherited server's tool filters still hold",
+            hidden.escape_debug()
+        );
+        let warning = Diagnostic::warning(Code::RESTRICTION_DROPPED, message)
+            .with_server(&self.server.name)
+            .with_hint(r#"to use only its own filters, add `"allow": ["restriction-dropped"]`"#);
+        Some((self.offset_of("enabledTools").unwrap_or_default(), warning))
+    }
+
+    fn inherit_disabled_tools(&mut self, mut inherited: Vec<String>) {
+        // An empty list lifts nothing, since many READMEs have one as a blank to fill in.
+        if !self.has_null("disabledTools") {
+            inherited.retain(|tool| !covers(&self.server.disabled_tools, tool));
+            self.server.disabled_tools.extend(inherited);
+        }
+    }
+
+    fn inherit_enabled_tools(&mut self, inherited: Option<Vec<String>>) {
+        let Some(mut inherited) = inherited else { return };
+        if self.has_null("enabledTools") {
+            return;
+        }
+        match &mut self.server.enabled_tools {
+            None => self.server.enabled_tools = Some(inherited),
+            // Of two patterns that only overlap, neither stays, so no tool is offered by mistake.
+            Some(own) => {
+                let mut in_both = own.clone();
+                in_both.retain(|tool| covers(&inherited, tool));
+                inherited.retain(|tool| covers(own, tool) && !covers(&in_both, tool));
+                in_both.extend(inherited);
+                *own = in_both;
+            }
+        }
+    }
+
+    /// Whether its entry has the key, even as `null`.
+    fn has_key(&self, key: &str) -> bool {
+        self.offset_of(key).is_some()
+    }
+
+    fn has_null(&self, key: &str) -> bool {
+        self.file.has_null(&ValuePath::in_server(&self.server.name, &[key]))
+    }
+
+    fn offset_of(&self, key: &str) -> Option<usize> {
+        self.file.offset_of(&ValuePath::in_server(&self.server.name, &[key]))
+    }
+}
+
+/// A pattern is taken for a tool of that name, which any wider pattern covers too.
+fn covers(patterns: &[String], tool: &str) -> bool {
+    patterns.iter().any(|pattern| matches_pattern(pattern, tool))
+}
