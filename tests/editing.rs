@@ -109,7 +109,7 @@ fn a_forced_add_names_the_keys_that_it_drops() {
     run.lacks("hidden-value");
     assert_eq!(
         run.json()["diagnostics"][0]["message"],
-        "replacing it drops `env.LOST`, `enabledTools`, `description`"
+        "replacing it drops `env.LOST`, `description`"
     );
     sandbox.ok("add db --force --env KEPT=3 -- newer").lacks("drops");
 }

@@ -55,6 +55,7 @@ mod sync;
 mod systems;
 mod terminal;
 mod tools;
+mod typos;
 mod undo;
 mod untrusted_runtime;
 mod user_scope;

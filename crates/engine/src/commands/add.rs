@@ -1,6 +1,6 @@
 //! Adds servers to the manifest or the personal file.
 
-use mcp_model::{Code, Diagnostic, Server};
+use mcp_model::{Code, Diagnostic, Endpoint, Server};
 use serde_json::Value;
 
 use super::edit::{Editing, Purpose};
@@ -40,17 +40,22 @@ impl Project<'_> {
             let own = file.servers()?;
             for server in &snippet.servers {
                 let name = &server.name;
+                refuse_shell_line(server)?;
+                let mut entry = server.to_json();
                 if let Some(file_with_name) = before.files_of(name).first() {
                     let known = before.server(name)?;
-                    if known == server {
+                    if *known == with_restrictions_of(known, server) {
                         continue;
                     }
                     if !options.force {
                         return Err(name_is_taken(name, file_with_name).into());
                     }
-                    replaced.push((known, own.get(name)));
+                    let old_entry = own.get(name);
+                    if let Some(old_entry) = &old_entry {
+                        keep_restrictions(old_entry, &mut entry);
+                    }
+                    replaced.push((known, old_entry));
                 }
-                let mut entry = server.to_json();
                 if let Some(description) = snippet.descriptions.get(name) {
                     entry["description"] = description.as_str().into();
                 }
@@ -92,6 +97,51 @@ impl Project<'_> {
             "to remove that one, run {}",
             self.command_line("remove", true, name)
         ))
+    }
+}
+
+/// A `command` with plain arguments has been split by now, so only a line for a shell is left.
+fn refuse_shell_line(server: &Server) -> Result<(), Diagnostic> {
+    if !matches!(&server.endpoint, Endpoint::Stdio(stdio) if stdio.command_holds_arguments()) {
+        return Ok(());
+    }
+    Err(Diagnostic::error(Code::COMMAND_LINE, "its `command` is a line that only a shell can run")
+        .with_server(&server.name)
+        .with_hint("make `sh` the command, with `-c` and that line as its arguments"))
+}
+
+/// `new`, with each restriction of `old` that it has no value for.
+fn with_restrictions_of(old: &Server, new: &Server) -> Server {
+    let mut server = new.clone();
+    server.enabled &= old.enabled;
+    server.targets = server.targets.or_else(|| old.targets.clone());
+    server.enabled_tools = server.enabled_tools.or_else(|| old.enabled_tools.clone());
+    if server.groups.is_empty() {
+        server.groups.clone_from(&old.groups);
+    }
+    if server.disabled_tools.is_empty() {
+        server.disabled_tools.clone_from(&old.disabled_tools);
+    }
+    server
+}
+
+/// Carries what restricts a server from its `old` entry to the `new` one. What a lower layer
+/// restricts is inherited without that.
+fn keep_restrictions(old: &Value, new: &mut Value) {
+    for key in ["enabled", "disabled", "targets", "groups", "enabledTools", "disabledTools"] {
+        let Some(kept) = old.get(key) else { continue };
+        // A lone string stands for a list of one.
+        let kept_items = kept.as_array().map_or(std::slice::from_ref(kept), Vec::as_slice);
+        match new.get_mut(key) {
+            None => new[key] = kept.clone(),
+            Some(Value::Array(hidden)) if key == "disabledTools" && !kept.is_null() => {
+                let more: Vec<_> = kept_items.iter().filter(|it| !hidden.contains(it)).collect();
+                hidden.extend(more.into_iter().cloned());
+            }
+            // A README's list must not offer a tool that the user had left out.
+            Some(offered) if key == "enabledTools" && !kept.is_null() => *offered = kept.clone(),
+            Some(_) => {}
+        }
     }
 }
 

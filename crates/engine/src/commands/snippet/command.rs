@@ -165,12 +165,8 @@ impl<'a> Line<'a> {
             "--client-secret" => {
                 self.entry["oauth"]["clientSecret"] = "${MCP_CLIENT_SECRET}".into()
             }
-            "--include-tools" => {
-                self.entry["enabledTools"] = self.value_of(flag)?.split(',').collect();
-            }
-            "--exclude-tools" => {
-                self.entry["disabledTools"] = self.value_of(flag)?.split(',').collect();
-            }
+            "--include-tools" => self.read_tools(flag, "enabledTools")?,
+            "--exclude-tools" => self.read_tools(flag, "disabledTools")?,
             // mcpsync's own flags choose the file, and a server asks for its login by itself.
             "-s" | "--scope" | "--config" | "--auth" => {
                 self.value_of(flag)?;
@@ -194,6 +190,14 @@ impl<'a> Line<'a> {
     fn value_of(&mut self, flag: Flag<'a>) -> Result<&'a str, Diagnostic> {
         let value = flag.joined_value.or_else(|| self.rest.next());
         value.ok_or_else(|| refuse(&format!("has no value for `{}`", flag.name)))
+    }
+
+    /// The flag may be given several times.
+    fn read_tools(&mut self, flag: Flag<'a>, key: &str) -> Result<(), Diagnostic> {
+        let mut tools = self.entry[key].as_array().cloned().unwrap_or_default();
+        tools.extend(self.value_of(flag)?.split(',').map(|tool| tool.trim().into()));
+        self.entry[key] = tools.into();
+        Ok(())
     }
 
     /// One flag may have several assignments.

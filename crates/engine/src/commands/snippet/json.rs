@@ -13,12 +13,15 @@ pub(super) fn in_braces(text: &str) -> String {
     if text.starts_with('"') { format!("{{{text}\n}}") } else { text.to_owned() }
 }
 
+/// An object, which may have comments.
+pub(super) fn parse(text: &str) -> Option<Value> {
+    let top = Document::parse(text, Layout::map(Syntax::Json, &[])).ok()?;
+    Some(top.names().filter_map(|key| Some((key, top.get(key)?))).collect())
+}
+
 pub(super) fn read(text: &str, options: &SnippetOptions<'_>) -> Result<Draft, Diagnostic> {
     let text = in_braces(text);
-    let Ok(top) = Document::parse(&text, Layout::map(Syntax::Json, &[])) else {
-        return Ok(Draft::default());
-    };
-    let root: Value = top.names().filter_map(|key| Some((key, top.get(key)?))).collect();
+    let Some(root) = parse(&text) else { return Ok(Draft::default()) };
     if server_json::describes_a_server(&root) {
         return server_json::read(&root, options);
     }

@@ -2,6 +2,7 @@
 
 mod command;
 mod json;
+mod leftover;
 mod link;
 mod pasted;
 mod server_json;

@@ -1,10 +1,17 @@
 //! Finds out what kind of text was pasted, and reads it as that.
 
-use mcp_model::{AutoApprove, Code, Diagnostic, Input, Manifest, Server, Transport};
+use std::collections::HashSet;
+
+use mcp_model::{
+    AutoApprove, Code, Diagnostic, Input, Manifest, Server, Transport, server_key_for,
+};
 use mcpsync_adapters_core::unwrap_mcp_remote;
+use serde_json::Value;
 
 use super::stand_in::{self, Author};
-use super::{NAME, Snippet, SnippetOptions, command, complete_command, json, link, not_taken};
+use super::{
+    NAME, Snippet, SnippetOptions, command, complete_command, json, leftover, link, not_taken,
+};
 use crate::read::Content;
 use crate::read::entries::Found;
 use crate::{Error, Project};
@@ -106,7 +113,7 @@ impl Project<'_> {
                     // The manifest's error would blame sound TOML or YAML for not being JSON.
                     let is_toml_or_yaml = !looks_like_json && has_container(text);
                     if fits_client || is_toml_or_yaml {
-                        return Ok(from_client(reading.servers, reading.inputs));
+                        return Ok(from_client(reading.servers, reading.inputs)?);
                     }
                 }
                 // For broken JSON, the manifest's own error is the better one.
@@ -122,11 +129,43 @@ impl Project<'_> {
             let hint = "add a plain command with `mcpsync add NAME -- COMMAND`";
             return Err(Diagnostic::error(Code::USAGE, message).with_hint(hint).into());
         }
-        let (manifest, mut diagnostics) = as_manifest?;
+        let (mut manifest, mut diagnostics) = as_manifest?;
         // The manifest warns of these itself, once it has the server.
         diagnostics.retain(|it| it.code() != Code::LITERAL_PLACEHOLDER);
+        if !fits_manifest {
+            take_leftovers(text, &mut manifest.servers, &mut diagnostics)?;
+        }
         Ok(Pasted { servers: manifest.servers, inputs: manifest.inputs, diagnostics })
     }
+}
+
+/// Completes servers that were read by the manifest's rules, though `text` has other keys too.
+fn take_leftovers(
+    text: &str,
+    servers: &mut [Server],
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Result<(), Diagnostic> {
+    let Some(root) = json::parse(text) else { return Ok(()) };
+    let entries = root.get("mcpServers").or(root.get("servers")).unwrap_or(&root);
+    let mut completed = HashSet::new();
+    let mut left = Vec::new();
+    for server in servers {
+        let Some(entry @ Value::Object(members)) = entries.get(&server.name) else { continue };
+        let mut unread: Vec<_> = members.keys().cloned().collect();
+        unread.retain(|key| server_key_for(key) != Some(key));
+        let taken = leftover::take(server, entry, &unread)?;
+        if !taken.is_empty() {
+            unread.retain(|key| !taken.contains(key));
+            left.extend(not_taken(&server.name, &unread));
+            completed.insert(server.name.as_str());
+        }
+    }
+    // The reader's warnings would call the keys that were just taken ignored.
+    diagnostics.retain(|it| {
+        it.code() != Code::UNKNOWN_KEY || it.server().is_none_or(|name| !completed.contains(name))
+    });
+    diagnostics.extend(left);
+    Ok(())
 }
 
 fn pick(servers: Vec<Server>, name: &str) -> Result<Server, Diagnostic> {
@@ -165,19 +204,21 @@ fn count_understood(entries: &[Found]) -> usize {
 }
 
 /// The keys that only that client knows are left out, since the user may not have it.
-fn from_client(entries: Vec<Found>, inputs: Vec<Input>) -> Pasted {
+fn from_client(entries: Vec<Found>, inputs: Vec<Input>) -> Result<Pasted, Diagnostic> {
     let mut pasted = Pasted { inputs, ..Pasted::default() };
-    for Found { name, mut imported, .. } in entries {
+    for Found { name, entry, mut imported, .. } in entries {
         if let Some(mut server) = imported.server {
             for (_client, keys) in std::mem::take(&mut server.extra) {
                 imported.unread_keys.extend(keys.as_map().keys().cloned());
             }
+            let taken = leftover::take(&mut server, &entry, &imported.unread_keys)?;
+            imported.unread_keys.retain(|key| !taken.contains(key));
             pasted.servers.push(server);
         }
         pasted.diagnostics.extend(imported.diagnostics);
         pasted.diagnostics.extend(not_taken(&name, &imported.unread_keys));
     }
-    pasted
+    Ok(pasted)
 }
 
 /// Whether broken text was at least meant as a snippet, so that the parser's error is of use.
