@@ -142,7 +142,7 @@ fn it_lies_above_a_bare_mcp_json() {
     sandbox.write(".mcp.json", team);
     sandbox.write(PERSONAL, r#"{ "mcpServers": { "db": { "args": ["a"] } } }"#);
     sandbox.ok("add --local mine --target cursor -- mine");
-    sandbox.ok("sync");
+    sandbox.ok("sync --local");
     let servers = &sandbox.json(CURSOR)["mcpServers"];
     assert_eq!(servers["db"]["args"], json!(["a"]));
     assert_eq!(servers["mine"]["command"], "mine");

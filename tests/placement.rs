@@ -57,7 +57,7 @@ fn the_private_place_needs_consent_once_and_is_given_back_whole() {
     let before = "{\n  \"mcpServers\": { \"own\": { \"command\": \"own\" } }\n}\n";
     sandbox.write(USER_FILE, before);
     personal(&sandbox, &override_and_switch_off());
-    sandbox.run("sync").exits(0).says("mcpsync sync --local");
+    sandbox.run("sync").exits(1).says("mcpsync sync --local");
     assert_eq!(sandbox.read(USER_FILE), before);
 
     sandbox.ok("sync --local").lacks("warning");
@@ -92,13 +92,72 @@ fn undo_empties_the_private_place_after_the_client_wrote_its_file() {
 }
 
 #[test]
-fn an_ignored_file_takes_the_difference_and_a_tracked_one_gets_a_warning() {
+fn an_ignored_file_takes_the_difference_and_a_tracked_one_is_an_error() {
     needs!("git");
     let sandbox = repository(&["codex", "cursor"]);
     sandbox.write(".gitignore", ".cursor\n");
     personal(&sandbox, &override_and_switch_off());
-    sandbox.ok("sync").says("not-placed").says(".codex/config.toml");
+    sandbox.run("sync").exits(1).says("error[not-placed]").says(".codex/config.toml");
     assert_eq!(sandbox.files_with("mine"), [".cursor/mcp.json", PERSONAL]);
+}
+
+#[test]
+fn a_client_that_keeps_the_teams_version_fails_and_is_listed_so() {
+    needs!("git");
+    for patch in [
+        json!({ "enabled": false }),
+        json!({ "args": ["--read-only"] }),
+        json!({ "disabledTools": ["drop"] }),
+    ] {
+        let sandbox = committed(&["claude", "codex"]);
+        personal(&sandbox, &json!({ "mcpServers": { "db": patch } }));
+        sandbox.run("sync --local").exits(1).says("error[not-placed]: `db` in codex");
+        sandbox.run("sync --check").exits(1).says("has the team's version of 1 server");
+        sandbox.run("check --offline").exits(1).says("error[not-placed]: `db` in codex");
+        let servers = &sandbox.ok("list --json").json()["servers"];
+        assert_eq!(servers[0]["clients"]["codex"]["state"], "teams-version");
+        assert_ne!(servers[0]["clients"]["claude"]["state"], "teams-version");
+        assert_eq!(servers[1]["clients"]["codex"]["state"], "in-sync");
+        assert_clean(&sandbox);
+    }
+}
+
+#[test]
+fn a_personal_server_that_a_client_merely_lacks_is_left_out() {
+    needs!("git");
+    let sandbox = committed(&["codex"]);
+    sandbox.ok("add --local mine -- mine").says("warning[not-placed]");
+    assert_eq!(
+        sandbox.ok("list --json").json()["servers"][2]["clients"]["codex"]["state"],
+        "left-out"
+    );
+}
+
+#[test]
+fn making_room_as_the_hint_says_leaves_a_clone_in_step() {
+    needs!("git");
+    let sandbox = committed(&["codex", "cursor"]);
+    let refused = sandbox.run("disable --local db").exits(1);
+    for file in [".codex/config.toml", ".cursor/mcp.json"] {
+        let untrack = format!("rm --cached -f --ignore-unmatch :/{file}");
+        refused.says(&format!("the line /{file} to")).says(&untrack);
+        sandbox.git(&untrack);
+    }
+    sandbox.write(".gitignore", "/.codex/config.toml\n/.cursor/mcp.json\n");
+    sandbox.sync();
+    assert!(sandbox.read(".codex/config.toml").contains("enabled = false"));
+    sandbox.git("add -A");
+    sandbox.git(COMMIT);
+
+    let mut clone = Sandbox::new();
+    clone.root = sandbox.base.join("clone");
+    sandbox.git("clone -q . ../clone");
+    clone.ok("sync --check --strict").says("git ignores it");
+    clone.ok("sync --check --recursive");
+    clone.ok("sync --dry-run").says("would add");
+    clone.sync();
+    clone.manifest(&["codex", "cursor"], json!({ "db": { "command": "other" } }));
+    clone.run("sync --check").exits(1);
 }
 
 #[test]
@@ -164,10 +223,10 @@ fn list_shows_local_scope_and_check_says_what_hides_an_entry() {
     let mut hidden = Vec::new();
     for warning in found["diagnostics"].as_array().unwrap() {
         if warning["code"] == "hidden" {
-            hidden.push(json!([warning["client"], warning["server"]]));
+            hidden.push(json!([warning["client"], warning["server"], warning["severity"]]));
         }
     }
-    assert_eq!(hidden, [json!(["claude", "db"]), json!(["copilot", "web"])]);
+    assert_eq!(hidden, [json!(["claude", "db", "error"]), json!(["copilot", "web", "warning"])]);
 }
 
 /// Each file's lines in sorted order, since an entry that was taken out comes back at the end.
@@ -181,6 +240,19 @@ fn lines_of_files(sandbox: &Sandbox) -> BTreeMap<String, Vec<String>> {
         files.insert(name, lines);
     }
     files
+}
+
+/// Runs a sync that may fail only for a personal difference that has no place.
+#[track_caller]
+fn sync_as_far_as_there_is_room(sandbox: &Sandbox, line: &str) {
+    let run = sandbox.run(line);
+    assert_eq!(
+        run.stderr.matches("error[").count(),
+        run.stderr.matches("error[not-placed]").count(),
+        "{run}"
+    );
+    assert_eq!(run.code, i32::from(run.stderr.contains("error[")), "{run}");
+    run.lacks("would add").lacks("would update").lacks("would remove");
 }
 
 fn clients() -> impl Strategy<Value = Vec<&'static str>> {
@@ -221,7 +293,7 @@ proptest! {
         let servers = json!({ "db": { "command": "db", "cwd": "data" }, "new": { "command": "new" } });
         for sandbox in [&plain, &mine] {
             sandbox.write(".gitignore", ignored.join("\n"));
-            sandbox.ok("sync --local");
+            sync_as_far_as_there_is_room(sandbox, "sync --local");
         }
         prop_assert_eq!(shared_files(&plain), shared_files(&mine));
 
@@ -231,15 +303,15 @@ proptest! {
             if !names_targets {
                 sandbox.write("mcpsync.jsonc", json!({ "mcpServers": servers }).to_string());
             }
-            sandbox.ok("sync");
+            sync_as_far_as_there_is_room(sandbox, "sync");
         }
         prop_assert_eq!(shared_files(&plain), shared_files(&mine));
 
         mine.git("add -A");
         mine.git(COMMIT);
         personal(&mine, &second);
-        mine.ok("sync --local");
-        mine.ok("sync --check");
+        sync_as_far_as_there_is_room(&mine, "sync --local");
+        sync_as_far_as_there_is_room(&mine, "sync --check");
         assert_clean(&mine);
 
         std::fs::remove_file(mine.path(PERSONAL)).unwrap();

@@ -114,10 +114,11 @@ pub struct EntryReport {
     /// How the server is delivered; `None` if the source does not have it.
     pub rung: Option<Rung>,
     shown: Option<Box<Shown>>,
-    /// The entry would keep the client from starting at all.
+    /// The entry would keep the client from starting at all, or send a value to the wrong server.
     pub(crate) stops_client: bool,
     pub(crate) is_off: bool,
     pub(crate) stays_for_other_clients: bool,
+    pub(crate) clients_with_teams_version: Vec<&'static str>,
 }
 
 /// An entry's text before and after, with secrets masked, and why it is not native.
@@ -138,6 +139,7 @@ impl EntryReport {
             stops_client: false,
             is_off: false,
             stays_for_other_clients: false,
+            clients_with_teams_version: Vec::new(),
         }
     }
 
@@ -158,6 +160,12 @@ impl EntryReport {
     /// Whether a server was removed only from some clients, so that the manifest still has it.
     pub fn stays_for_other_clients(&self) -> bool {
         self.stays_for_other_clients
+    }
+
+    /// The ids of the file's clients that have the server as the team wrote it, since what the
+    /// personal layer says of it cannot reach them.
+    pub fn clients_with_teams_version(&self) -> &[&'static str] {
+        &self.clients_with_teams_version
     }
 
     /// The entry as it was, with secrets masked. Needs [`details`](crate::SyncOptions::details).

@@ -19,19 +19,31 @@ pub(super) enum EntryState {
     Conflict,
     /// A sync would change the entry.
     Drifted,
+    /// The entry is the team's, and what the personal layer says does not reach the client.
+    TeamsVersion,
     InSync,
     /// The entry is in sync, and starts the server through `sh` or `mcpsync run`.
     Launcher,
 }
 
 impl EntryState {
+    /// The state for all the clients of a file. It is that of the one which is worst off.
     pub(super) fn of(entry: &EntryReport) -> Self {
+        Self::new(entry, !entry.clients_with_teams_version().is_empty())
+    }
+
+    pub(super) fn in_client(entry: &EntryReport, id: &str) -> Self {
+        Self::new(entry, entry.clients_with_teams_version().contains(&id))
+    }
+
+    fn new(entry: &EntryReport, is_the_teams: bool) -> Self {
         match entry.action {
             Action::Foreign => Self::NotOurs,
             Action::LeftOut => Self::LeftOut,
             Action::Held => Self::HoldsSecret,
             Action::Conflict => Self::Conflict,
             action if action.is_change() => Self::Drifted,
+            _ if is_the_teams => Self::TeamsVersion,
             _ if entry.rung == Some(Rung::Native) => Self::InSync,
             _ => Self::Launcher,
         }
@@ -44,6 +56,7 @@ impl EntryState {
             Self::HoldsSecret => "holds secret",
             Self::Conflict => "conflict",
             Self::Drifted => "drifted",
+            Self::TeamsVersion => "team's version",
             Self::InSync => "in sync",
             Self::Launcher => "launcher",
         }
@@ -53,7 +66,7 @@ impl EntryState {
         match self {
             Self::NotOurs => DIM,
             Self::LeftOut | Self::HoldsSecret | Self::Drifted => YELLOW,
-            Self::Conflict => RED,
+            Self::Conflict | Self::TeamsVersion => RED,
             Self::InSync => GREEN,
             Self::Launcher => CYAN,
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mcp_model::{Code, Diagnostic};
+use mcp_model::{Code, Diagnostic, Severity};
 use mcpsync_adapters_core::Rung;
 use mcpsync_engine::{Project, Report, Source};
 use serde::{Serialize, Serializer};
@@ -116,7 +116,7 @@ pub(super) fn listing(project: &Project<'_>, args: &ViewArgs) -> Result<Listing,
             {
                 server.entries.push(ListedEntry {
                     client: client.id.clone(),
-                    state: EntryState::of(entry),
+                    state: EntryState::in_client(entry, &client.id),
                     delivery: entry.rung.map(Rung::as_str),
                     off: entry.is_off(),
                 });
@@ -130,6 +130,12 @@ pub(super) fn listing(project: &Project<'_>, args: &ViewArgs) -> Result<Listing,
         let is_general_error = diagnostic.is_error() && diagnostic.server().is_none();
         is_general_error || [Code::DISAGREEMENT, Code::NOT_PLACED].contains(&diagnostic.code())
     });
+    // As with a conflict, the list itself is complete, so only a sync fails for these.
+    for diagnostic in &mut report.diagnostics {
+        if diagnostic.code() == Code::NOT_PLACED {
+            *diagnostic = diagnostic.clone().with_severity(Severity::Warning);
+        }
+    }
     let status = Status::incomplete_if(report.has_errors());
     let user_servers = user_servers::that_apply(project, &report);
     Ok(Listing { clients, servers, user_servers, status, diagnostics: report.diagnostics })

@@ -65,7 +65,7 @@ pub(super) fn sync(
     // `--check` writes nothing at all, and a project with no lock has work to do.
     if args.check || !project.root().join("mcpsync.lock").exists() {
         return write::run(project, &args.write, args.check, output, |options| {
-            project.read_and_sync(Project::source, options)
+            super::sync::sync_or_check(project, args, options)
         });
     }
     project.remember(circumstances, |project| {

@@ -28,7 +28,7 @@ pub(super) fn run(
     for folder in &folders {
         let project = outer.at(&start.root().join(folder))?;
         let outcome = write::carry_out(&project, &args.write, args.check, output, |options| {
-            project.read_and_sync(Project::source, options)
+            super::sync::sync_or_check(&project, args, options)
         });
         let (status, has_drift, is_quiet) = match &outcome {
             Ok((report, status)) => {

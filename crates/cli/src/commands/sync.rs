@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use camino::Utf8PathBuf;
 use mcp_model::Code;
-use mcpsync_engine::{Error, Project, Source};
+use mcpsync_engine::{Error, Project, Report, Source, SyncOptions};
 
 use super::write;
 use crate::args::SyncArgs;
@@ -39,9 +39,22 @@ fn read(project: &Project<'_>, args: &SyncArgs) -> Result<Source, Error> {
     }
 }
 
+/// The engine's part of the command.
+pub(super) fn sync_or_check(
+    project: &Project<'_>,
+    args: &SyncArgs,
+    options: &SyncOptions<'_>,
+) -> Result<Report, Error> {
+    if args.check {
+        project.read_and_check(|project| read(project, args), options)
+    } else {
+        project.read_and_sync(|project| read(project, args), options)
+    }
+}
+
 fn sync(project: &Project<'_>, args: &SyncArgs, output: &mut Output) -> Result<Status, Failure> {
     write::run(project, &args.write, args.check, output, |options| {
-        project.read_and_sync(|project| read(project, args), options)
+        sync_or_check(project, args, options)
     })
 }
 

@@ -45,8 +45,8 @@ impl Output {
             }
         }
         for (file, path) in &rows {
-            let summary = summary(file, tense);
             for id in labels(file) {
+                let summary = summary(file, &id, tense);
                 let id = printable(&id);
                 let lead = format!(
                     "{BOLD}{id}{BOLD:#}{}{path}{}",
@@ -103,7 +103,7 @@ pub(crate) fn short_path(project: &Project<'_>, path: &str) -> String {
     if cfg!(windows) { shown.replace('\\', "/") } else { shown }
 }
 
-fn summary(file: &FileReport, tense: Tense) -> String {
+fn summary(file: &FileReport, client: &str, tense: Tense) -> String {
     let verbs = [
         (Action::Added, "added", "would add", GREEN),
         (Action::Updated, "updated", "would update", GREEN),
@@ -124,6 +124,12 @@ fn summary(file: &FileReport, tense: Tense) -> String {
             }
             count => parts.push(format!("{style}{verb}{style:#} {count} servers")),
         }
+    }
+    let is_the_teams = |entry: &&EntryReport| entry.clients_with_teams_version().contains(&client);
+    let count = file.entries.iter().filter(is_the_teams).count();
+    if count > 0 {
+        let noun = if count == 1 { "server" } else { "servers" };
+        parts.push(format!("{RED}has the team's version{RED:#} of {count} {noun}"));
     }
     match file.status {
         FileStatus::Failed => format!("{RED}failed{RED:#}"),

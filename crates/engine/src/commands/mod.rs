@@ -3,6 +3,7 @@
 mod add;
 mod choose;
 mod diagnose;
+mod drift;
 mod edit;
 pub(crate) mod manifest_file;
 mod remove;

@@ -1,6 +1,7 @@
 //! What one client would lack if its project file held only what the team's source says.
 
-use mcp_model::{Code, Diagnostic, Server};
+use foldhash::HashSet;
+use mcp_model::{Code, Diagnostic, Server, Severity, shell_word};
 use mcpsync_adapters_core::{Rung, TargetAdapter};
 use serde_json::Value;
 
@@ -19,11 +20,19 @@ pub(super) struct Difference<'a> {
     pub(super) servers: Vec<Server>,
     /// The names of the servers that the client has an entry for, but must not start.
     pub(super) off: Vec<String>,
+    /// Whether the team's source writes that file for the client.
+    is_the_teams: bool,
 }
 
 impl<'a> Difference<'a> {
     pub(super) fn none(client: &'a dyn TargetAdapter) -> Self {
-        Self { client, file: String::new(), servers: Vec::new(), off: Vec::new() }
+        Self {
+            client,
+            file: String::new(),
+            servers: Vec::new(),
+            off: Vec::new(),
+            is_the_teams: false,
+        }
     }
 
     /// `team_readers` are the clients that the team writes `target` for, if it does.
@@ -36,7 +45,8 @@ impl<'a> Difference<'a> {
     ) -> Self {
         let (id, key) = (client.profile().id(), &target.key);
         let teams_entry = |name| entry(team, team.source.server(name).ok()?, key, team_readers?);
-        let mut difference = Self { file: key.clone(), ..Self::none(client) };
+        let mut difference =
+            Self { file: key.clone(), is_the_teams: team_readers.is_some(), ..Self::none(client) };
         for server in &job.source.manifest.servers {
             let present = teams_entry(&server.name);
             let teams = team.source.server(&server.name);
@@ -80,25 +90,64 @@ impl<'a> Difference<'a> {
     }
 
     /// Reports that the client has no place for this difference.
-    pub(super) fn report_no_room(&self, report: &mut Report) {
-        let file = &self.file;
+    pub(super) fn report_no_room(&self, job: Job<'_>, report: &mut Report) {
+        let (project, file) = (job.project, &self.file);
+        let path = project.root.join(file);
+        if path == job.source.path {
+            let reason = format!("the client reads {file}, which is the team's source");
+            let hint = "run `mcpsync init`, so that this file can be written too";
+            return self.report_unplaced(job, report, &reason, hint);
+        }
         let reason = format!("git tracks {file} or would, and the client has no private place");
+        // The user may stand in any folder of the project, and `:/` starts at the repository's root.
+        let inside = path.strip_prefix(project.repository()).unwrap_or(&path);
+        let inside = inside.iter().collect::<Vec<_>>().join("/");
+        // Only a rule that is committed tells a clone that the file is not missing.
         let hint = format!(
-            "have git ignore {file} and stop tracking it, or move the server to the team's manifest or to `--user`"
+            "add the line /{inside} to the repository's .gitignore, then run `git rm --cached -f --ignore-unmatch {}` and `mcpsync sync`",
+            shell_word(&format!(":/{inside}"))
         );
-        self.report_unplaced(report, &reason, &hint);
+        self.report_unplaced(job, report, &reason, &hint);
     }
 
-    pub(super) fn report_unplaced(&self, report: &mut Report, reason: &str, hint: &str) {
+    /// A server that the client goes on having as the team wrote it is an error. One that it merely
+    /// lacks is left out, with a warning.
+    pub(super) fn report_unplaced(
+        &self,
+        job: Job<'_>,
+        report: &mut Report,
+        reason: &str,
+        hint: &str,
+    ) {
         let id = self.client.profile().id();
         let mut names: Vec<_> = self.servers.iter().map(|server| &server.name).collect();
         names.extend(&self.off);
         names.sort();
         names.dedup();
+        let mut as_the_teams = HashSet::default();
+        let mut warnings = Vec::new();
         for name in names {
-            let message = format!("what {PERSONAL} says does not reach it, since {reason}");
+            let teams = job.source.without_personal_layer().server(name).ok();
+            let teams = teams.filter(|_| self.is_the_teams);
+            let is_on = job.source.server(name).is_ok_and(|server| server.enabled);
+            if !is_on && teams.is_some_and(|teams| !teams.enabled) {
+                continue;
+            }
+            let message = if teams.is_some() {
+                as_the_teams.insert(name.as_str());
+                format!("it keeps the team's version, and not that of {PERSONAL}, since {reason}")
+            } else {
+                format!("what {PERSONAL} says does not reach it, since {reason}")
+            };
             let warning = Diagnostic::warning(Code::NOT_PLACED, message).with_hint(hint);
-            report.diagnostics.push(warning.with_server(name).with_client(id));
+            warnings.push(warning.with_server(name).with_client(id));
+        }
+        // `allow` accepts only warnings, so it is asked before any of these becomes an error.
+        job.source.manifest.drop_allowed(&mut warnings);
+        for warning in warnings {
+            let is_error = warning.server().is_some_and(|name| as_the_teams.contains(name));
+            let severity = if is_error { Severity::Error } else { Severity::Warning };
+            report.diagnostics.push(warning.with_severity(severity));
         }
         if !self.servers.is_empty() && report.files.iter().all(|file| file.path != self.file) {
             let (path, clients) = (self.file.clone(), vec![id.to_owned()]);
@@ -106,8 +155,15 @@ impl<'a> Difference<'a> {
             report.files.push(FileReport { path, clients, status, entries: Vec::new() });
         }
         for file in report.files.iter_mut().filter(|file| file.path == self.file) {
+            let mut listed = HashSet::default();
+            for entry in &mut file.entries {
+                if as_the_teams.contains(entry.name.as_str()) {
+                    entry.clients_with_teams_version.push(id);
+                }
+                listed.insert(entry.name.clone());
+            }
             for server in &self.servers {
-                if file.entries.iter().all(|entry| entry.name != server.name) {
+                if !listed.contains(&server.name) {
                     file.entries.push(left_out(&server.name, reason));
                 }
             }

@@ -43,7 +43,7 @@ pub(super) fn add_private_places<'a>(
     }
     for difference in &left_over {
         let Some(place) = job.project.private_place(difference.client) else {
-            difference.report_no_room(&mut plan.report);
+            difference.report_no_room(job, &mut plan.report);
             continue;
         };
         if let Err(error) = add_place(job, &place, difference, plan) {
@@ -78,7 +78,7 @@ fn add_place(
         if !job.project.edits_personal_layer {
             let reason = "the client starts what is in its private place without asking";
             let hint = format!("read {PERSONAL}, then allow it once with `mcpsync sync --local`");
-            difference.report_unplaced(&mut plan.report, reason, &hint);
+            difference.report_unplaced(job, &mut plan.report, reason, &hint);
             return Ok(());
         }
         let consent = FileRecord::new(FileFacts::default(), vec![name_record("--local")]);

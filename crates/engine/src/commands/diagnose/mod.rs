@@ -46,11 +46,14 @@ impl Project<'_> {
             .iter()
             .map(|server| (server.name.as_str(), index.without_prompts(server)))
             .collect();
+        let mut switched_on = source.manifest.servers.iter().filter(|server| server.enabled);
+        let asks_for_all = switched_on.all(|server| asked.contains_key(server.name.as_str()));
         let is_relevant = |found: &Diagnostic| {
+            let is_asked_for =
+                found.server().is_none_or(|name| asked.contains_key(name) || !known.contains(name));
+            // A server that the person switched off may still be started by a client.
             found.severity() > Severity::Note
-                && found
-                    .server()
-                    .is_none_or(|name| asked.contains_key(name) || !known.contains(name))
+                && (is_asked_for || (asks_for_all && found.code() == Code::NOT_PLACED))
         };
         let mut stopped = HashSet::new();
         for file in &report.files {
@@ -59,7 +62,8 @@ impl Project<'_> {
             }
         }
         let launchers = launchers::Launchers::find(self, environment);
-        // What a sync could not do is a warning here, unless it keeps a client from starting.
+        // What a sync could not do is a warning here, unless a client breaks or starts the
+        // wrong server for it.
         let soften = |found: Diagnostic| {
             let stops_client =
                 found.client().zip(found.server()).is_some_and(|pair| stopped.contains(&pair));
@@ -69,7 +73,7 @@ impl Project<'_> {
             {
                 return found.with_severity(Severity::Error);
             }
-            if stops_client || found.code() == Code::POLICY {
+            if stops_client || [Code::POLICY, Code::NOT_PLACED].contains(&found.code()) {
                 found
             } else {
                 found.with_severity(Severity::Warning)
@@ -88,6 +92,7 @@ impl Project<'_> {
         }
         let mut check = FileCheck {
             project: self,
+            source,
             asked: &asked,
             launchers,
             environment,
@@ -145,6 +150,7 @@ impl Project<'_> {
 /// Looks at each client's file for what would keep a server from working there.
 struct FileCheck<'c> {
     project: &'c Project<'c>,
+    source: &'c Source,
     /// The servers to look at, by name, with variables in place of their prompts.
     asked: &'c HashMap<&'c str, Server>,
     environment: &'c dyn Fn(&str) -> Option<String>,
@@ -187,7 +193,7 @@ impl FileCheck<'_> {
                 });
                 let names: Vec<_> = used.iter().map(|(server, _)| server.name.as_str()).collect();
                 self.warnings.extend(self.project.warn_if_untrusted(adapter));
-                self.warnings.extend(self.project.warn_of_hidden(adapter, &names));
+                self.warnings.extend(self.project.find_hidden(self.source, adapter, &names));
             }
             for (server, rung) in &used {
                 let mut faults =
