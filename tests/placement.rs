@@ -161,6 +161,41 @@ fn making_room_as_the_hint_says_leaves_a_clone_in_step() {
 }
 
 #[test]
+fn a_server_that_the_person_switched_off_in_the_client_stays_off() {
+    needs!("git");
+    let sandbox = committed(&["claude"]);
+    let projects = json!({ sandbox.root.to_str().unwrap(): { "disabledMcpServers": ["db"] } });
+    sandbox.write(USER_FILE, json!({ "projects": projects }).to_string());
+    sandbox.ok("disable --local db web");
+    sandbox.sync();
+    assert_eq!(local_scope(&sandbox)["disabledMcpServers"], json!(["db", "web"]));
+    sandbox.ok("enable --local db web");
+    assert_eq!(local_scope(&sandbox)["disabledMcpServers"], json!(["db"]));
+}
+
+#[test]
+fn a_server_that_is_disabled_while_it_is_off_anyway_stays_off() {
+    needs!("git");
+    let servers = |a_is_on: bool| {
+        json!({
+            "a": { "command": "a", "enabled": a_is_on },
+            "b": { "command": "b", "groups": ["x"] },
+            "c": { "command": "c", "groups": ["w"] },
+        })
+    };
+    let sandbox = Sandbox::with(&["cursor"], servers(false));
+    sandbox.git("init -q");
+    sandbox.write(".gitignore", ".cursor\n");
+    for line in ["use w", "disable --local a b", "use --all"] {
+        sandbox.ok(line);
+    }
+    sandbox.manifest(&["cursor"], servers(true));
+    sandbox.sync();
+    let entries = sandbox.json(".cursor/mcp.json");
+    assert_eq!(entries["mcpServers"].as_object().unwrap().keys().collect::<Vec<_>>(), ["c"]);
+}
+
+#[test]
 fn a_worktrees_subfolder_is_excluded_and_uses_the_main_trees_private_place() {
     needs!("git");
     let sandbox = committed(&["claude"]);

@@ -57,6 +57,7 @@ impl Project<'_> {
             let own = file.servers()?;
             let mut seen = HashSet::new();
             let mut entries = Vec::new();
+            let mut off_for_now = HashSet::new();
             for name in names.iter().filter(|name| seen.insert(*name)) {
                 self.refuse_unknown_server(file, &before, verb, name)?;
                 if enabled && before.manifest.leaves_out(before.server(name)?) {
@@ -69,8 +70,16 @@ impl Project<'_> {
                         .with_hint(hint)
                         .into());
                 }
-                if before.server(name)?.enabled != enabled {
-                    entries.push((name.clone(), without_switch(own.get(name))));
+                let (server, own_entry) = (before.server(name)?, own.get(name));
+                // The groups in use and the team's manifest may change, and must not switch it on then.
+                let is_off_for_now = !server.enabled
+                    && (self.edits_personal_layer || before.manifest.leaves_out(server))
+                    && !own_entry.as_ref().is_some_and(is_switched_off);
+                if !enabled && is_off_for_now {
+                    off_for_now.insert(name.clone());
+                }
+                if server.enabled != enabled || is_off_for_now {
+                    entries.push((name.clone(), without_switch(own_entry)));
                 }
             }
 
@@ -79,7 +88,7 @@ impl Project<'_> {
             draft.set_servers(entries.clone())?;
             let without_switches = draft.source_up_to_here(self)?;
             for (name, entry) in &mut entries {
-                if without_switches.server(name)?.enabled != enabled {
+                if off_for_now.contains(name) || without_switches.server(name)?.enabled != enabled {
                     entry.get_or_insert_with(|| Map::new().into())["enabled"] = enabled.into();
                 }
             }
@@ -98,6 +107,10 @@ impl Project<'_> {
             Ok(())
         })
     }
+}
+
+fn is_switched_off(entry: &Value) -> bool {
+    entry["enabled"] == false || entry["disabled"] == true
 }
 
 /// The entry without `enabled` and `disabled`; `None` if nothing is left of it.

@@ -141,7 +141,12 @@ fn plan_off_list(
             plan.entries.push(EntryReport::new(name, Action::Removed));
         }
     }
+    let mut records = Vec::new();
     for (server, name) in servers.iter().zip(&wanted) {
+        // A name that the person put there is theirs, and must outlast our reason for it.
+        if !old_list.contains(name) || !old_record.find(Kind::Server, name).is_empty() {
+            records.push(name_record(name));
+        }
         let mut entry = left_out(server, &format!("{PERSONAL} switches it off"));
         if !list.contains(name) {
             list.push(name.clone());
@@ -176,7 +181,6 @@ fn plan_off_list(
         }
         facts.scaffold = scaffold.to_string();
     }
-    let records = wanted.iter().map(|name| name_record(name)).collect();
     plan.records.machine = FileRecord::new(facts, records);
     Ok(plan)
 }
