@@ -77,7 +77,7 @@ impl Overwritten {
         // Lifting gives each secret the name that `init` gave it.
         let mut lifted = Vec::new();
         if let Some(mut server) = server {
-            secret::lift(&mut server, &mut lifted);
+            secret::Lifter::new(&mut lifted).lift_with_doubts(&mut server, &|_| true);
         }
         let mut found: Vec<_> = lifted
             .iter()

@@ -62,7 +62,9 @@ pub struct Lifter<'a> {
 }
 
 /// What lifting has done to one server so far.
-struct Progress {
+struct Progress<'p> {
+    /// Whether a doubtful value counts as a secret.
+    is_secret: &'p dyn Fn(&str) -> bool,
     given: Given,
     /// The variables that its shell script refers to, with repeats.
     for_shell: Vec<String>,
@@ -86,6 +88,15 @@ impl<'a> Lifter<'a> {
 
     /// Replaces each secret in `server` with a variable, and returns those variables' names.
     pub fn lift(&mut self, server: &mut Server) -> Vec<String> {
+        self.lift_with_doubts(server, &|_| false)
+    }
+
+    /// Like [`lift`](Self::lift), but also replaces each doubtful value that `is_secret` accepts.
+    pub fn lift_with_doubts(
+        &mut self,
+        server: &mut Server,
+        is_secret: &dyn Fn(&str) -> bool,
+    ) -> Vec<String> {
         let places = places(server);
         let mut reserved = HashSet::new();
         if let Endpoint::Stdio(stdio) = &server.endpoint
@@ -94,8 +105,11 @@ impl<'a> Lifter<'a> {
             // The script's variables join `env`, where they must not replace anything.
             reserved.extend(stdio.env.iter().map(|(key, _)| key.clone()));
         }
-        let mut progress =
-            Progress { given: Given::new(&server.name, reserved), for_shell: Vec::new() };
+        let mut progress = Progress {
+            is_secret,
+            given: Given::new(&server.name, reserved),
+            for_shell: Vec::new(),
+        };
         let mut places = places.iter();
         server.for_each_template_mut(|field, key, template| {
             let key = Some(key).filter(|key| field == Field::Env && is_variable_name(key));
@@ -130,11 +144,11 @@ impl<'a> Lifter<'a> {
         template: &mut Template,
         place: &Place,
         key: Option<&str>,
-        progress: &mut Progress,
+        progress: &mut Progress<'_>,
     ) {
         let text = flatten(template);
         let mut secrets = place.search(&text);
-        secrets.retain(|secret| !secret.found.is_doubtful);
+        secrets.retain(|secret| !secret.found.is_doubtful || (progress.is_secret)(&secret.value));
         if secrets.is_empty() && template.as_literal().is_some() {
             return;
         }
@@ -181,7 +195,7 @@ impl<'a> Lifter<'a> {
         secret: Pasted,
         place: &Place,
         key: Option<&str>,
-        progress: &mut Progress,
+        progress: &mut Progress<'_>,
     ) -> Part {
         let given = &mut progress.given;
         let label = key.or(secret.found.label.as_deref()).unwrap_or(&place.name);
