@@ -14,8 +14,8 @@ pub use adapter::{Context, Imported, Rendered, Rung, TargetAdapter};
 pub use host::{Host, Location, Os, Scope};
 pub use import::unwrap_mcp_remote;
 pub use profile::{
-    Address, AlsoReads, Approval, ApprovalModes, Environment, Evidence, Leniency, Profile, Switch,
-    Timeout, Trap,
+    Address, AlsoReads, Approval, ApprovalModes, Environment, Evidence, Leniency, Profile,
+    RuleKind, Switch, Timeout, ToolRules, Trap,
 };
 pub use render::Refusal;
 pub use tool_limits::{OfferedTool, SchemaFault};

@@ -1,8 +1,18 @@
 use mcp_env_translate::Dialect;
 use mcp_model::Field;
 use mcpsync_adapters_core::{
-    Address, Environment, Leniency, Os, Profile, SchemaFault, Timeout, Trap,
+    Address, Environment, Leniency, Os, Profile, RuleKind, SchemaFault, Timeout, ToolRules, Trap,
 };
+
+const SETTINGS: &str = ".claude/settings.json";
+const OWN_SETTINGS: &str = ".claude/settings.local.json";
+const TOOL_NAME: &str = "mcp__SERVER__TOOL";
+const TOOL_RULES: &[ToolRules] = &[
+    ToolRules::new(RuleKind::Hides, &["permissions", "deny"], TOOL_NAME).in_file(SETTINGS),
+    ToolRules::new(RuleKind::Limits, &["permissions", "ask"], TOOL_NAME).in_file(SETTINGS),
+    ToolRules::new(RuleKind::Limits, &["permissions", "deny"], TOOL_NAME).in_file(OWN_SETTINGS),
+    ToolRules::new(RuleKind::Limits, &["permissions", "ask"], TOOL_NAME).in_file(OWN_SETTINGS),
+];
 
 /// Claude Code.
 pub static CLAUDE: Profile = Profile::json("claude", "Claude Code", &["mcpServers"])
@@ -43,6 +53,7 @@ pub static CLAUDE: Profile = Profile::json("claude", "Claude Code", &["mcpServer
         "NPM_TOKEN",
     ])
     .reserved_names(&["workspace"])
+    .tool_rules(TOOL_RULES)
     .off_lists(&[
         (".claude/settings.json", &["disabledMcpjsonServers"]),
         (".claude/settings.local.json", &["disabledMcpjsonServers"]),

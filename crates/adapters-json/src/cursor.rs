@@ -1,5 +1,9 @@
 use mcp_env_translate::Dialect;
-use mcpsync_adapters_core::{Address, Environment, Evidence, Profile, Trap};
+use mcpsync_adapters_core::{Address, Environment, Evidence, Profile, RuleKind, ToolRules, Trap};
+
+const TOOL_RULES: &[ToolRules] =
+    &[ToolRules::new(RuleKind::Limits, &["permissions", "deny"], "Mcp(SERVER:TOOL)")
+        .in_file("cli.json")];
 
 /// Cursor, and its CLI.
 pub static CURSOR: Profile = Profile::json("cursor", "Cursor", &["mcpServers"])
@@ -11,6 +15,7 @@ pub static CURSOR: Profile = Profile::json("cursor", "Cursor", &["mcpServers"])
     .trust_step("switch the project's servers on in its MCP settings")
     .stdio_tag(("type", "stdio"))
     .env_file_key("envFile")
+    .tool_rules(TOOL_RULES)
     .http(Address::URL)
     .sse(Address::URL)
     .dialect(Dialect::CURSOR)

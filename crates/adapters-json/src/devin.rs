@@ -1,5 +1,9 @@
 use mcp_env_translate::Dialect;
-use mcpsync_adapters_core::{Address, Evidence, Profile};
+use mcpsync_adapters_core::{Address, Evidence, Profile, RuleKind, ToolRules};
+
+const TOOL_RULES: &[ToolRules] =
+    &[ToolRules::new(RuleKind::Limits, &["permissions", "deny"], "mcp__SERVER__TOOL")
+        .in_file("config.json")];
 
 /// Devin. Its placeholders are documented for OAuth fields only.
 pub static DEVIN: Profile = Profile::json("devin", "Devin", &["mcpServers"])
@@ -9,6 +13,7 @@ pub static DEVIN: Profile = Profile::json("devin", "Devin", &["mcpServers"])
         "unix:{home}/.config/devin/mcp_config.json",
         "windows:{app}/devin/mcp_config.json",
     ])
+    .tool_rules(TOOL_RULES)
     .http(Address::URL)
     .sse(Address::URL.tagged("transport", "sse"))
     .dialect(Dialect::UNKNOWN.with_own_forms(&["file:"]))

@@ -1,8 +1,15 @@
 use mcp_env_translate::Dialect;
 use mcp_model::Field;
 use mcpsync_adapters_core::{
-    Address, Approval, Environment, Leniency, Profile, SchemaFault, Timeout, Trap,
+    Address, Approval, Environment, Leniency, Profile, RuleKind, SchemaFault, Timeout, ToolRules,
+    Trap,
 };
+
+const TOOL_RULES: &[ToolRules] = &[
+    ToolRules::only_servers(&["mcp", "allowed"]),
+    ToolRules::new(RuleKind::Hides, &["tools", "exclude"], "mcp_SERVER_TOOL"),
+    ToolRules::new(RuleKind::Hides, &["tools", "exclude"], "SERVER__TOOL"),
+];
 
 const TIMEOUT: Timeout = Timeout::millis("timeout").by_default(600);
 
@@ -59,6 +66,7 @@ pub static GEMINI: Profile = Profile::json("gemini", "Gemini CLI", &["mcpServers
         "_JAVA_OPTIONS",
     ])
     .tool_prefix_chars(("_-.", '_'))
+    .tool_rules(TOOL_RULES)
     .off_lists(&[("", &["mcp", "excluded"])])
     .enabled_tools_key("includeTools")
     .disabled_tools_key("excludeTools")

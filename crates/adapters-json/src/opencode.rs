@@ -1,6 +1,15 @@
 use mcp_env_translate::Dialect;
-use mcpsync_adapters_core::{Address, Environment, Leniency, Profile, Switch, Timeout, Trap};
+use mcpsync_adapters_core::{
+    Address, Environment, Leniency, Profile, RuleKind, Switch, Timeout, ToolRules, Trap,
+};
 use mcpsync_config_edit::{Layout, Syntax};
+
+const TOOL_RULES: &[ToolRules] = &[
+    ToolRules::new(RuleKind::Hides, &["tools"], "SERVER_TOOL"),
+    ToolRules::new(RuleKind::Hides, &["permission"], "SERVER_TOOL"),
+    ToolRules::new(RuleKind::Limits, &["agent", "*", "tools"], "SERVER_TOOL"),
+    ToolRules::new(RuleKind::Limits, &["agent", "*", "permission"], "SERVER_TOOL"),
+];
 
 pub(crate) const NESTED: Layout<'static> = Layout::map(Syntax::Json, &["mcp", "servers"]);
 
@@ -16,6 +25,7 @@ pub(crate) const FORMAT: Profile = Profile::json("opencode", "OpenCode", &["mcp"
     .environment(Environment::Inherited)
     .reserved_names(&["servers"])
     .tool_prefix_chars(("_-", '_'))
+    .tool_rules(TOOL_RULES)
     .switch(Switch::Enabled)
     .startup_timeout(Timeout::millis("timeout"))
     .tool_timeout(Timeout::millis("timeout"))

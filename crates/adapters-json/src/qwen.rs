@@ -1,7 +1,15 @@
 use mcp_env_translate::Dialect;
 use mcpsync_adapters_core::{
-    Address, AlsoReads, Approval, Environment, Leniency, Profile, Timeout, Trap,
+    Address, AlsoReads, Approval, Environment, Leniency, Profile, RuleKind, Timeout, ToolRules,
+    Trap,
 };
+
+const TOOL_RULES: &[ToolRules] = &[
+    ToolRules::only_servers(&["mcp", "allowed"]),
+    ToolRules::new(RuleKind::Hides, &["tools", "exclude"], "mcp__SERVER__TOOL"),
+    ToolRules::new(RuleKind::Hides, &["permissions", "deny"], "mcp__SERVER__TOOL"),
+    ToolRules::new(RuleKind::Limits, &["permissions", "ask"], "mcp__SERVER__TOOL"),
+];
 
 /// Qwen Code.
 pub static QWEN: Profile = Profile::json("qwen", "Qwen Code", &["mcpServers"])
@@ -20,6 +28,7 @@ pub static QWEN: Profile = Profile::json("qwen", "Qwen Code", &["mcpServers"])
     .environment(Environment::Inherited)
     // It keeps these names for its hooks, and leaves a reference to one as text.
     .reserved_variables(&["SESSION_ID", "session_id", "QWEN_CODE_SESSION_ID"])
+    .tool_rules(TOOL_RULES)
     .off_lists(&[("", &["mcp", "excluded"])])
     .enabled_tools_key("includeTools")
     .disabled_tools_key("excludeTools")

@@ -1,5 +1,16 @@
 use mcp_env_translate::Dialect;
-use mcpsync_adapters_core::{Address, Environment, Leniency, Profile, Switch, Timeout, Trap};
+use mcpsync_adapters_core::{
+    Address, Environment, Leniency, Profile, RuleKind, Switch, Timeout, ToolRules, Trap,
+};
+
+const TOOL_RULES: &[ToolRules] = &[
+    ToolRules::new(
+        RuleKind::Limits,
+        &["agent", "profiles", "*", "context_servers", "SERVER", "tools"],
+        "TOOL",
+    ),
+    ToolRules::new(RuleKind::Limits, &["agent", "tool_permissions", "tools"], "mcp:SERVER:TOOL"),
+];
 
 /// Zed.
 pub static ZED: Profile = Profile::json("zed", "Zed", &["context_servers"])
@@ -13,6 +24,7 @@ pub static ZED: Profile = Profile::json("zed", "Zed", &["context_servers"])
     .accepts(&[Leniency::Comments, Leniency::TrailingCommas])
     .trust_step("trust the worktree when asked")
     .command_object_key("path")
+    .tool_rules(TOOL_RULES)
     .http(Address::URL)
     .dialect(Dialect::LITERAL)
     .environment(Environment::Inherited)

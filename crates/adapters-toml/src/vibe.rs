@@ -1,6 +1,11 @@
 use mcp_env_translate::Dialect;
-use mcpsync_adapters_core::{Address, Environment, Profile, Switch, Timeout, Trap};
+use mcpsync_adapters_core::{
+    Address, Environment, Profile, RuleKind, Switch, Timeout, ToolRules, Trap,
+};
 use mcpsync_config_edit::{Layout, Syntax};
+
+const TOOL_RULES: &[ToolRules] =
+    &[ToolRules::new(RuleKind::Hides, &["disabled_tools"], "SERVER_TOOL")];
 
 /// Mistral Vibe.
 pub static VIBE: Profile = Profile::new(
@@ -24,6 +29,7 @@ pub static VIBE: Profile = Profile::new(
 .header_format_keys(("api_key_header", "api_key_format"))
 .dialect(Dialect::LITERAL)
 .environment(Environment::Withheld)
+.tool_rules(TOOL_RULES)
 .switch(Switch::Disabled)
 .disabled_tools_key("disabled_tools")
 .startup_timeout(Timeout::seconds("startup_timeout_sec"))

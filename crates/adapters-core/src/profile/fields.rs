@@ -130,6 +130,8 @@ facts! {
         /// Lists of the servers that are switched off: a JSON file, from the folder of the client's
         /// own (`""` for that file itself), and the keys that lead to the list.
         off_lists: &'static [(&'static str, Names)] = &[];
+        /// The places outside its entries in which it has rules about servers and their tools.
+        tool_rules: &'static [super::ToolRules] = &[];
         /// On each system, an administrator's file of servers. If it exists, no others are loaded.
         managed_files: &'static [(Os, &'static str)] = &[];
         /// Other clients' files that it loads too, beyond the one in `also_reads`.

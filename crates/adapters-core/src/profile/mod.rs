@@ -3,6 +3,7 @@
 mod fields;
 mod legacy;
 mod own;
+mod tool_rules;
 mod vocabulary;
 
 use std::borrow::Cow;
@@ -12,6 +13,7 @@ use mcp_model::{Field, Transport};
 use mcpsync_config_edit::{Layout, Syntax};
 
 pub use fields::Profile;
+pub use tool_rules::{RuleKind, ToolRules};
 pub use vocabulary::{
     Address, AlsoReads, Approval, ApprovalModes, Environment, Evidence, Leniency, Switch, Timeout,
     Trap,
