@@ -209,7 +209,7 @@ pub struct Imported {
     pub unread_keys: Vec<String>,
     /// Whatever may not have been read as its author meant.
     pub diagnostics: Vec<Diagnostic>,
-    /// Whether the client is known to refuse the entry as it stands. A warning then says why, and
-    /// `server` is what its author meant.
+    /// Whether the client is known to refuse the entry, or to withhold a variable that its program
+    /// reads. A warning then says so, and `server` is what its author meant.
     pub is_rejected: bool,
 }

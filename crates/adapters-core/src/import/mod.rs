@@ -45,7 +45,12 @@ pub(crate) fn import(profile: &Profile, name: &str, entry: &Value) -> Imported {
         let mut server = Server::new(name, endpoint);
         reader.options(&mut server);
         launcher::restore_server(&mut server);
+        let named = rejection::named_variables(&server);
         reader.look_into_command(&mut server);
+        if let Some(warning) = rejection::withheld_variables(profile, &server, &named) {
+            imported.is_rejected = true;
+            reader.diagnostics.push(warning);
+        }
         let (guarded, rest): (Entry, Entry) =
             reader.entry.into_iter().partition(|(key, _)| profile.guards(key));
         let (extra, mut unread_keys) = Passthrough::new(rest);

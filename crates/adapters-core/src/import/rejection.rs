@@ -1,10 +1,16 @@
-//! Tells whether a client refuses to load an entry, however clear its meaning is.
+//! Tells whether an entry cannot work in its client, however clear its meaning is.
 
-use mcp_model::{Code, Diagnostic};
+use std::collections::HashSet;
+
+use mcp_model::{Code, Diagnostic, Server, secret};
 use serde_json::Value;
 
 use crate::keypath::Entry;
-use crate::{Profile, Trap};
+use crate::{Environment, Profile, Trap};
+
+/// The variables that reach a server even in a client that withholds the rest.
+const BASIC_VARIABLES: [&str; 10] =
+    ["HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"];
 
 /// The warning for an entry that the client is known to refuse.
 pub(super) fn warning(profile: &Profile, entry: &Entry) -> Option<Diagnostic> {
@@ -57,4 +63,34 @@ fn problem_with_values(profile: &Profile, entry: &Entry) -> Option<(String, Stri
         _ => false,
     })?;
     Some((format!("`{key}` holds a value that is not text"), "that value needs quotes".into()))
+}
+
+/// The variables that the client itself fills or passes on for `server`.
+pub(super) fn named_variables(server: &Server) -> HashSet<String> {
+    server.variables().into_iter().map(str::to_owned).collect()
+}
+
+/// The warning for a program that reads variables, such as mcp-remote or `docker run -e`, in a
+/// client that passes on only those which are `named`.
+pub(super) fn withheld_variables(
+    profile: &Profile,
+    server: &Server,
+    named: &HashSet<String>,
+) -> Option<Diagnostic> {
+    let is_withheld = |name: &str| match profile.environment {
+        Environment::Listed(_) | Environment::Withheld => !BASIC_VARIABLES.contains(&name),
+        Environment::Referenced => secret::is_secret_name(name),
+        _ => false,
+    };
+    let mut withheld = server.variables();
+    withheld.retain(|name| !named.contains(*name) && is_withheld(name));
+    if withheld.is_empty() {
+        return None;
+    }
+    let message = format!(
+        "its program reads {}, which {} does not pass on to this entry",
+        withheld.join(", "),
+        profile.name
+    );
+    Some(Diagnostic::warning(Code::REJECTED_ENTRY, message))
 }

@@ -113,7 +113,9 @@ impl Reader<'_> {
     /// may well expand the form, and the entry's author plainly meant that.
     fn guess_placeholders(&mut self, field: Field, text: &str) -> Option<Template> {
         let dialect = self.profile.dialect_of(field, Scope::User);
-        let keeps_unknown_forms = dialect.read("${an.unknown.form}").1.is_empty();
+        // VS Code's own forms are all listed, and it was seen to pass any other on as text.
+        let keeps_unknown_forms =
+            dialect == Dialect::VSCODE || dialect.read("${an.unknown.form}").1.is_empty();
         let is_measured = self.profile.known_from == Evidence::Run && keeps_unknown_forms;
         let (template, problems) = Template::parse_with_lints(text);
         // To a client, `${only:…}` is text like any other.
