@@ -102,12 +102,12 @@ fn a_change_that_cannot_be_written_is_a_conflict_and_not_a_removal() {
 }
 
 #[test]
-fn only_the_version_that_lost_a_disagreement_is_rewritten() {
+fn only_the_version_that_was_not_chosen_is_rewritten() {
     let sandbox = Sandbox::new();
     sandbox.write(CODEX, "[mcp_servers.a]\ncommand = 'older'\n");
     let (file, text) = OWN_SPELLINGS[2];
     sandbox.write(file, text);
-    sandbox.ok("init").says("warning[disagreement]: `a` in codex");
+    sandbox.ok("init --choose a=cursor").says("note[disagreement]: `a` in codex");
     sandbox.ok("sync");
     assert_eq!(sandbox.read(file), text);
     assert!(!sandbox.read(CODEX).contains("older"));
@@ -157,7 +157,11 @@ fn one_address_under_nearly_one_name_is_a_duplicate() {
         ".mcp.json",
         r#"{"mcpServers":{"github":{"type":"http","url":"https://a.test/mcp"}}}"#,
     );
-    sandbox.ok("init").says("warning[duplicate-server]");
+    sandbox.ok("init").says("note[duplicate-server]");
+    sandbox.sync();
+    assert!(
+        !sandbox.read(CODEX).contains("github") && !sandbox.read(".mcp.json").contains("GitHub")
+    );
     sandbox.ok("add git-hub https://a.test/mcp -H X:1").says("warning[duplicate-server]");
     sandbox.ok("add work https://a.test/mcp -H X:2").lacks("duplicate-server");
 }

@@ -128,7 +128,7 @@ fn a_server_that_was_off_stays_off_and_approvals_do_not_spread() {
 }
 
 #[test]
-fn the_version_with_references_wins_a_disagreement() {
+fn the_manifest_gets_the_version_with_references() {
     let sandbox = Sandbox::new();
     sandbox.write(
         ".mcp.json",
@@ -142,15 +142,12 @@ fn the_version_with_references_wins_a_disagreement() {
         json!({ "mcpServers": { "my db": { "command": "x", "env": { "TOKEN": "${env:MINE}" } } } })
             .to_string(),
     );
-    sandbox
-        .ok("init")
-        .says("`env` differs in TOKEN; the version of cursor is taken")
-        .lacks("hunter2");
+    sandbox.ok("init").says("`env` differs in TOKEN; it keeps its own entry").lacks("hunter2");
     assert_eq!(
         manifest(&sandbox)["mcpServers"],
-        json!({ "my db": { "command": "x", "env": { "TOKEN": "${MINE}" }, "toolTimeoutSec": 5 } })
+        json!({ "my db": { "command": "x", "env": { "TOKEN": "${MINE}" }, "targets": ["cursor"] } })
     );
-    sandbox.ok("sync").lacks("conflict");
+    sandbox.sync();
 }
 
 #[test]

@@ -53,6 +53,8 @@ fn an_edit_that_cannot_be_told_from_a_value_is_not_imported() {
     let before = sandbox.read("mcpsync.jsonc");
     sandbox.edit(CODEX, "a.test", "b.test");
     sandbox.ok("import").says("`url` is not taken").lacks("canary");
+    sandbox.run("sync").exits(1).says("error[conflict]");
+    assert!(sandbox.read(CODEX).contains("b.test"));
     assert_eq!(sandbox.read("mcpsync.jsonc"), before);
 }
 

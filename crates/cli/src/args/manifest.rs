@@ -30,6 +30,14 @@ pub(crate) struct InitArgs {
     #[arg(long, value_name = "SESSION", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "default")]
     pub(crate) store: Option<String>,
+    /// Where clients disagree on a server, give them all the version of this client, file or `manifest`
+    #[arg(long, value_name = "SERVER=CLIENT", value_parser = choice)]
+    pub(crate) choose: Vec<(String, String)>,
+}
+
+fn choice(text: &str) -> Result<(String, String), &'static str> {
+    let (server, client) = text.rsplit_once('=').ok_or("write it as in `--choose db=codex`")?;
+    Ok((server.to_owned(), client.to_owned()))
 }
 
 #[derive(Debug, Default, Args)]

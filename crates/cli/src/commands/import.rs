@@ -65,6 +65,7 @@ fn options(args: &InitArgs) -> Result<ImportOptions, Failure> {
     options.dry_run = args.dry_run;
     options.force = args.force;
     options.session = args.store.clone();
+    options.choices = args.choose.clone();
     Ok(options)
 }
 
@@ -75,7 +76,8 @@ fn import(
 ) -> Result<Status, Failure> {
     if !options.dry_run {
         if output.is_interactive() {
-            options.choices = choose_versions(project, &options, output)?;
+            let answers = choose_versions(project, &options, output)?;
+            options.choices.extend(answers);
         }
         // The secrets must be safe before their entries may be replaced.
         if let Some(session) = &options.session {
@@ -118,11 +120,14 @@ fn choose_versions(
 ) -> Result<Vec<(String, String)>, Failure> {
     let mut choices = Vec::new();
     for disagreement in dry_run(project, options)?.disagreements {
+        if options.choices.iter().any(|(server, _)| *server == disagreement.server) {
+            continue;
+        }
         output.disagreement(project, &disagreement);
-        let index =
-            output.choose("Which version should they all get?", disagreement.versions.len());
+        let question = "Which version should they all get?";
+        let index = output.choose(question, disagreement.versions.len(), "each keeps its own");
         output.remark("");
-        if let Some(version) = disagreement.versions.get(index) {
+        if let Some(version) = index.and_then(|index| disagreement.versions.get(index)) {
             choices.push((disagreement.server.clone(), version.file.clone()));
         }
     }

@@ -15,11 +15,13 @@ impl Output {
         let server = printable(&disagreement.server);
         self.tell(format_args!("The clients disagree on {BOLD}`{server}`{BOLD:#}:"));
         for (index, version) in disagreement.versions.iter().enumerate() {
-            let clients = printable(&version.clients.join(", "));
-            let file = printable(&short_path(project, &version.file));
+            let mut origin = printable(&short_path(project, &version.file)).to_string();
+            if !version.clients.is_empty() {
+                origin = format!("{} ({origin})", printable(&version.clients.join(", ")));
+            }
             let number = index + 1;
             let comparison = if index == 0 { "" } else { ", compared with 1:" };
-            self.tell(format_args!("  {BOLD}{number}{BOLD:#}  {clients} ({file}){comparison}"));
+            self.tell(format_args!("  {BOLD}{number}{BOLD:#}  {origin}{comparison}"));
             self.differences(&first.text, &version.text);
         }
     }

@@ -14,15 +14,15 @@ impl Output {
         matches!(self.ask(question, "y/N").to_lowercase().as_str(), "y" | "yes")
     }
 
-    /// Asks for a number from 1 to `count`, and returns its index. No answer means the first.
-    pub(crate) fn choose(&mut self, question: &str, count: usize) -> usize {
+    /// Asks for a number from 1 to `count`, and returns its index. `default` says what no answer means.
+    pub(crate) fn choose(&mut self, question: &str, count: usize, default: &str) -> Option<usize> {
         loop {
-            let answer = self.ask(question, "1");
+            let answer = self.ask(question, default);
             if answer.is_empty() {
-                return 0;
+                return None;
             }
             match answer.parse::<usize>() {
-                Ok(number) if (1..=count).contains(&number) => return number - 1,
+                Ok(number) if (1..=count).contains(&number) => return Some(number - 1),
                 _ => self.remark(format_args!("type a number from 1 to {count}")),
             }
         }

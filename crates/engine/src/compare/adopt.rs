@@ -23,6 +23,8 @@ pub(crate) struct Adoption<'a> {
     pub(crate) holds_secret: bool,
     /// Whether `--secrets resolve` wrote values into it.
     pub(crate) holds_values: bool,
+    /// Whether it cannot work in its client as it stands.
+    pub(crate) is_broken: bool,
     /// Whether it works as the manifest now says. If not, the next sync rewrites it.
     pub(crate) is_exact: bool,
 }
@@ -115,6 +117,9 @@ fn adopt_in_file(
             let Both { machine, lock } = records_for(job, adoption, entry, &rules);
             records.machine.push(machine);
             records.lock.push(lock);
+            if adoption.is_broken && differs && !adoption.holds_secret {
+                plan.report.diagnostics.push(mended(adoption).with_client(adapter.profile().id()));
+            }
         } else {
             // A sync would remove it, as it would one that is switched off, so it stays the user's own.
             continue;
@@ -127,6 +132,11 @@ fn adopt_in_file(
     let (path, clients) = (target.key.clone(), target.ids());
     plan.report.files.push(FileReport { path, clients, status: FileStatus::Unchanged, entries });
     Some(records)
+}
+
+fn mended(adoption: &Adoption<'_>) -> Diagnostic {
+    let message = format!("the next sync mends its entry in {}", adoption.key);
+    Diagnostic::note(Code::REJECTED_ENTRY, message).with_server(adoption.server)
 }
 
 fn rewritten_for_sharers(adoption: &Adoption<'_>, target: &Target<'_>) -> Diagnostic {

@@ -1,22 +1,20 @@
 //! Clients that define one server differently.
 
-use mcp_model::{Code, Diagnostic, Server};
+use mcp_model::{Code, Diagnostic, Server, shell_word};
 use mcpsync_config_edit::{Layout, Syntax};
 use serde_json::Value;
 
 use super::version::{Group, Version};
 use crate::compare::mask;
+use crate::read::private_place::is_private_key;
 
+/// What a choice calls the version that the manifest has.
+pub(super) const MANIFEST: &str = "manifest";
+
+/// Keys that change what a server gets or offers, besides those that launch it.
+const OPTIONS: [&str; 5] = ["oauth", "session", "dotenv", "enabledTools", "disabledTools"];
 /// Keys that one client may set where another merely has no place for them.
-pub(super) const OPTIONS: [&str; 7] = [
-    "oauth",
-    "session",
-    "dotenv",
-    "enabledTools",
-    "disabledTools",
-    "startupTimeoutSec",
-    "toolTimeoutSec",
-];
+pub(super) const TIME_LIMITS: [&str; 2] = ["startupTimeoutSec", "toolTimeoutSec"];
 /// Keys that say what is started or reached.
 pub(super) const LAUNCH: [&str; 8] =
     ["type", "command", "args", "env", "envFile", "cwd", "url", "headers"];
@@ -27,7 +25,7 @@ pub(super) const LAUNCH: [&str; 8] =
 pub struct Disagreement {
     /// The server's name.
     pub server: String,
-    /// Its versions, each once. The one that is taken comes first.
+    /// Its versions, each once. The one that the manifest gets comes first.
     pub versions: Vec<ServerVersion>,
 }
 
@@ -35,77 +33,135 @@ pub struct Disagreement {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ServerVersion {
-    /// The ids of the clients that have it.
+    /// The ids of the clients that have it. It may be empty for the version that the manifest had.
     pub clients: Vec<String>,
     /// A file that has it, by which [`ImportOptions::choices`](crate::ImportOptions::choices) picks it.
+    /// For the version that the manifest had, it is `manifest`.
     pub file: String,
     /// Its entry as a manifest would have it, with secrets masked.
     pub text: String,
 }
 
+/// The version of a server that the manifest gets, and those that differ from it.
+pub(super) struct Dispute<'a> {
+    /// `None` if the manifest keeps what it has.
+    taken: Option<&'a Version<'a>>,
+    /// The server's whole entry in the manifest.
+    pub(super) entry: Value,
+    /// The other versions that say the same.
+    pub(super) agreeing: Vec<&'a Version<'a>>,
+    /// Each version that differs, with the entry that it would give the manifest.
+    pub(super) others: Vec<(&'a Version<'a>, Value)>,
+}
+
+impl<'a> Dispute<'a> {
+    pub(super) fn new(taken: Option<&'a Version<'a>>, entry: Value) -> Self {
+        Self { taken, entry, agreeing: Vec::new(), others: Vec::new() }
+    }
+
+    /// Says how each of the others differs. `is_local` means an import into the personal layer.
+    pub(super) fn diagnostics(&self, group: &Group<'_>, is_local: bool) -> Vec<Diagnostic> {
+        let taken = self.taken.map_or(MANIFEST, |version| group.label_of(version));
+        let whose = self.taken.map_or("the manifest", Version::client);
+        let flag = if is_local { " --local" } else { "" };
+        let command = |label: &str| {
+            let (server, label) = (shell_word(group.name), shell_word(label));
+            format!("`mcpsync import{flag} --choose {server}={label}`")
+        };
+        let mut diagnostics = Vec::new();
+        for (other, theirs) in &self.others {
+            let mut differences = Vec::new();
+            for key in differing_keys(&self.entry, theirs) {
+                differences.push(describe(key, &self.entry[key], &theirs[key]));
+            }
+            let differences = differences.join("; ");
+            let key = &other.reading.key;
+            let diagnostic = if group.choice.is_some() {
+                let message = format!("{differences}; the version of {whose} is taken");
+                Diagnostic::note(Code::DISAGREEMENT, message)
+            } else if is_private_key(key) {
+                let message = format!("{differences}; your own version stays in {key}");
+                Diagnostic::note(Code::DISAGREEMENT, message)
+            } else if other.reading.is_a_clients_own {
+                let message = format!(
+                    "{differences}; it keeps its own entry, and is left out of the server's `targets`"
+                );
+                Diagnostic::warning(Code::DISAGREEMENT, message).with_hint(format!(
+                    "to give every client one version, run {} for that of {whose}, or {} for this one",
+                    command(taken),
+                    command(group.label_of(other)),
+                ))
+            } else {
+                let message = format!("{differences}; the version of {whose} is taken");
+                Diagnostic::warning(Code::DISAGREEMENT, message).with_hint(format!(
+                    "to take this version, run `mcpsync import{flag} {}`",
+                    shell_word(key)
+                ))
+            };
+            diagnostics.push(
+                diagnostic.with_server(group.name).with_client(other.client()).with_file(key),
+            );
+        }
+        diagnostics
+    }
+}
+
 impl Disagreement {
-    /// `ranked` are the group's versions, the one that is taken first.
-    pub(super) fn of(group: &Group<'_>, ranked: &[&Version<'_>]) -> Self {
+    pub(super) fn of(name: &str, dispute: &Dispute<'_>) -> Self {
+        let mut all = vec![(dispute.taken, &dispute.entry)];
+        all.extend(dispute.agreeing.iter().map(|version| (Some(*version), &dispute.entry)));
+        all.extend(dispute.others.iter().map(|(version, entry)| (Some(*version), entry)));
         let mut distinct: Vec<(Value, ServerVersion)> = Vec::new();
-        for version in ranked.iter().filter(|version| version.server.enabled) {
-            let entry = only_keys(&version.server, &[&LAUNCH[..], &OPTIONS].concat());
-            let client = version.client().to_owned();
+        for (version, entry) in all {
+            let entry = pick(entry, &[&LAUNCH[..], &OPTIONS, &TIME_LIMITS].concat());
+            let clients = Vec::from_iter(version.map(|version| version.client().to_owned()));
             if let Some((_, same)) = distinct.iter_mut().find(|(known, _)| *known == entry) {
-                same.clients.push(client);
+                same.clients.extend(clients);
                 continue;
             }
             let layout = Layout::map(Syntax::Json, &[]);
-            let text = mcpsync_config_edit::print(layout, group.name, &mask::entry(&entry, &entry));
-            let file = version.reading.key.clone();
-            distinct.push((entry, ServerVersion { clients: vec![client], file, text }));
+            let text = mcpsync_config_edit::print(layout, name, &mask::entry(&entry, &entry));
+            let file = version.map_or(MANIFEST, |version| &version.reading.key).to_owned();
+            distinct.push((entry, ServerVersion { clients, file, text }));
         }
         let versions = distinct.into_iter().map(|(_, version)| version).collect();
-        Self { server: group.name.to_owned(), versions }
+        Self { server: name.to_owned(), versions }
     }
 }
 
 pub(super) fn only_keys(server: &Server, keys: &[&str]) -> Value {
-    let entry = server.to_json();
+    pick(&server.to_json(), keys)
+}
+
+fn pick(entry: &Value, keys: &[&str]) -> Value {
     keys.iter().filter_map(|key| Some((*key, entry.get(key)?.clone()))).collect()
 }
 
-/// The keys in which `theirs` says something else than `taken`. An option that it lacks is no difference.
+/// The keys in which `theirs` says something else than `taken`. A time limit that it lacks is no
+/// difference.
 pub(super) fn differing_keys(taken: &Value, theirs: &Value) -> Vec<&'static str> {
     let mut keys = Vec::new();
-    for key in LAUNCH.into_iter().chain(OPTIONS) {
-        if taken.get(key) != theirs.get(key) && (LAUNCH.contains(&key) || theirs.get(key).is_some())
-        {
+    for key in LAUNCH.into_iter().chain(OPTIONS).chain(TIME_LIMITS) {
+        let lacks_limit = TIME_LIMITS.contains(&key) && theirs.get(key).is_none();
+        if !lacks_limit && meaning(taken, key) != meaning(theirs, key) {
             keys.push(key);
         }
     }
     keys
 }
 
-/// Says how `other` differs from the version that is taken; `None` if it does not.
-pub(super) fn report(
-    group: &Group<'_>,
-    (best, taken): (&Version<'_>, &Value),
-    (other, theirs): (&Version<'_>, &Value),
-) -> Option<Diagnostic> {
-    let mut differences = Vec::new();
-    for key in differing_keys(taken, theirs) {
-        differences.push(describe(key, &taken[key], &theirs[key]));
+/// The order of tools means nothing, and every client logs in when a server asks it to.
+fn meaning(entry: &Value, key: &str) -> Value {
+    match (key, &entry[key]) {
+        ("enabledTools" | "disabledTools", Value::Array(tools)) => {
+            let mut tools: Vec<_> = tools.iter().filter_map(Value::as_str).collect();
+            tools.sort_unstable();
+            tools.dedup();
+            tools.into()
+        }
+        ("oauth", Value::Object(settings)) if settings.is_empty() => Value::Null,
+        (_, value) => value.clone(),
     }
-    if differences.is_empty() {
-        return None;
-    }
-    let message = format!("{}; the version of {} is taken", differences.join("; "), best.client());
-    let diagnostic = match group.chosen_file {
-        Some(_) => Diagnostic::note(Code::DISAGREEMENT, message),
-        None => Diagnostic::warning(Code::DISAGREEMENT, message)
-            .with_hint("if the other version is right, edit the manifest before you sync"),
-    };
-    Some(
-        diagnostic
-            .with_server(group.name)
-            .with_client(other.client())
-            .with_file(&other.reading.key),
-    )
 }
 
 /// Values in `env` and `headers` are named, never shown.

@@ -4,16 +4,16 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use mcp_env_translate::Part;
-use mcp_model::{AutoApprove, Code, Diagnostic, Manifest, Server, shell_word};
+use mcp_model::{AutoApprove, Diagnostic, Server};
 use serde_json::Value;
 
-use super::Reading;
-use super::disagreement::{self, LAUNCH, OPTIONS, only_keys};
+use super::disagreement::{Dispute, LAUNCH, TIME_LIMITS, differing_keys, only_keys};
 use super::version::{Group, Version};
-use crate::compare::fingerprint;
+use super::{Reading, notices};
 
-/// The best version first: the user's choice, else the one with the most variables, then with the fewest pasted secrets,
-/// then the one that most clients have. Those that are switched off come last.
+/// The best version first: the user's choice, else one that is on and works, then one that is
+/// restricted, so that a client which gets the server only now gets the restriction too. After that
+/// come the most variables, the fewest pasted secrets, and the most clients.
 pub(super) fn ranked<'a>(group: &Group<'a>) -> Vec<&'a Version<'a>> {
     let versions = &group.versions;
     let mut votes: HashMap<Value, usize> = HashMap::new();
@@ -30,8 +30,10 @@ pub(super) fn ranked<'a>(group: &Group<'a>) -> Vec<&'a Version<'a>> {
     let mut ranked = versions.to_vec();
     ranked.sort_by_cached_key(|version| {
         (
-            group.chosen_file != Some(&version.reading.key),
+            !group.has_chosen(version),
             !version.server.enabled,
+            version.is_broken,
+            !version.server.filters_tools() && version.server.targets.is_none(),
             Reverse(placeholders(version)),
             version.pasted,
             Reverse(votes.get(&launch(&version.server)).copied()),
@@ -40,7 +42,7 @@ pub(super) fn ranked<'a>(group: &Group<'a>) -> Vec<&'a Version<'a>> {
     ranked
 }
 
-fn launch(server: &Server) -> Value {
+pub(super) fn launch(server: &Server) -> Value {
     only_keys(server, &LAUNCH)
 }
 
@@ -71,7 +73,7 @@ impl<'a> Switches<'a> {
     }
 
     /// The clients that keep `server` off. A server that is off everywhere needs no such exception.
-    fn clients_without(&self, server: &Server) -> Vec<&'static str> {
+    pub(super) fn clients_without(&self, server: &Server) -> Vec<&'static str> {
         let mut clients = Vec::new();
         for switch in self.0.get(server.name.as_str()).into_iter().flatten() {
             if (server.enabled || !switch.defines_server) && !clients.contains(&switch.client) {
@@ -82,102 +84,43 @@ impl<'a> Switches<'a> {
     }
 }
 
-/// `chosen` are the clients that will be synced.
-pub(super) fn merge(
-    group: &Group<'_>,
-    switches: &Switches<'_>,
-    chosen: &[String],
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Option<Server> {
+/// The best version of a new server, and those that differ from it.
+pub(super) fn compare<'a>(group: &Group<'a>) -> Option<Dispute<'a>> {
     let ranked = ranked(group);
-    let (best, others) = ranked.split_first()?;
-    let mut entry = best.server.to_json();
-    for other in others.iter().filter(|other| other.server.enabled == best.server.enabled) {
-        let theirs = other.server.to_json();
-        let has_same_url = theirs.get("url") == entry.get("url");
-        for key in OPTIONS.into_iter().filter(|key| *key != "oauth" || has_same_url) {
-            if let (None, Some(value)) = (entry.get(key), theirs.get(key)) {
-                entry[key] = value.clone();
+    let (best, rest) = ranked.split_first()?;
+    let mut dispute = Dispute::new(Some(best), best.server.to_json());
+    for version in rest.iter().filter(|version| version.server.enabled == best.server.enabled) {
+        let theirs = version.server.to_json();
+        let mut entry = dispute.entry.clone();
+        for key in TIME_LIMITS {
+            if let (None, Some(limit)) = (entry.get(key), theirs.get(key)) {
+                entry[key] = limit.clone();
             }
         }
-        diagnostics.extend(disagreement::report(group, (best, &entry), (other, &theirs)));
-    }
-    let mut server = Server::from_json(group.name, &entry).ok()?.0?;
-    server.extra = group.versions.iter().flat_map(|version| version.server.extra.clone()).collect();
-    let about = |diagnostic: Diagnostic| diagnostic.with_server(group.name);
-
-    let has_version = |id: &String| group.versions.iter().any(|version| version.client() == id);
-    let is_unanimous =
-        group.versions.iter().all(|version| version.server.auto_approve == server.auto_approve)
-            && chosen.iter().all(has_version);
-    if !is_unanimous {
-        server.auto_approve = AutoApprove::None;
-        for version in
-            group.versions.iter().filter(|version| version.server.auto_approve != AutoApprove::None)
-        {
-            let note = Diagnostic::note(
-                Code::NOT_IMPORTED,
-                format!(
-                    "its approvals stay in {}, so that no other client gains them",
-                    version.reading.key
-                ),
-            );
-            diagnostics.push(about(note).with_client(version.client()));
+        if differing_keys(&entry, &theirs).is_empty() {
+            dispute.entry = entry;
+            dispute.agreeing.push(version);
+        } else {
+            dispute.others.push((version, theirs));
         }
     }
-
-    let mut off = switches.clients_without(&server);
-    off.retain(|id| chosen.iter().any(|chosen| chosen == id));
-    if !off.is_empty() {
-        server.targets =
-            Some(chosen.iter().filter(|id| !off.contains(&id.as_str())).cloned().collect());
-        diagnostics.push(about(Diagnostic::note(
-            Code::DISAGREEMENT,
-            format!(
-                "it is off or not understood in {}, which its `targets` therefore leave out",
-                off.join(", ")
-            ),
-        )));
-    }
-    Some(server)
+    Some(dispute)
 }
 
-/// Warns of each of the `new` servers that another already stands for. They are not merged, since
-/// names are part of tools' names, and so of people's permission rules.
-pub(crate) fn warn_of_twins(known: &Manifest, new: &[Server], diagnostics: &mut Vec<Diagnostic>) {
-    let mut first_by_sign = HashMap::new();
-    for server in &known.servers {
-        for sign in twin_signs(server) {
-            first_by_sign.entry(sign).or_insert(&server.name);
+/// Gives `server` each client's own keys, and no approval, since a client that is added later
+/// would gain it.
+pub(super) fn keep_what_is_a_clients_own(
+    server: &mut Server,
+    group: &Group<'_>,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
+    server.extra.clear();
+    server.auto_approve = AutoApprove::None;
+    for version in &group.versions {
+        server.extra.extend(version.server.extra.iter().cloned());
+        if version.server.auto_approve != AutoApprove::None {
+            let note = notices::approvals_stay(&version.reading.key);
+            diagnostics.push(note.with_server(group.name).with_client(version.client()));
         }
     }
-    for server in new {
-        let mut twin = None;
-        for sign in twin_signs(server) {
-            let first = *first_by_sign.entry(sign).or_insert(&server.name);
-            if *first != server.name {
-                twin = Some(first);
-            }
-        }
-        if let Some(twin) = twin {
-            let message =
-                format!("it is the same server as `{twin}`, so each client would get it twice");
-            let hint = format!(
-                "remove one of the two, as with `mcpsync remove {}`",
-                shell_word(&server.name)
-            );
-            let warning = Diagnostic::warning(Code::DUPLICATE_SERVER, message).with_hint(hint);
-            diagnostics.push(warning.with_server(&server.name));
-        }
-    }
-}
-
-/// Two servers are twins if they start or reach the same in the same way, or if they have nearly
-/// the same name and one program or address. Two accounts at one address are neither.
-fn twin_signs(server: &Server) -> [u64; 2] {
-    let launch = launch(server);
-    let name = server.name.to_lowercase().replace(['-', '_', ' '], "");
-    let url = launch["url"].as_str().map(|url| url.trim_end_matches('/'));
-    let by_name = serde_json::json!([name, url, launch["command"], launch["args"]]);
-    [fingerprint::of_value(&launch), fingerprint::of_value(&by_name)]
 }

@@ -2,13 +2,20 @@
 
 mod apm;
 mod disagreement;
+mod doubts;
 mod inputs;
 mod layer;
+mod mend;
 mod merge;
+mod merger;
 mod notices;
+mod personal;
 mod reading;
 mod resolved;
+mod restrictions;
+mod rules;
 mod three_way;
+mod twins;
 mod version;
 
 use camino::Utf8PathBuf;
@@ -18,8 +25,8 @@ use mcp_model::{Diagnostic, Severity};
 pub use disagreement::{Disagreement, ServerVersion};
 pub(crate) use inputs::{drop_secret_default, give_variables, has_secret_default, variable_for};
 use layer::LayerImport;
-pub(crate) use merge::warn_of_twins;
 pub(crate) use reading::Reading;
+pub(crate) use twins::warn_of_twins;
 pub(crate) use version::drop_secret_extras;
 
 use crate::commands::manifest_file::ManifestFile;
@@ -50,7 +57,8 @@ pub struct ImportOptions {
     /// The session in which the caller has stored the pasted secrets. Their servers are set to use
     /// it, and the next sync replaces their entries.
     pub session: Option<String>,
-    /// Settles [disagreements](Import::disagreements): each is a server's name, and the file whose version to take.
+    /// Settles [disagreements](Import::disagreements): each is a server's name, and the client or
+    /// file whose version every client gets. `manifest` stands for the version that the manifest has.
     pub choices: Vec<(String, String)>,
 }
 
@@ -76,12 +84,14 @@ pub(crate) struct Findings {
 impl Project<'_> {
     /// Reads clients' files into the manifest, which is created if need be. No client's file is written.
     ///
-    /// Where clients disagree, one version is taken, with a warning. A client's entry wins over the
-    /// manifest's server of the same name. Servers in a client's private place for this project go
-    /// to the personal layer.
+    /// Where clients disagree, the manifest gets one version, and each client with another keeps its
+    /// own entry until [`ImportOptions::choices`] settles it. An edit to an entry of ours, and an
+    /// entry in a file that is named, win over the manifest's server. Servers in a client's private
+    /// place for this project go to the personal layer.
     ///
     /// # Errors
-    /// If the manifest is invalid, a client's id is unknown, or a file that was named cannot be read.
+    /// If the manifest is invalid, a client's id is unknown, a file that was named cannot be read,
+    /// or a choice names no version.
     pub fn import(&self, options: &ImportOptions) -> Result<Import, Error> {
         let _lock = self.lock();
         for path in &options.files {
@@ -150,6 +160,7 @@ impl Project<'_> {
             }
         }
         let clients = &self.default_clients(options, &readings, records)?;
+        self.refuse_unknown_choices(options, &readings)?;
         let (first, private) =
             readings.split_at(if self.edits_personal_layer { readings.len() } else { shared });
         let mut file = ManifestFile::open(self, clients)?;
@@ -173,6 +184,34 @@ impl Project<'_> {
         )?;
         let is_needed = personal.exists() || personal.servers()?.names().next().is_some();
         Ok(if is_needed { vec![personal, file] } else { vec![file] })
+    }
+
+    /// A choice that matched nothing would let the next sync replace every version that differs.
+    fn refuse_unknown_choices(
+        &self,
+        options: &ImportOptions,
+        readings: &[Reading<'_>],
+    ) -> Result<(), Diagnostic> {
+        for (server, choice) in &options.choices {
+            let has_version = |reading: &Reading<'_>| {
+                let name = reading.adapter.map(|adapter| adapter.profile().entry_name(server));
+                reading.servers.iter().any(|found| {
+                    (found.name == *server || name.as_deref() == Some(&found.name))
+                        && found.imported.server.is_some()
+                })
+            };
+            let exists = if choice == disagreement::MANIFEST {
+                // A bare `.mcp.json` stands in for a manifest, but is read here as a client's file.
+                (self.manifest_path().is_some() || self.edits_personal_layer)
+                    && self.manifest().is_ok_and(|source| source.server(server).is_ok())
+            } else {
+                readings.iter().any(|reading| reading.is_called(choice) && has_version(reading))
+            };
+            if !exists {
+                return Err(notices::no_such_version(server, choice));
+            }
+        }
+        Ok(())
     }
 
     /// The clients that are synced if no layer names any. For a new manifest they are those that were

@@ -14,7 +14,8 @@ pub(super) fn edit_beside_values(key: &str, fields: &[String]) -> Diagnostic {
     let fields = fields.join(", ");
     let message =
         format!("{fields} is not taken from {key}, since it may hold a variable's value there");
-    Diagnostic::warning(Code::NOT_IMPORTED, message).with_hint("make that edit in the manifest")
+    Diagnostic::warning(Code::NOT_IMPORTED, message)
+        .with_hint("make that edit in the manifest; until then, a sync leaves the entry as it is")
 }
 
 pub(super) fn ignored_by_client(keys: &[String]) -> Diagnostic {
@@ -28,11 +29,38 @@ pub(super) fn left_in_client(key: &str, keys: &[String]) -> Diagnostic {
     Diagnostic::note(Code::NOT_IMPORTED, message)
 }
 
-pub(super) fn filter_of_other_client(key: &str) -> Diagnostic {
+pub(super) fn approvals_stay(key: &str) -> Diagnostic {
+    let message = format!("its approvals stay in {key}, so that no other client gains them");
+    Diagnostic::note(Code::NOT_IMPORTED, message)
+}
+
+pub(super) fn off_in(clients: &[&str]) -> Diagnostic {
     let message = format!(
-        "its entry in {key} stays without the tool filter of another client, until the server changes"
+        "it is off or not understood in {}, which its `targets` therefore leave out",
+        clients.join(", ")
     );
-    Diagnostic::note(Code::TOOLS_EXPOSED, message)
+    Diagnostic::note(Code::DISAGREEMENT, message)
+}
+
+pub(super) fn placeholder_was_text(fields: &[String]) -> Diagnostic {
+    let message = format!(
+        "the client passes a placeholder in {} on as text, so the server never got its value",
+        fields.join(", ")
+    );
+    Diagnostic::warning(Code::REJECTED_ENTRY, message).with_hint(
+        "it is read as a variable; if the text is meant, write `$${` for `${` in the manifest",
+    )
+}
+
+pub(super) fn command_held_arguments() -> Diagnostic {
+    let message = "the client takes all of `command` for the name of one program, so its \
+                   arguments are moved to `args`";
+    Diagnostic::warning(Code::REJECTED_ENTRY, message)
+}
+
+pub(super) fn no_such_version(server: &str, choice: &str) -> Diagnostic {
+    Diagnostic::error(Code::USAGE, format!("`{choice}` has no version of `{server}` to choose"))
+        .with_hint("`mcpsync import --dry-run` lists the versions that differ")
 }
 
 /// The secrets that were pasted into one entry.
@@ -80,6 +108,14 @@ pub(super) fn no_server_in(file: &str) -> Diagnostic {
 pub(super) fn is_personal(key: &str) -> Diagnostic {
     let message = format!("skipped, since its entry in {key} comes from your personal layer");
     Diagnostic::warning(Code::NOT_IMPORTED, message).with_hint("run `mcpsync import --local`")
+}
+
+pub(super) fn was_personal(key: &str) -> Diagnostic {
+    let message = format!(
+        "skipped, since its entry in {key} is left from a personal layer or an older manifest"
+    );
+    Diagnostic::warning(Code::NOT_IMPORTED, message)
+        .with_hint("to keep it for yourself, run `mcpsync import --local`")
 }
 
 pub(super) fn not_where_client_looks(key: &str) -> Diagnostic {

@@ -35,6 +35,11 @@ impl Reading<'_> {
     pub(super) fn client(&self) -> &'static str {
         self.adapter.map_or("apm", |adapter| adapter.profile().id())
     }
+
+    /// Whether `name` is its file or its client.
+    pub(super) fn is_called(&self, name: &str) -> bool {
+        self.key == name || self.client() == name
+    }
 }
 
 impl<'a> Project<'a> {
@@ -57,7 +62,11 @@ impl<'a> Project<'a> {
                 let path = self.root.join(location.path);
                 if self.reader.exists(&path) && seen.insert(path.clone()) {
                     let file = ClientFile::open(self, &self.key_of(&path), adapter);
-                    outcomes.push(file.and_then(|file| self.read_client(&file)));
+                    let mut outcome = file.and_then(|file| self.read_client(&file));
+                    if let Ok(reading) = &mut outcome {
+                        self.add_restrictions(reading, &path);
+                    }
+                    outcomes.push(outcome);
                 }
             }
         }
@@ -100,6 +109,10 @@ impl<'a> Project<'a> {
                 server.enabled &= !off.contains(&server.name);
             }
             reading.is_a_clients_own = true;
+            // The project's settings hold for the servers in the private place too.
+            if let Some(location) = self.locations(place.adapter).first() {
+                self.add_restrictions(&mut reading, &self.root.join(&location.path));
+            }
             reading.targets.push(reading.client().to_owned());
             if !reading.servers.is_empty() {
                 readings.push(reading);
@@ -146,6 +159,7 @@ impl<'a> Project<'a> {
         {
             let mut reading = self.read_by_content(&key, &Content::utf8(inner))?;
             reading.is_a_clients_own = false;
+            self.add_restrictions(&mut reading, &path);
             return Ok(reading);
         }
         let named = match client {
@@ -153,16 +167,18 @@ impl<'a> Project<'a> {
             Some(id) => Some(self.adapter(id)?),
             None => self.owner_of(&key).or_else(|| self.client_by_path(&path)),
         };
-        match named {
+        let mut reading = match named {
             Some(adapter) => self.read_client(&ClientFile {
                 key,
-                path,
+                path: path.clone(),
                 content: Some(content),
                 metadata: None,
                 adapter,
-            }),
-            None => self.read_by_content(&key, &content),
-        }
+            })?,
+            None => self.read_by_content(&key, &content)?,
+        };
+        self.add_restrictions(&mut reading, &path);
+        Ok(reading)
     }
 
     fn client_by_path(&self, path: &Utf8Path) -> Option<&'a dyn TargetAdapter> {

@@ -6,10 +6,10 @@
 use std::collections::HashMap;
 
 use mcp_env_translate::{Part, Template};
-use mcp_model::{Diagnostic, Server};
+use mcp_model::Server;
 use serde_json::{Map, Value};
 
-use super::disagreement;
+use super::disagreement::{Dispute, differing_keys};
 use super::merge::ranked;
 use super::version::{Group, Version};
 use crate::{Project, Source, render};
@@ -17,41 +17,88 @@ use crate::{Project, Source, render};
 /// What one client approves or switches off is no business of the others.
 const KEYS_OF_ONE_CLIENT: [&str; 4] = ["autoApprove", "enabled", "targets", "allow"];
 
-/// The server's new entry, if any version changes it. `written` is its entry in the manifest's own file.
-pub(super) fn update(
-    project: &Project<'_>,
-    source: &Source,
-    server: &Server,
+/// A server of the manifest that an import may change.
+pub(super) struct Update<'u> {
+    project: &'u Project<'u>,
+    source: &'u Source,
+    server: &'u Server,
+    /// Its entry in the manifest's own file.
     written: Option<Value>,
-    group: &Group<'_>,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Option<Value> {
-    let is_inherited = source.is_inherited(&server.name);
-    let whole = match &written {
-        Some(written) if !is_inherited => written.clone(),
-        _ => server.to_json(),
-    };
-    let mut changed = ranked(group).into_iter().filter_map(|version| {
-        let entry = with_edits(project, source, server, version, &whole);
-        (entry != whole).then_some((version, entry))
-    });
-    let (best, mut entry) = changed.next()?;
-    for (other, theirs) in changed {
-        diagnostics.extend(disagreement::report(group, (best, &entry), (other, &theirs)));
+    /// Its entry with all that it inherits.
+    whole: Value,
+}
+
+impl<'u> Update<'u> {
+    pub(super) fn new(
+        project: &'u Project<'u>,
+        source: &'u Source,
+        server: &'u Server,
+        written: Option<Value>,
+    ) -> Self {
+        let whole = match &written {
+            Some(written) if !source.is_inherited(&server.name) => written.clone(),
+            _ => server.to_json(),
+        };
+        Self { project, source, server, written, whole }
     }
-    // An entry with a command or a URL replaces the inherited server, so it must then be whole.
-    let has_same_address = ["command", "url"].iter().all(|key| entry.get(key) == whole.get(key));
-    if is_inherited && has_same_address {
-        let mut patch = written.clone().unwrap_or_else(|| Map::new().into());
-        if !refills_removed_object(&patch, &entry) {
-            add_to_patch(&whole, &entry, &mut patch, &[]);
-            entry = patch;
+
+    /// Takes the version that the user chose, or else the best that `is_an_edit`.
+    pub(super) fn compare<'a>(
+        &self,
+        group: &Group<'a>,
+        is_an_edit: &dyn Fn(&Version<'_>) -> bool,
+    ) -> Dispute<'a> {
+        // A client outside the server's `targets` is compared with the entry that it would get.
+        let mut server = self.server.clone();
+        server.targets = None;
+        let mut edited = Vec::new();
+        for version in ranked(group) {
+            let entry = with_edits(self.project, self.source, &server, version, &self.whole);
+            let is_switched_off = !version.server.enabled && !self.server.is_for(version.client());
+            if entry != self.whole && (!is_switched_off || group.has_chosen(version)) {
+                edited.push((version, entry));
+            }
         }
+        let taken = edited.iter().position(|(version, _)| match group.choice {
+            Some(_) => group.has_chosen(version),
+            None => is_an_edit(version),
+        });
+        let mut dispute = match taken.map(|index| edited.remove(index)) {
+            Some((version, entry)) => Dispute::new(Some(version), entry),
+            None => Dispute::new(None, self.whole.clone()),
+        };
+        for (version, entry) in edited {
+            if differing_keys(&dispute.entry, &entry).is_empty() {
+                dispute.agreeing.push(version);
+            } else {
+                dispute.others.push((version, entry));
+            }
+        }
+        dispute
     }
-    if let Some(written) = &written {
-        restore_manifest_dir(written, &mut entry);
+
+    /// What the manifest's own file must say for the server's whole entry to be `entry`. `None`
+    /// if it says that already.
+    pub(super) fn as_written(&self, mut entry: Value) -> Option<Value> {
+        let Self { whole, written, .. } = self;
+        if entry == *whole {
+            return None;
+        }
+        // An entry with a command or a URL replaces the inherited server, so it must then be whole.
+        let has_same_address =
+            ["command", "url"].iter().all(|key| entry.get(key) == whole.get(key));
+        if self.source.is_inherited(&self.server.name) && has_same_address {
+            let mut patch = written.clone().unwrap_or_else(|| Map::new().into());
+            if !refills_removed_object(&patch, &entry) {
+                add_to_patch(whole, &entry, &mut patch, &[]);
+                entry = patch;
+            }
+        }
+        if let Some(written) = written {
+            restore_manifest_dir(written, &mut entry);
+        }
+        Some(entry)
     }
-    Some(entry)
 }
 
 /// `whole`, with what was edited in the client's `version` of the server.

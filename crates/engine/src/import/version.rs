@@ -8,6 +8,8 @@ use mcp_model::{Code, Diagnostic, Manifest, Passthrough, Server};
 use serde_json::Value;
 
 use super::disagreement::differing_keys;
+use super::doubts::Doubts;
+use super::mend::{Mended, is_about_literal_text, mend, split_command};
 use super::notices::{self, Pasted};
 use super::resolved::{Restored, restore_placeholders};
 use super::{ImportOptions, Reading};
@@ -25,14 +27,30 @@ pub(super) struct Version<'a> {
     pub(super) pasted: usize,
     /// Whether its entry holds variables' values, for which `server` has the placeholders.
     holds_values: bool,
+    /// Whether its entry has an edit that `server` lacks, since it may hold such a value.
+    has_edit_left: bool,
+    /// Whether its entry cannot work in its client. `server` is then what its author meant.
+    pub(super) is_broken: bool,
 }
 
-/// The versions of one server. There is at least one.
+/// The versions of one server.
 pub(super) struct Group<'a> {
     pub(super) name: &'a str,
     pub(super) versions: Vec<&'a Version<'a>>,
-    /// The file whose version the user chose.
-    pub(super) chosen_file: Option<&'a str>,
+    /// The client or file whose version the user chose for all.
+    pub(super) choice: Option<&'a str>,
+}
+
+impl Group<'_> {
+    pub(super) fn has_chosen(&self, version: &Version<'_>) -> bool {
+        self.choice.is_some_and(|choice| version.reading.is_called(choice))
+    }
+
+    /// What a choice calls `version`: its client, unless that has several versions.
+    pub(super) fn label_of<'v>(&self, version: &'v Version<'_>) -> &'v str {
+        let of_client = self.versions.iter().filter(|other| other.client() == version.client());
+        if of_client.count() > 1 { &version.reading.key } else { version.client() }
+    }
 }
 
 impl Version<'_> {
@@ -40,16 +58,18 @@ impl Version<'_> {
         self.reading.client()
     }
 
-    /// `server` is what the manifest has for this version. `None` if the entry is not where the client looks.
+    /// `server` is what the manifest has for this version. `None` if the entry is not where the
+    /// client looks, or if a sync would then overwrite an edit that the manifest lacks.
     pub(super) fn adoption<'s>(&'s self, server: &'s Server) -> Option<Adoption<'s>> {
         let Found { name, entry, is_in_place, .. } = self.found;
-        is_in_place.then(|| Adoption {
+        (*is_in_place && !self.has_edit_left).then(|| Adoption {
             key: &self.reading.key,
             server: &server.name,
             name,
             entry,
             holds_secret: self.pasted > 0,
             holds_values: self.holds_values,
+            is_broken: self.is_broken,
             is_exact: self.is_exactly(server),
         })
     }
@@ -57,13 +77,16 @@ impl Version<'_> {
     /// Whether the entry can stay as it is, now that the manifest has `server`.
     pub(super) fn is_exactly(&self, server: &Server) -> bool {
         let needs_session = server.session != self.server.session && !server.variables().is_empty();
+        let mut differences = differing_keys(&server.to_json(), &self.server.to_json());
+        // These two count only for a server that has variables.
+        differences.retain(|key| !["session", "dotenv"].contains(key));
         self.pasted == 0
             && !self.holds_values
-            && !self.found.imported.is_rejected
+            && !self.is_broken
             && !needs_session
             && server.dotenv_in_use() == self.server.dotenv_in_use()
             && self.server.enabled == server.enabled
-            && differing_keys(&server.to_json(), &self.server.to_json()).is_empty()
+            && differences.is_empty()
     }
 }
 
@@ -73,6 +96,7 @@ pub(super) fn collect<'a>(
     source: &Source,
     records: &Records,
     options: &ImportOptions,
+    doubts: &Doubts,
     secrets: &mut Vec<Lifted>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<Version<'a>> {
@@ -82,6 +106,7 @@ pub(super) fn collect<'a>(
     let mut collector = Collector {
         records,
         options,
+        doubts,
         all_variables: declared.iter().flat_map(Server::variables).collect(),
         lifter: secret::Lifter::new(secrets),
         reported_doubts: HashSet::new(),
@@ -90,11 +115,29 @@ pub(super) fn collect<'a>(
     for reading in readings {
         let file = FileContext::of(reading, &declared, records);
         for found in reading.servers.iter().filter(|found| !file.is_generated(found, records)) {
+            let mut server = found.imported.server.clone();
+            let mended = file.mend(found, server.as_mut());
+            let is_split = server.as_mut().is_some_and(split_command);
             for diagnostic in &found.imported.diagnostics {
-                diagnostics.push(diagnostic.clone().with_file(&reading.key));
+                let is_settled = mended.settles(diagnostic)
+                    || (is_split && diagnostic.code() == Code::COMMAND_LINE);
+                if !is_settled {
+                    diagnostics.push(diagnostic.clone().with_file(&reading.key));
+                }
             }
+            let Some(server) = server else { continue };
             let mut notices = Vec::new();
-            versions.extend(collector.version_of(&file, found, &mut notices));
+            if let Some(mut version) = collector.version_of(&file, found, server, &mut notices) {
+                if !mended.fields.is_empty() {
+                    version.is_broken = true;
+                    notices.push(notices::placeholder_was_text(&mended.fields));
+                }
+                if is_split {
+                    version.is_broken = true;
+                    notices.push(notices::command_held_arguments());
+                }
+                versions.push(version);
+            }
             for notice in notices {
                 let notice = notice.with_server(&found.name).with_client(reading.client());
                 diagnostics.push(notice.with_file(&reading.key));
@@ -132,6 +175,15 @@ impl<'a, 's> FileContext<'a, 's> {
         Self { reading, rules, declared, may_hold_values }
     }
 
+    fn mend(&self, found: &Found, server: Option<&mut Server>) -> Mended {
+        match server {
+            Some(server) if found.imported.diagnostics.iter().any(is_about_literal_text) => {
+                mend(server, self.declared.get(found.name.as_str()).copied())
+            }
+            _ => Mended::default(),
+        }
+    }
+
     fn is_generated(&self, found: &Found, records: &Records) -> bool {
         let Both { machine, lock } = records.of_server(&self.reading.key, &found.name);
         self.declared.contains_key(found.name.as_str())
@@ -144,6 +196,7 @@ impl<'a, 's> FileContext<'a, 's> {
 struct Collector<'c> {
     records: &'c Records,
     options: &'c ImportOptions,
+    doubts: &'c Doubts,
     /// Every variable that the manifest uses.
     all_variables: HashSet<&'c str>,
     lifter: secret::Lifter<'c>,
@@ -157,13 +210,14 @@ impl Collector<'_> {
         &mut self,
         file: &FileContext<'a, '_>,
         found: &'a Found,
+        mut server: Server,
         notices: &mut Vec<Diagnostic>,
     ) -> Option<Version<'a>> {
         let reading = file.reading;
-        let mut server = found.imported.server.clone()?;
         let restored = self.take_values_out(file, &mut server, notices)?;
         let secrets_before = self.lifter.lifted().len();
-        let variables = self.lifter.lift(&mut server);
+        let is_secret = |value: &str| self.doubts.is_secret(&reading.key, value);
+        let variables = self.lifter.lift_with_doubts(&mut server, &is_secret);
         let secret_extras = drop_secret_extras(&mut server);
         if let Err(invalid) = Server::from_json(&found.name, &server.to_json()) {
             let warning =
@@ -197,8 +251,15 @@ impl Collector<'_> {
             let pasted = Pasted { variables: &variables, differs_from_earlier };
             notices.push(notices::pasted(&pasted, reading, self.options));
         }
-        let (pasted, holds_values) = (variables.len(), restored.had_values);
-        Some(Version { reading, found, server, pasted, holds_values })
+        Some(Version {
+            reading,
+            found,
+            server,
+            pasted: variables.len(),
+            holds_values: restored.had_values,
+            has_edit_left: !restored.not_taken.is_empty(),
+            is_broken: found.imported.is_rejected,
+        })
     }
 
     /// Puts placeholders back where `--secrets resolve` may have written values. `None` if the
@@ -279,7 +340,7 @@ pub(super) fn groups<'a>(
             None => groups.push(Group {
                 name,
                 versions: vec![version],
-                chosen_file: choices.get(name).copied(),
+                choice: choices.get(name).copied(),
             }),
         }
     }
