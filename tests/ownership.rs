@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{GOOSE, Sandbox};
 
 const CLIENTS: &[&str] = &["codex", "claude"];
 const CODEX: &str = ".codex/config.toml";
@@ -188,13 +188,15 @@ fn a_client_named_only_by_the_flag_is_told_that_its_entries_will_go() {
 }
 
 #[test]
-fn the_codex_block_is_restored_and_keeps_what_is_foreign() {
+fn an_edit_in_the_codex_block_is_a_conflict_and_what_is_foreign_stays() {
     let sandbox = synced(first());
     let foreign = "[projects.\"/x\"]\ntrust_level = \"trusted\"\n";
     sandbox.edit(CODEX, "# END", &format!("{foreign}# END"));
     let with_foreign = sandbox.read(CODEX);
     sandbox.edit(CODEX, "a1", "edited");
-    sandbox.ok("sync").says("warning[restored]: `a` in codex");
+    sandbox.run("sync").exits(1).says("error[conflict]: `a` in codex").says("edited by hand");
+    assert!(sandbox.read(CODEX).contains("edited"));
+    sandbox.ok("sync --force");
     assert_eq!(sandbox.read(CODEX), with_foreign);
 
     // What `codex mcp remove a` does: the opening marker goes with the first table.
@@ -204,6 +206,142 @@ fn the_codex_block_is_restored_and_keeps_what_is_foreign() {
     sandbox.manifest(CLIENTS, json!({}));
     sandbox.sync();
     assert_eq!(sandbox.read(CODEX).trim(), foreign.trim());
+}
+
+#[test]
+fn an_edit_in_a_toml_block_is_kept_by_importing_it() {
+    for (client, file) in
+        [("codex", CODEX), ("grok", ".grok/config.toml"), ("vibe", ".vibe/config.toml")]
+    {
+        let sandbox =
+            Sandbox::with(&[client], json!({ "db": { "command": "db", "args": ["--rw"] } }));
+        sandbox.ok("sync");
+        sandbox.edit(file, "--rw", "--read-only");
+        sandbox.run("sync").exits(1).says(&format!("`mcpsync import {file}`"));
+        sandbox.ok(&format!("import {file}"));
+        sandbox.ok("sync");
+        assert_eq!(sandbox.files_with("\"--read-only\"")[..2], [file, "mcpsync.jsonc"]);
+    }
+}
+
+#[test]
+fn an_edit_to_a_tool_list_of_ours_is_a_conflict() {
+    for (client, file) in [("codex", CODEX), ("gemini", ".gemini/settings.json")] {
+        let servers = json!({ "db": { "command": "db", "disabledTools": ["drop"] } });
+        let sandbox = Sandbox::with(&[client], servers);
+        sandbox.sync();
+        sandbox.edit(file, r#""drop""#, r#""drop", "wipe""#);
+        sandbox.run("sync").exits(1).says("edited by hand");
+        assert!(sandbox.read(file).contains("wipe"));
+        sandbox.ok("sync --force");
+        assert!(!sandbox.read(file).contains("wipe"));
+    }
+}
+
+#[test]
+fn a_switch_set_in_the_client_outlasts_the_manifests() {
+    for (client, file, anchor, off) in [
+        ("codex", CODEX, "command = ", "enabled = false\n"),
+        ("opencode", "opencode.json", "\"command\"", "\"enabled\": false, "),
+        ("roo", ".roo/mcp.json", "\"command\"", "\"disabled\": true, "),
+    ] {
+        let servers = json!({ "a": { "command": "a", "groups": ["x"] }, "b": { "command": "b", "groups": ["w"] } });
+        let sandbox = Sandbox::with(&[client], servers);
+        sandbox.git("init -q");
+        sandbox.write(".gitignore", file);
+        sandbox.ok("sync");
+        sandbox.edit(file, anchor, &format!("{off}{anchor}"));
+        let before = sandbox.read(file);
+        for line in ["use w", "sync", "use --all", "disable a", "enable a", "sync"] {
+            sandbox.ok(line);
+        }
+        assert_eq!(sandbox.read(file), before, "{client}");
+
+        // Once the person takes the switch away, it does not come back.
+        sandbox.edit(file, off, "");
+        let before = sandbox.read(file);
+        sandbox.ok("disable a");
+        sandbox.ok("enable a");
+        assert_eq!(sandbox.read(file), before, "{client}");
+    }
+}
+
+#[test]
+fn a_switch_that_every_entry_has_may_be_turned_off_in_the_client() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("add --user -t goose a -- one");
+    sandbox.edit(GOOSE, "enabled: true", "enabled: false");
+    for line in
+        ["sync --user", "disable --user a", "enable --user a", "add --user --force a -- two"]
+    {
+        sandbox.ok(line);
+        assert!(sandbox.read(GOOSE).contains("enabled: false"), "{line}");
+    }
+    assert!(sandbox.read(GOOSE).contains("two"));
+    sandbox.edit(GOOSE, "enabled: false", "enabled: true");
+    sandbox.ok("sync --user");
+    assert!(sandbox.read(GOOSE).contains("enabled: true"));
+}
+
+#[test]
+fn a_teammates_switch_is_not_taken_for_ones_own() {
+    needs!("git");
+    let (sandbox, teammate) = (synced(first()), synced(first()));
+    sandbox.git("init -q");
+    sandbox.git("add -A");
+    teammate.ok("disable a");
+    pull(&teammate, &sandbox, &[COMMITTED, CLIENT_FILES].concat());
+    sandbox.ok("enable a");
+    assert!(!sandbox.read(CODEX).contains("enabled"));
+}
+
+#[test]
+fn a_tool_list_set_in_the_client_holds_beside_the_manifests() {
+    const GEMINI: &str = ".gemini/settings.json";
+    let sandbox = Sandbox::with(&["gemini"], json!({ "a": { "command": "a" } }));
+    let change = |server: Value| sandbox.manifest(&["gemini"], json!({ "a": server }));
+    let lists = || {
+        let entry = &sandbox.json(GEMINI)["mcpServers"]["a"];
+        json!([entry["excludeTools"], entry["includeTools"]])
+    };
+    sandbox.sync();
+    let own = r#""excludeTools": ["drop"], "includeTools": ["read", "list"], "command""#;
+    sandbox.edit(GEMINI, r#""command""#, own);
+    let own_lists = lists();
+
+    change(json!({ "command": "a", "disabledTools": ["wipe"], "enabledTools": ["read", "write"] }));
+    sandbox.sync();
+    assert_eq!(lists(), json!([["wipe", "drop"], ["read"]]));
+    assert!(!sandbox.read("mcpsync.lock").contains("drop"));
+    let clone = Sandbox::new();
+    pull(&sandbox, &clone, &[COMMITTED, &[GEMINI]].concat());
+    clone.ok("sync --check").lacks("lock");
+
+    change(json!({ "command": "a", "enabledTools": ["write"] }));
+    sandbox.sync();
+    assert_eq!(lists(), json!([["drop"], []]));
+    change(json!({ "command": "a" }));
+    sandbox.sync();
+    assert_eq!(lists(), own_lists);
+
+    // Gemini's entries have no switch, so the entry leaves the file meanwhile.
+    sandbox.ok("disable a");
+    assert!(!sandbox.exists(GEMINI));
+    sandbox.sync();
+    sandbox.ok("enable a");
+    assert_eq!(lists(), own_lists);
+}
+
+#[test]
+fn tool_lists_with_nothing_in_common_conflict_where_an_empty_one_may_offer_all() {
+    let sandbox = Sandbox::with(&["kimi"], json!({ "a": { "command": "a" } }));
+    sandbox.ok("sync");
+    let file = &sandbox.ok("list --json").json()["clients"][0]["file"];
+    let file = file.as_str().unwrap();
+    sandbox.edit(file, r#""command""#, r#""enabledTools": ["read"], "command""#);
+    sandbox.manifest(&["kimi"], json!({ "a": { "command": "a", "enabledTools": ["write"] } }));
+    sandbox.run("sync").exits(1).says("error[conflict]");
+    assert_eq!(sandbox.json(file)["mcpServers"]["a"]["enabledTools"], json!(["read"]));
 }
 
 #[test]

@@ -15,7 +15,7 @@ pub use host::{Host, Location, Os, Scope};
 pub use import::unwrap_mcp_remote;
 pub use profile::{
     Address, AlsoReads, Approval, ApprovalModes, Environment, Evidence, Leniency, Profile,
-    RuleKind, Switch, Timeout, ToolRules, Trap,
+    Restriction, RuleKind, Switch, Timeout, ToolRules, Trap,
 };
 pub use render::Refusal;
 pub use tool_limits::{OfferedTool, SchemaFault};

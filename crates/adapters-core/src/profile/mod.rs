@@ -3,6 +3,7 @@
 mod fields;
 mod legacy;
 mod own;
+mod restrictions;
 mod tool_rules;
 mod vocabulary;
 
@@ -13,6 +14,7 @@ use mcp_model::{Field, Transport};
 use mcpsync_config_edit::{Layout, Syntax};
 
 pub use fields::Profile;
+pub use restrictions::Restriction;
 pub use tool_rules::{RuleKind, ToolRules};
 pub use vocabulary::{
     Address, AlsoReads, Approval, ApprovalModes, Environment, Evidence, Leniency, Switch, Timeout,

@@ -11,7 +11,7 @@ pub(super) enum Verdict {
     Remove,
     /// Someone else wrote it, but it means what we would write, so it is ours from now on.
     Adopt,
-    /// It was edited inside our marked block, and the edit is taken back.
+    /// `forEach` made it, and an edit to it inside our marked block is taken back.
     Restore,
     /// The user asked to override a conflict.
     Replace,
@@ -52,7 +52,8 @@ pub(super) enum History {
     /// It was imported with a pasted secret, so no record has its hash.
     HoldsSecret,
     Edited,
-    /// It was edited between the markers of a TOML file.
+    /// `forEach` made it, and it was edited between the markers of a TOML file. The manifest has
+    /// no place for an edit to one such entry.
     EditedInBlock,
     /// Only the lock has its name, and the lock came with a pull that did not bring this file.
     WrittenElsewhere,

@@ -1,6 +1,7 @@
 //! Plans one file: its servers, then the prompts that they use, then the new text and records.
 
 use std::cell::LazyCell;
+use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 use mcp_model::{Code, Diagnostic, Server};
@@ -14,7 +15,7 @@ use super::scopes::file_of_other_scope;
 use super::section::{Changes, Present, Section, WantedEntry};
 use super::servers::{ComparedServers, ServerComparison};
 use crate::read::client_file::{ClientFile, invalid};
-use crate::records::{Both, FileFacts, FileRecord, Kind, Record};
+use crate::records::{Both, FileFacts, FileRecord, Kind, OwnRestrictions, Record};
 use crate::render::Job;
 use crate::render::targets::Target;
 use crate::write::change::{FileChange, Role};
@@ -63,6 +64,8 @@ pub(super) fn plan_file(
         compare_servers(job, target, wanted, &file, &document, adapter, old_records)?;
 
     let mut facts = file_facts(job, target, &file, &document);
+    facts.restrictions =
+        still_needed(job, target, wanted, std::mem::take(&mut changes.restrictions));
     let mut text =
         EditedText { key: &target.key, original: file.text(), new: None, patches: Vec::new() };
     let edits = std::mem::take(&mut changes.edits);
@@ -135,10 +138,16 @@ fn compare_servers(
     let mut readers: Vec<&dyn TargetAdapter> = target.adapters.clone();
     readers[0] = adapter;
     let tracking = LazyCell::new(|| job.project.reader.tracking(&file.path));
+    let generated = LazyCell::new(|| {
+        let names = job.source.instances.iter();
+        names.map(|(_, name)| adapter.profile().entry_name(name)).collect::<HashSet<_>>()
+    });
+    let restrictions = old_records.machine.facts.restrictions.clone();
     let mut section = Section {
         kind: Kind::Server,
         document,
         rules: KeyRules::of(adapter.profile()),
+        restriction_keys: adapter.profile().restriction_keys(),
         old_records,
         source: job.source,
         force: match (job.options.force, job.options.replace_held) {
@@ -147,7 +156,8 @@ fn compare_servers(
             (false, false) => Force::No,
         },
         is_tracked: &|| tracking.is_none_or(|tracking| tracking == Tracking::Tracked),
-        changes: Changes::default(),
+        is_generated: &|name| generated.contains(name),
+        changes: Changes { restrictions, ..Changes::default() },
     };
     let other_file = file_of_other_scope(job.project, adapter, &target.key);
     let other_scope = other_file.as_ref().and_then(|file| Some((file.parse().ok()?.0, &*file.key)));
@@ -170,6 +180,23 @@ fn compare_servers(
         servers.diagnostics.extend(rejections);
     }
     Ok((servers, section.changes))
+}
+
+/// A person's restrictions are forgotten when their server leaves the source, or their client the
+/// targets. A source that was given with `--from` says nothing of the project's servers.
+fn still_needed(
+    job: Job<'_>,
+    target: &Target<'_>,
+    wanted: &[Server],
+    mut restrictions: BTreeMap<String, OwnRestrictions>,
+) -> BTreeMap<String, OwnRestrictions> {
+    if job.source.label.is_none() && !restrictions.is_empty() {
+        let client = target.adapters[0].profile();
+        let names: HashSet<_> =
+            wanted.iter().map(|server| client.entry_name(&server.name)).collect();
+        restrictions.retain(|name, _| target.is_wanted && names.contains(name.as_str()));
+    }
+    restrictions
 }
 
 /// What the records are to say of the file itself: who reads it, and which parts of it we created.
@@ -216,7 +243,7 @@ fn new_records(
     // What one machine created must not make the lock differ from machine to machine.
     let lock_facts = match old_lock {
         Some(old) => FileFacts { clients: facts.clients.clone(), ..old.facts.clone() },
-        None => FileFacts { personal: false, ..facts.clone() },
+        None => FileFacts { personal: false, restrictions: BTreeMap::new(), ..facts.clone() },
     };
     let are_alike = entries.machine == entries.lock;
     let machine = FileRecord::new(facts.clone(), entries.machine);
@@ -279,10 +306,12 @@ impl EditedText<'_> {
             kind: Kind::Input,
             document: &prompts,
             rules: KeyRules::default(),
+            restriction_keys: Vec::new(),
             old_records,
             source: job.source,
             force: Force::No,
             is_tracked: &|| false,
+            is_generated: &|_| false,
             changes: Changes::default(),
         };
         let mut wanted_ids = HashSet::default();

@@ -14,6 +14,7 @@ pub(crate) mod mask;
 mod neighbours;
 mod placement;
 mod private;
+mod restrictions;
 mod scopes;
 mod section;
 mod servers;

@@ -1,28 +1,33 @@
 //! The entries of one kind in one file: gathers the facts about each, and turns its verdict into
 //! an edit and new records.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use mcpsync_adapters_core::Restriction;
 use mcpsync_config_edit::{Document, Edit};
 use serde_json::Value;
 
-use super::classify::{Force, History, Likeness, Verdict, classify, classify_dropped};
+use super::classify::{Conflict, Force, History, Likeness, Verdict, classify, classify_dropped};
 use super::displaced::Overwritten;
 use super::fingerprint::{self, KeyRules};
 use crate::Source;
-use crate::records::{Both, FileRecord, Kind, Record};
+use crate::records::{Both, FileRecord, Kind, OwnRestrictions, Record};
 use crate::write::journal::Replaced;
 
 pub(super) struct Section<'a> {
     pub(super) kind: Kind,
     pub(super) document: &'a Document<'a>,
     pub(super) rules: KeyRules,
+    pub(super) restriction_keys: Vec<(&'static str, Restriction)>,
     pub(super) old_records: Both<&'a FileRecord>,
     pub(super) source: &'a Source,
     pub(super) force: Force,
     /// Whether git tracks the file. It is asked only when the answer decides something.
     pub(super) is_tracked: &'a dyn Fn() -> bool,
+    /// Whether `forEach` makes the entry of this name.
+    pub(super) is_generated: &'a dyn Fn(&str) -> bool,
     pub(super) changes: Changes,
 }
 
@@ -36,6 +41,8 @@ pub(super) struct Changes {
     pub(super) overwrites_edits: bool,
     /// The entries that may hold the only copy of a secret.
     pub(super) overwritten: Vec<Overwritten>,
+    /// What this machine's record is to remember of a person's own restrictions, by entry.
+    pub(super) restrictions: BTreeMap<String, OwnRestrictions>,
 }
 
 /// An entry that the source asks for.
@@ -73,11 +80,28 @@ impl Present {
 
 impl<'a> Section<'a> {
     /// Makes the file hold `wanted`, unless that is a conflict.
-    pub(super) fn put(&mut self, wanted: WantedEntry<'_>) -> Verdict {
+    pub(super) fn put(&mut self, mut wanted: WantedEntry<'_>) -> Verdict {
         let name = Arc::<str>::from(wanted.name);
         let keys = self.rules.option_keys(&wanted.value);
-        let wanted_hash = self.rules.fingerprint(&wanted.value, &keys);
-        let public_hash = wanted.without_values.map(|entry| self.rules.fingerprint(entry, &keys));
+        let mut wanted_hash = self.rules.fingerprint(&wanted.value, &keys);
+        let holds_values = wanted.without_values.is_some();
+        // The lock knows neither variables' values nor a person's own restrictions.
+        let mut public_hash =
+            wanted.without_values.map(|entry| self.rules.fingerprint(entry, &keys));
+        let authors = self.authors(&name, wanted.present.entry(&wanted.value), &wanted.value);
+        if authors.own.is_empty() {
+            self.remember(&name, OwnRestrictions::new());
+        } else {
+            let present = wanted.present.entry(&wanted.value).cloned();
+            let is_whole = self.restrict(&name, &mut wanted.value, &authors.own, present.as_ref());
+            if !is_whole && self.force != Force::All {
+                self.keep_records(&name);
+                return Verdict::Conflict(Conflict::Edited);
+            }
+            wanted.present = Present::of(present);
+            public_hash.get_or_insert(wanted_hash);
+            wanted_hash = self.rules.fingerprint(&wanted.value, &keys);
+        }
         let Some(present) = wanted.present.entry(&wanted.value) else {
             let whole_hash = if self.rules.has_only_launch_values(&wanted.value) {
                 wanted_hash
@@ -85,7 +109,7 @@ impl<'a> Section<'a> {
                 fingerprint::of_value(&wanted.value)
             };
             self.write(&name, wanted.value, whole_hash);
-            self.record(name, keys, wanted_hash, public_hash);
+            self.record(name, keys, wanted_hash, public_hash, holds_values);
             return Verdict::Add;
         };
         let present_hash = match wanted.present {
@@ -93,9 +117,11 @@ impl<'a> Section<'a> {
             _ => self.rules.fingerprint(present, &keys),
         };
         // Nearly always a record has the keys that are wanted now, which spares a second hash.
-        let matching = self
-            .records(&name)
-            .find(|record| record.fingerprint == Some(present_hash) && record.keys() == keys)
+        let is_usual =
+            |record: &&Record| record.fingerprint == Some(present_hash) && record.keys() == keys;
+        let matching = authors
+            .record
+            .or_else(|| self.records(&name).find(is_usual))
             .or_else(|| self.matching_record(&name, present));
         let history = match matching {
             Some(record) if record.keys().iter().all(|key| keys.contains(key)) => {
@@ -126,8 +152,9 @@ impl<'a> Section<'a> {
         if likeness != Likeness::Same || verdict == Verdict::Update {
             let merged = self.merge(&name, present, wanted.value.clone(), matching, verdict);
             hash = self.rules.fingerprint(&merged, &keys);
-            let has_same_options =
-                self.rules.option_keys(&merged) == self.rules.option_keys(present);
+            let has_same_options = self.rules.option_keys(&merged)
+                == self.rules.option_keys(present)
+                && self.have_same_restrictions(&merged, present);
             if hash != present_hash || !has_same_options {
                 if matching.is_none() || self.records(&name).any(Record::may_hold_pasted_secret) {
                     self.note_overwritten(&name, present, &merged);
@@ -138,7 +165,7 @@ impl<'a> Section<'a> {
                 verdict = Verdict::Unchanged;
             }
         }
-        self.record(name, keys, hash, public_hash);
+        self.record(name, keys, hash, public_hash, holds_values);
         verdict
     }
 
@@ -172,6 +199,8 @@ impl<'a> Section<'a> {
                 if matching.is_none() || self.records(name).any(Record::may_hold_pasted_secret) {
                     self.note_overwritten(name, &present, &Value::Null);
                 }
+                let own = self.authors(name, Some(&present), &Value::Null).own;
+                self.remember(name, own);
                 self.note_replaced(name.into(), None);
                 self.changes.edits.push(Edit::Remove(name.to_owned()));
             }
@@ -233,6 +262,8 @@ impl<'a> Section<'a> {
         let (new, old) = (&mut self.changes.records, self.old_records);
         new.machine.extend_from_slice(old.machine.find(self.kind, name));
         new.lock.extend_from_slice(old.lock.find(self.kind, name));
+        let remembered = old.machine.facts.restrictions.get(name);
+        self.remember(name, remembered.cloned().unwrap_or_default());
     }
 
     /// The names that have a record, each once.
@@ -254,7 +285,7 @@ impl<'a> Section<'a> {
     }
 
     /// This machine's records of the entry come before the lock's.
-    fn records(&self, name: &str) -> impl Iterator<Item = &'a Record> + use<'a> {
+    pub(super) fn records(&self, name: &str) -> impl Iterator<Item = &'a Record> + use<'a> {
         let Both { machine, lock } = self.old_records;
         machine.find(self.kind, name).iter().chain(lock.find(self.kind, name))
     }
@@ -263,6 +294,17 @@ impl<'a> Section<'a> {
         self.records(name).find(|record| {
             record.fingerprint == Some(self.rules.fingerprint(present, record.keys()))
         })
+    }
+
+    /// The record that accounts for most of `present`. A pull may have brought the file and the lock
+    /// an option that this machine's record lacks, and which is then not the person's own.
+    pub(super) fn fullest_record(&self, name: &str, present: &Value) -> Option<&'a Record> {
+        let first = self.matching_record(name, present)?;
+        let pulled = self.old_records.lock.find(self.kind, name).iter().find(|record| {
+            record.keys().len() > first.keys().len()
+                && record.fingerprint == Some(self.rules.fingerprint(present, record.keys()))
+        });
+        pulled.filter(|_| (self.is_tracked)()).or(Some(first))
     }
 
     fn holds_secret(&self, name: &str) -> bool {
@@ -277,10 +319,11 @@ impl<'a> Section<'a> {
         if self.holds_secret(name) {
             return History::HoldsSecret;
         }
-        // The lock comes with a pull, so it speaks for this copy of the file only if the file does too.
+        // A pull updates the lock, but not a file that git ignores. So trust the lock only for a
+        // tracked file.
         let machine = self.old_records.machine;
         let was_written_here = !machine.find(self.kind, name).is_empty() || (self.is_tracked)();
-        if was_written_here && self.document.is_fenced(name) {
+        if was_written_here && self.document.is_fenced(name) && (self.is_generated)(name) {
             History::EditedInBlock
         } else if was_written_here || machine.entries.is_empty() {
             History::Edited
@@ -315,8 +358,15 @@ impl<'a> Section<'a> {
         self.changes.edits.push(self.document.prepare(name, value));
     }
 
-    /// `public_hash` is that of the entry without variables' values, if it holds any.
-    fn record(&mut self, name: Arc<str>, keys: Vec<String>, hash: u64, public_hash: Option<u64>) {
+    /// `public_hash` is that of the entry which the lock describes, if that is another.
+    fn record(
+        &mut self,
+        name: Arc<str>,
+        keys: Vec<String>,
+        hash: u64,
+        public_hash: Option<u64>,
+        holds_values: bool,
+    ) {
         let label = self.source.label.as_deref();
         let records = &mut self.changes.records;
         if self.source.is_shared {
@@ -328,7 +378,7 @@ impl<'a> Section<'a> {
             records.lock.extend(locked.filter(|record| record.source().is_none()).cloned());
         }
         let record = Record::new(self.kind, name, Some(hash), keys, label);
-        records.machine.push(if public_hash.is_some() { record.resolved() } else { record });
+        records.machine.push(if holds_values { record.resolved() } else { record });
     }
 
     fn note_replaced(&mut self, name: Arc<str>, new_hash: Option<u64>) {

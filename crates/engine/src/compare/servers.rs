@@ -301,7 +301,7 @@ impl<'c> ServerComparison<'c, '_> {
                 Diagnostic::note(Code::ADOPTED, message)
             }
             Verdict::Restore => {
-                let message = format!("an edit inside mcpsync's block of {key} is restored");
+                let message = format!("`forEach` generates it, so an edit in {key} is taken back");
                 Diagnostic::warning(Code::RESTORED, message).with_hint(
                     "make the change in the manifest; `mcpsync undo` brings the edit back",
                 )

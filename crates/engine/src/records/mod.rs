@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 pub(crate) use format::is_ledger;
 pub(crate) use store::{LOCK, Records, Stored};
 
+/// The switch and the tool lists that a person set on one entry, by their keys in that entry.
+pub(crate) type OwnRestrictions = BTreeMap<String, serde_json::Value>;
+
 /// One thing for each of the two records.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Both<T> {
@@ -55,6 +58,10 @@ pub(crate) struct FileFacts {
     /// It is written only for a client of the personal layer. Only this machine's record says so.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) personal: bool,
+    /// By entry, what a person set in the client and the file does not show to be theirs. Only this
+    /// machine's record has these.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) restrictions: BTreeMap<String, OwnRestrictions>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -194,9 +201,9 @@ impl Ledger {
         joined
     }
 
-    /// A file with no entries is forgotten.
+    /// A file with no entries is forgotten, unless a person's restrictions wait for theirs.
     pub(crate) fn set(&mut self, key: &str, record: FileRecord) {
-        if record.entries.is_empty() {
+        if record.entries.is_empty() && record.facts.restrictions.is_empty() {
             self.files.remove(key);
         } else {
             self.files.insert(key.to_owned(), record);
