@@ -44,7 +44,7 @@ codes! {
     APPROVAL_IGNORED "approval-ignored" "A file pulled in by `extends` tried to approve tools."
     CLIENT_ONLY "client-only" "A value holds a name or an expression that only one client can fill."
     COMMAND_LINE "command-line" "`command` holds arguments as well as the program."
-    CONFLICT "conflict" "A client has an entry of this name that mcpsync did not write, or that was edited since."
+    CONFLICT "conflict" "A client has an entry of this name that mcpsync did not write or that was edited since, or would merge it with another server's."
     DAMAGED_RECORD "damaged-record" "A file that mcpsync keeps for itself is not understood."
     DAMAGED_VALUE "damaged-value" "A client would change or drop a variable's value on its way to the server."
     DEFAULT_USED "default-used" "With `--secrets resolve`, a variable is unset or empty, so its default was written."

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::classify::Force;
 use super::fingerprint::KeyRules;
-use super::scopes::file_of_other_scope;
+use super::merges::Merges;
 use super::section::{Changes, Present, Section, WantedEntry};
 use super::servers::{ComparedServers, ServerComparison};
 use crate::read::client_file::{ClientFile, invalid};
@@ -159,17 +159,18 @@ fn compare_servers(
         is_generated: &|name| generated.contains(name),
         changes: Changes { restrictions, ..Changes::default() },
     };
-    let other_file = file_of_other_scope(job.project, adapter, &target.key);
-    let other_scope = other_file.as_ref().and_then(|file| Some((file.parse().ok()?.0, &*file.key)));
+    let wanted = if target.is_wanted { wanted } else { &[] };
+    let merges = Merges::find(job, &target.key, &readers, wanted, &mut section);
+    let wanted = merges.safe_servers(wanted);
     let comparison = ServerComparison {
         job,
         key: &target.key,
         readers: &readers,
-        other_scope: other_scope.as_ref().map(|(document, key)| (document, *key)),
         section: &mut section,
         result: ComparedServers::default(),
     };
-    let mut servers = comparison.run(if target.is_wanted { wanted } else { &[] });
+    let mut servers = comparison.run(&wanted);
+    merges.add_to(&mut servers);
     // A value that could not be fetched must not replace the one that is there.
     let is_failure = |found: &&Diagnostic| found.is_error() && found.code() != Code::CONFLICT;
     if let Some(failure) = servers.diagnostics.iter().find(is_failure) {

@@ -199,7 +199,7 @@ impl KeyRules {
 }
 
 /// Whether the entry would mean the same without this member.
-fn says_nothing(key: &str, value: &Value) -> bool {
+pub(super) fn says_nothing(key: &str, value: &Value) -> bool {
     match value {
         Value::Array(items) => items.is_empty(),
         Value::Object(inner) => inner.is_empty(),

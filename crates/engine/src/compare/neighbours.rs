@@ -9,8 +9,6 @@ use mcp_model::{Code, Diagnostic, Field, Launcher};
 use mcpsync_adapters_core::{AlsoReads, Context, Profile, Rung, Scope, TargetAdapter, Trap};
 use serde_json::Value;
 
-use super::fingerprint::KeyRules;
-use super::scopes::{file_of_other_scope, is_fatal_mix, leaking_keys};
 use crate::read::client_file::ClientFile;
 use crate::render::Job;
 use crate::render::targets::Target;
@@ -30,8 +28,6 @@ pub(super) fn warnings(job: Job<'_>, targets: &[Target<'_>], plan: &Plan) -> Vec
             let mut check = Check { job, plan, adapter, report, warnings: &mut warnings };
             if report.status == FileStatus::Source {
                 check.source_read_as_it_is();
-            } else {
-                check.merge_with_other_scope();
             }
             if job.project.scope == Scope::Project {
                 for borrowed in adapter.profile().borrowed_files() {
@@ -183,42 +179,6 @@ impl Check<'_> {
             let message =
                 format!("it does not see this entry of {hidden}, since {own} hides that file");
             self.warn(Code::SHARED_FILE, name, message, &format!("run `mcpsync import {hidden}`"));
-        }
-        Some(())
-    }
-
-    /// The client merges a project's entry with the user's of the same name.
-    fn merge_with_other_scope(&mut self) -> Option<()> {
-        let client = self.adapter.profile();
-        let other_file = file_of_other_scope(self.job.project, self.adapter, &self.report.path)?;
-        let (other_document, _) = other_file.parse().ok()?;
-        let mut in_both = Vec::new();
-        for server in &self.job.source.manifest.servers {
-            if let Some(entry) = other_document.get(&client.entry_name(&server.name)) {
-                in_both.push((server, entry));
-            }
-        }
-        if in_both.is_empty() {
-            return None;
-        }
-        let own_file = self.planned(&self.report.path, self.adapter)?;
-        let (own_document, _) = own_file.parse().ok()?;
-        let rules = KeyRules::of(client);
-        for (server, other) in in_both {
-            let Some(own) = own_document.get(&client.entry_name(&server.name)) else { continue };
-            let keys = match self.job.project.scope {
-                Scope::Project => leaking_keys(&rules, &other, &own),
-                _ => leaking_keys(&rules, &own, &other),
-            };
-            // A fatal mix was reported as a conflict already.
-            if !keys.is_empty() && !is_fatal_mix(&own, &other) {
-                let message = format!(
-                    "it merges this entry with the one in {}, so the user's `{}` reach the project's server",
-                    other_file.path,
-                    keys.join("`, `")
-                );
-                self.warn(Code::SCOPE_MERGE, &server.name, message, "rename one of the two");
-            }
         }
         Some(())
     }

@@ -43,6 +43,8 @@ pub(super) struct Changes {
     pub(super) overwritten: Vec<Overwritten>,
     /// What this machine's record is to remember of a person's own restrictions, by entry.
     pub(super) restrictions: BTreeMap<String, OwnRestrictions>,
+    /// The entries that are settled, though the source neither gives nor has dropped them.
+    pub(super) withheld: HashSet<String>,
 }
 
 /// An entry that the source asks for.
@@ -210,6 +212,20 @@ impl<'a> Section<'a> {
         verdict
     }
 
+    /// Writes nothing for `name`. If it `must_go`, it is removed unless that would lose an edit, and
+    /// the result says whether it was. The lock goes on describing the entry that teammates get.
+    pub(super) fn withhold(&mut self, name: &str, must_go: bool) -> bool {
+        self.changes.withheld.insert(name.to_owned());
+        let is_removed = must_go && self.remove(name) == Verdict::Remove;
+        if is_removed {
+            let locked = self.old_records.lock.find(self.kind, name);
+            self.changes.records.lock.extend_from_slice(locked);
+        } else {
+            self.keep_records(name);
+        }
+        is_removed
+    }
+
     /// The names of which a record says that the entry was imported, or holds a pasted secret.
     pub(super) fn imported_names(&self) -> HashSet<&'a str> {
         self.all_records()
@@ -266,9 +282,10 @@ impl<'a> Section<'a> {
         self.remember(name, remembered.cloned().unwrap_or_default());
     }
 
-    /// The names that have a record, each once.
+    /// The names that have a record and are not withheld, each once.
     pub(super) fn recorded_names(&self) -> Vec<&'a str> {
         let mut names: Vec<_> = self.all_records().map(|record| &*record.name).collect();
+        names.retain(|name| !self.changes.withheld.contains(*name));
         names.sort();
         names.dedup();
         names

@@ -5,14 +5,12 @@ use std::borrow::Cow;
 use foldhash::{HashSet, HashSetExt};
 use mcp_model::{Code, Diagnostic, Server, shell_word};
 use mcpsync_adapters_core::{Rung, TargetAdapter};
-use mcpsync_config_edit::Document;
 use serde_json::{Value, json};
 
 use super::classify::{Conflict, Verdict};
 use super::fingerprint::KeyRules;
 use super::imported::{server_hash, with_clients_own_lists};
 use super::mask;
-use super::scopes::{fatal_mix, is_fatal_mix};
 use super::section::{Present, Section, WantedEntry};
 use crate::render::{Job, Wanted};
 use crate::report::Shown;
@@ -42,8 +40,6 @@ pub(super) struct ServerComparison<'c, 's> {
     pub(super) key: &'c str,
     /// The clients that read the file, the one to serve first in front. Never empty.
     pub(super) readers: &'c [&'c dyn TargetAdapter],
-    /// The file with which the client merges this one, and its name.
-    pub(super) other_scope: Option<(&'c Document<'c>, &'c str)>,
     pub(super) section: &'c mut Section<'s>,
     pub(super) result: ComparedServers,
 }
@@ -201,20 +197,6 @@ impl<'c> ServerComparison<'c, '_> {
         let Entries { wanted: mut entry, present, imported_hash } = entries;
         let Wanted { name, rendered, without_values } = wanted;
         let adapter = self.readers[0];
-        if let Some((other_file, other_key)) = self.other_scope
-            && other_file.get(&name).is_some_and(|other| is_fatal_mix(&entry, &other))
-        {
-            self.section.keep_records(&name);
-            self.result.diagnostics.push(fatal_mix(
-                &server.name,
-                adapter.profile().id(),
-                other_key,
-            ));
-            let mut report = EntryReport::new(&server.name, Action::Conflict);
-            report.stops_client = true;
-            self.result.entries.push(report.with_rung(rendered.rung));
-            return;
-        }
         let was_off = present.entry(&entry).is_some_and(|present| self.is_switched_off(present));
         // The entry that teammates get, if this one differs from it.
         let mut generated = None;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use format::is_ledger;
-pub(crate) use store::{LOCK, Records, Stored};
+pub(crate) use store::{LOCK, Records, Stored, synced_projects};
 
 /// The switch and the tool lists that a person set on one entry, by their keys in that entry.
 pub(crate) type OwnRestrictions = BTreeMap<String, serde_json::Value>;

@@ -1,5 +1,7 @@
 //! Finds and loads a project's two records.
 
+use std::collections::BTreeSet;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::{Code, Diagnostic};
 use mcpsync_adapters_core::Scope;
@@ -177,6 +179,20 @@ impl Records {
         let Both { machine, lock } = self.of_file(key);
         Some(&lock.or(machine)?.facts.clients)
     }
+}
+
+/// The root of each project that this machine has a record of.
+pub(crate) fn synced_projects(project: &Project<'_>) -> BTreeSet<Utf8PathBuf> {
+    let mut roots = BTreeSet::new();
+    for folder in project.reader.list(&project.all_state().join("projects")) {
+        if let Ok(Some(record)) = project.reader.read(&folder.join(RECORD))
+            && let Some(first_line) = record.text.lines().next()
+            && let Some(header) = format::parse(first_line).header
+        {
+            roots.extend(header.root.map(Utf8PathBuf::from));
+        }
+    }
+    roots
 }
 
 /// The record of a folder that is gone, if it describes this project's files exactly.
