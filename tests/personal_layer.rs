@@ -1,6 +1,6 @@
 //! `mcpsync.local.jsonc` as a layer, and the commands that edit it.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::sandbox::Sandbox;
 
@@ -148,4 +148,36 @@ fn it_lies_above_a_bare_mcp_json() {
     assert_eq!(servers["mine"]["command"], "mine");
     assert_eq!(sandbox.read(".mcp.json"), team);
     assert!(!sandbox.exists("mcpsync.jsonc"));
+}
+
+#[test]
+fn a_personal_tool_switch_lets_the_teams_later_restrictions_through() {
+    needs!("git");
+    let team = |hidden: Value| json!({ "db": { "command": "db", "disabledTools": hidden } });
+    let sandbox = Sandbox::with(&["gemini"], team(json!(["a", "b"])));
+    sandbox.git("init -q");
+    sandbox.write(".gitignore", ".gemini\n");
+    let hidden =
+        || sandbox.json(".gemini/settings.json")["mcpServers"]["db"]["excludeTools"].clone();
+    sandbox.ok("disable --local db --tool mine --tool b");
+    sandbox.ok("enable --local db --tool a");
+    assert_eq!(hidden(), json!(["b", "mine"]));
+
+    sandbox.manifest(&["gemini"], team(json!(["a"])));
+    sandbox.ok("disable db --tool drop").lacks("overridden");
+    assert_eq!(hidden(), json!(["drop", "mine", "b"]));
+
+    sandbox.ok("enable --local db --tool mine --tool b");
+    sandbox.ok("disable --local db --tool a");
+    assert_eq!(hidden(), json!(["a", "drop"]));
+}
+
+#[test]
+fn a_tool_that_a_replaced_server_hides_is_not_said_to_be_enabled() {
+    needs!("git");
+    let sandbox =
+        Sandbox::with(&[], json!({ "db": { "command": "db", "disabledTools": ["drop"] } }));
+    sandbox.git("init -q");
+    sandbox.write(PERSONAL, r#"{ "mcpServers": { "db": { "command": "mine" } } }"#);
+    sandbox.run("enable --local db --tool drop").exits(2).says("restriction-dropped");
 }

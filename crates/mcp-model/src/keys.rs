@@ -151,6 +151,16 @@ pub(crate) const SERVER: &[Key] = &[
     key("allow", Shape::Codes, "Codes of the warnings that are accepted for this server."),
     key("enabledTools", Shape::Texts, "The only tools to offer. A * stands for any text."),
     key("disabledTools", Shape::Texts, "Tools not to offer. A * stands for any text."),
+    key(
+        "hideTools",
+        Shape::Texts,
+        "In a patch, tools to hide besides those that the inherited server hides.",
+    ),
+    key(
+        "showTools",
+        Shape::Texts,
+        "In a patch, tools to offer although the inherited server hides them.",
+    ),
     key("startupTimeoutSec", Shape::Seconds, "How long the server may take to start."),
     key("toolTimeoutSec", Shape::Seconds, "How long a tool call may take."),
     key(

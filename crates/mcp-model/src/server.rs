@@ -253,6 +253,24 @@ impl Server {
             && !self.disabled_tools.iter().any(fits)
     }
 
+    /// Makes its filter hold back this tool, which may be a pattern.
+    pub fn hide_tool(&mut self, tool: &str) {
+        if !self.disabled_tools.iter().any(|hidden| crate::matches_pattern(hidden, tool)) {
+            self.disabled_tools.push(tool.to_owned());
+        }
+    }
+
+    /// Makes its filter let this tool through, which may be a pattern. A wider pattern among its
+    /// disabled tools still holds.
+    pub fn show_tool(&mut self, tool: &str) {
+        self.disabled_tools.retain(|hidden| !crate::matches_pattern(tool, hidden));
+        if let Some(offered) = &mut self.enabled_tools
+            && !offered.iter().any(|pattern| crate::matches_pattern(pattern, tool))
+        {
+            offered.push(tool.to_owned());
+        }
+    }
+
     /// Whether it restricts its tools.
     pub fn filters_tools(&self) -> bool {
         self.enabled_tools.is_some() || !self.disabled_tools.is_empty()

@@ -128,7 +128,8 @@ fn with_restrictions_of(old: &Server, new: &Server) -> Server {
 /// Carries what restricts a server from its `old` entry to the `new` one. What a lower layer
 /// restricts is inherited without that.
 fn keep_restrictions(old: &Value, new: &mut Value) {
-    for key in ["enabled", "disabled", "targets", "groups", "enabledTools", "disabledTools"] {
+    let tool_keys = ["enabledTools", "disabledTools", "hideTools"];
+    for key in ["enabled", "disabled", "targets", "groups"].into_iter().chain(tool_keys) {
         let Some(kept) = old.get(key) else { continue };
         // A lone string stands for a list of one.
         let kept_items = kept.as_array().map_or(std::slice::from_ref(kept), Vec::as_slice);

@@ -59,30 +59,51 @@ impl Project<'_> {
                 for tool in tools {
                     match switch {
                         Switch::On => offer_tool(&mut new, tool)?,
-                        Switch::Off => hide_tool(&mut new, tool),
+                        Switch::Off => new.hide_tool(tool),
                     }
                 }
-                if new == *old {
-                    continue;
-                }
-                let is_patch =
-                    before.files_of(name).first().is_none_or(|first| first != file.key());
                 let own_entry = file.servers()?.get(name).filter(Value::is_object);
                 let mut entry = own_entry.unwrap_or_else(|| json!({}));
-                if new.enabled_tools != old.enabled_tools {
-                    entry["enabledTools"] = json!(new.enabled_tools);
+                let is_patch = entry.get("command").or(entry.get("url")).is_none();
+                // The team may stop hiding a tool, and a person's own choice must outlast that.
+                let is_own_choice = is_patch && self.edits_personal_layer && switch == Switch::Off;
+                if new == *old && !is_own_choice {
+                    continue;
                 }
-                if new.disabled_tools != old.disabled_tools {
-                    entry["disabledTools"] = json!(new.disabled_tools);
+
+                // First take back what this file said to the contrary, which may be all it takes.
+                let (key, contrary) = match switch {
+                    Switch::On => ("showTools", "hideTools"),
+                    Switch::Off => ("hideTools", "showTools"),
+                };
+                let mut kept = tools_in(&entry, contrary);
+                kept.retain(|listed| !tools.iter().any(|tool| matches_pattern(tool, listed)));
+                set_tools(&mut entry, contrary, kept);
+                if is_patch {
+                    // A copy of the inherited lists would shut out what is added to them later.
+                    let mut draft = file.draft();
+                    draft.set_servers(vec![(name.clone(), unless_empty(entry.clone()))])?;
+                    let without_contrary = draft.source_up_to_here(self)?;
+                    let mut listed = tools_in(&entry, key);
+                    for tool in tools {
+                        let is_needed = changes(without_contrary.server(name)?, tool, switch);
+                        if (is_needed || is_own_choice) && !listed.contains(tool) {
+                            listed.push(tool.clone());
+                        }
+                    }
+                    set_tools(&mut entry, key, listed);
+                } else {
+                    if new.enabled_tools != old.enabled_tools {
+                        entry["enabledTools"] = json!(new.enabled_tools);
+                    }
+                    if new.disabled_tools != old.disabled_tools {
+                        set_tools(&mut entry, "disabledTools", new.disabled_tools);
+                    }
                 }
-                // Only a patch needs an empty list, to override the one beneath it.
-                if new.disabled_tools.is_empty()
-                    && !is_patch
-                    && let Some(members) = entry.as_object_mut()
-                {
-                    members.shift_remove("disabledTools");
+                file.set_servers(vec![(name.clone(), unless_empty(entry))])?;
+                if switch == Switch::On {
+                    refuse_inherited_filter(file.source_up_to_here(self)?.server(name)?, tools)?;
                 }
-                file.set_servers(vec![(name.clone(), Some(entry))])?;
 
                 if let Ok(own) = file.source(self)?.server(name)
                     && tools.iter().any(|tool| own.offers_tool(tool) != (switch == Switch::On))
@@ -122,23 +143,51 @@ impl Project<'_> {
 }
 
 fn offer_tool(server: &mut Server, tool: &str) -> Result<(), Diagnostic> {
-    server.disabled_tools.retain(|hidden| !matches_pattern(tool, hidden));
+    server.show_tool(tool);
     if let Some(wider) = server.disabled_tools.iter().find(|hidden| matches_pattern(hidden, tool)) {
         let message = format!("the pattern `{wider}` in its `disabledTools` hides `{tool}`");
         return Err(Diagnostic::error(Code::USAGE, message)
             .with_server(&server.name)
             .with_hint("enable that pattern, and then disable single tools"));
     }
-    if !server.offers_tool(tool) {
-        server.enabled_tools.get_or_insert_default().push(tool.to_owned());
-    }
     Ok(())
 }
 
-fn hide_tool(server: &mut Server, tool: &str) {
-    if !server.disabled_tools.iter().any(|hidden| matches_pattern(hidden, tool)) {
-        server.disabled_tools.push(tool.to_owned());
+/// Whether switching the tool would change the server's filter.
+fn changes(server: &Server, tool: &str, switch: Switch) -> bool {
+    let mut switched = server.clone();
+    match switch {
+        Switch::On => switched.show_tool(tool),
+        Switch::Off => switched.hide_tool(tool),
     }
+    switched != *server
+}
+
+/// A lone string stands for a list of one.
+fn tools_in(entry: &Value, key: &str) -> Vec<String> {
+    let items = entry[key].as_array().map_or(std::slice::from_ref(&entry[key]), Vec::as_slice);
+    items.iter().filter_map(Value::as_str).map(str::to_owned).collect()
+}
+
+fn set_tools(entry: &mut Value, key: &str, tools: Vec<String>) {
+    if !tools.is_empty() {
+        entry[key] = tools.into();
+    } else if let Some(members) = entry.as_object_mut() {
+        members.shift_remove(key);
+    }
+}
+
+fn unless_empty(entry: Value) -> Option<Value> {
+    (entry != json!({})).then_some(entry)
+}
+
+/// A server that replaces an inherited one keeps that one's filters, whatever its own lists say.
+fn refuse_inherited_filter(server: &Server, tools: &[String]) -> Result<(), Diagnostic> {
+    let Some(tool) = tools.iter().find(|tool| !server.offers_tool(tool)) else { return Ok(()) };
+    let message = format!("the inherited server that it replaces hides `{}`", tool.escape_debug());
+    Err(Diagnostic::error(Code::USAGE, message)
+        .with_server(&server.name)
+        .with_hint(r#"to use only its own filters, add `"allow": ["restriction-dropped"]` to it"#))
 }
 
 fn overridden_by_own_filter(server: &str) -> Diagnostic {

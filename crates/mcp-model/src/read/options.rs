@@ -52,6 +52,17 @@ impl Reader {
                 _ => {}
             }
         }
+        // These change the lists, and do not replace them, so what a lower layer hides later holds too.
+        if let Some(tools) = members.get("showTools") {
+            for tool in self.texts(tools) {
+                server.show_tool(&tool);
+            }
+        }
+        if let Some(tools) = members.get("hideTools") {
+            for tool in self.texts(tools) {
+                server.hide_tool(&tool);
+            }
+        }
         // These two keys are one switch. If they disagree, the server is off.
         if members.get_or_null("enabled").is_some() || members.get_or_null("disabled").is_some() {
             let enabled = members.get("enabled").and_then(|member| self.boolean(member));
