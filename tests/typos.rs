@@ -120,6 +120,7 @@ fn pasted_text_keeps_its_restrictions_under_any_spelling() {
         ("disabled_tools", "disabledTools", json!(["rm"])),
         ("allowedTools", "enabledTools", json!(["ls"])),
         ("enabeld", "enabled", json!(false)),
+        ("target", "targets", json!(["codex"])),
     ] {
         let sandbox = Sandbox::with(&["codex"], json!({}));
         paste(&sandbox, &[], &json!({ "command": "x", written: value, "icon": "a.png" })).exits(0);
@@ -131,8 +132,14 @@ fn pasted_text_keeps_its_restrictions_under_any_spelling() {
 #[test]
 fn pasted_text_is_refused_if_its_filter_cannot_be_taken() {
     let sandbox = Sandbox::with(&["codex"], json!({}));
-    let entry = json!({ "command": "x", "tool_configuration": { "allowed_tools": ["ls"] } });
-    paste(&sandbox, &[], &entry).exits(2).says("`tool_configuration`");
+    for (key, value) in [
+        ("tool_configuration", json!({ "allowed_tools": ["ls"] })),
+        ("tools", json!({ "include": ["ls"] })),
+        ("sandboxEnabled", json!(true)),
+    ] {
+        let entry = json!({ "command": "x", key: value });
+        paste(&sandbox, &[], &entry).exits(2).says(&format!("`{key}`"));
+    }
     assert_eq!(sandbox.tree("").len(), 1);
 }
 
@@ -145,4 +152,39 @@ fn a_server_that_add_replaces_keeps_its_restrictions() {
         sandbox.json(MANIFEST)["mcpServers"]["a"],
         json!({ "command": "new", "disabledTools": ["mv", "rm"], "targets": ["codex"] })
     );
+}
+
+#[test]
+fn pasted_text_keeps_the_restrictions_beside_its_entries() {
+    let entries = json!({ "a": { "command": "x" } });
+    let opencode = json!({ "a": { "type": "local", "command": ["x"] } });
+    let hides = json!({ "command": "x", "disabledTools": ["rm"] });
+    for (text, expected) in [
+        (json!({ "mcp": opencode, "tools": { "a_rm": false, "b_mv": false } }), &hides),
+        (json!({ "mcpServers": entries, "permissions": { "deny": ["mcp__a__rm"] } }), &hides),
+        (json!({ "mcpServers": entries, "excludeTools": ["rm"] }), &hides),
+        (
+            json!({ "mcpServers": entries, "mcp": { "excluded": ["a"] } }),
+            &json!({ "command": "x", "enabled": false }),
+        ),
+    ] {
+        let sandbox = Sandbox::with(&["codex"], json!({}));
+        sandbox.feed(&["add", "renamed", "-"], &text.to_string()).exits(0);
+        assert_eq!(sandbox.json(MANIFEST)["mcpServers"]["renamed"], *expected, "{text}");
+    }
+    let for_one_agent =
+        json!({ "mcp": opencode, "agent": { "plan": { "tools": { "a_rm": false } } } });
+    let sandbox = Sandbox::with(&["codex"], json!({}));
+    sandbox.feed(&["add", "-"], &for_one_agent.to_string()).exits(2).says("`agent.*.tools`");
+}
+
+#[test]
+fn init_writes_no_command_that_the_manifest_would_refuse() {
+    let sandbox = Sandbox::new();
+    let servers = json!({ "a": { "command": "npx -y a" }, "b": { "command": "cd b && srv" } });
+    sandbox.write(".mcp.json", json!({ "mcpServers": servers }).to_string());
+    sandbox.ok("init").says("only a shell can run");
+    sandbox.ok("sync");
+    let synced = &sandbox.json(".mcp.json")["mcpServers"];
+    assert_eq!((&synced["a"]["command"], &synced["b"]), (&json!("npx"), &servers["b"]));
 }

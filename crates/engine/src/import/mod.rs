@@ -13,7 +13,7 @@ mod personal;
 mod reading;
 mod resolved;
 mod restrictions;
-mod rules;
+pub(crate) mod rules;
 mod three_way;
 mod twins;
 mod version;

@@ -4,7 +4,7 @@ use mcpsync_adapters_core::{Profile, RuleKind, ToolRules};
 use serde_json::Value;
 
 /// What one place's rules do to a server.
-pub(super) enum Effect {
+pub(crate) enum Effect {
     None,
     /// They switch it off.
     Off,
@@ -34,7 +34,7 @@ enum Reach<'a> {
 }
 
 /// `settings` is the value of the first of the place's keys.
-pub(super) fn effect(place: &ToolRules, settings: &Value, client: &Profile, name: &str) -> Effect {
+pub(crate) fn effect(place: &ToolRules, settings: &Value, client: &Profile, name: &str) -> Effect {
     let mut found = Vec::new();
     follow(settings, place.keys.get(1..).unwrap_or_default(), name, &mut found);
     if place.kind == RuleKind::OnlyServers {

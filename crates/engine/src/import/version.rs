@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use mcp_model::secret::{self, Lifted};
-use mcp_model::{Code, Diagnostic, Manifest, Passthrough, Server};
+use mcp_model::{Code, Diagnostic, Endpoint, Manifest, Passthrough, Server};
 use serde_json::Value;
 
 use super::disagreement::differing_keys;
@@ -214,6 +214,16 @@ impl Collector<'_> {
         notices: &mut Vec<Diagnostic>,
     ) -> Option<Version<'a>> {
         let reading = file.reading;
+        // A line for a shell cannot be split, and the manifest would refuse it.
+        if matches!(&server.endpoint, Endpoint::Stdio(stdio) if stdio.command_holds_arguments()) {
+            let message = "skipped, since its `command` is a line that only a shell can run";
+            let hint = format!(
+                "it stays in {}; to import it, make `sh` the command, with `-c` and that line as its arguments",
+                reading.key
+            );
+            notices.push(Diagnostic::warning(Code::NOT_IMPORTED, message).with_hint(hint));
+            return None;
+        }
         let restored = self.take_values_out(file, &mut server, notices)?;
         let secrets_before = self.lifter.lifted().len();
         let is_secret = |value: &str| self.doubts.is_secret(&reading.key, value);

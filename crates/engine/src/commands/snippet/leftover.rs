@@ -7,44 +7,56 @@ use serde_json::{Value, json};
 use super::NAME;
 
 /// Without one of these, the server would get less or offer more than the text says.
-const ESSENTIAL: [&str; 6] =
-    ["enabledTools", "disabledTools", "enabled", "disabled", "headers", "env"];
+const ESSENTIAL: [&str; 8] =
+    ["enabledTools", "disabledTools", "enabled", "disabled", "targets", "groups", "headers", "env"];
 
 /// Gives `server` what those of the `unread` keys of `entry` say, and returns the keys that it took.
 ///
 /// # Errors
-/// If a key limits the server's tools in a way that cannot be taken.
+/// If a key restricts the server in a way that cannot be taken.
 pub(super) fn take(
     server: &mut Server,
     entry: &Value,
     unread: &[String],
 ) -> Result<Vec<String>, Diagnostic> {
     let taken = take_essentials(server, entry, unread);
-    let Some(lost) = unread.iter().find(|key| !taken.contains(key) && is_filter(key, &entry[key]))
+    let Some(lost) = unread.iter().find(|key| !taken.contains(key) && restricts(key, &entry[key]))
     else {
         return Ok(taken);
     };
-    let key = lost.escape_debug();
-    let message = format!("`{key}` in {NAME} limits its tools in a way that cannot be taken");
-    Err(Diagnostic::error(Code::NOT_IMPORTED, message)
-        .with_server(&server.name)
-        .with_hint("write it as one list of names, under `enabledTools` or `disabledTools`"))
+    Err(cannot_be_taken(&lost.escape_debug().to_string(), &server.name))
 }
 
-fn is_filter(key: &str, value: &Value) -> bool {
-    let folded = key.to_ascii_lowercase().replace(['_', '-'], "");
-    if ["toolfilter", "toolconfiguration"].contains(&folded.as_str()) {
-        return value.as_object().is_some_and(|members| !members.is_empty());
+/// Refuses a server, since what `key` says of it would be lost.
+pub(super) fn cannot_be_taken(key: &str, server: &str) -> Diagnostic {
+    let message = format!("`{key}` in {NAME} restricts it in a way that a manifest cannot hold");
+    Diagnostic::error(Code::NOT_IMPORTED, message).with_server(server).with_hint(
+        "take that key out, and name the tools in the entry's `enabledTools` or `disabledTools`",
+    )
+}
+
+fn restricts(key: &str, value: &Value) -> bool {
+    match key.to_ascii_lowercase().replace(['_', '-'], "").as_str() {
+        "toolfilter" | "toolconfiguration" => {
+            value.as_object().is_some_and(|members| !members.is_empty())
+        }
+        "sandboxenabled" => *value == true,
+        _ => {
+            matches!(server_key_for(key), Some("enabledTools" | "disabledTools"))
+                && names_tools(value)
+        }
     }
-    if !matches!(server_key_for(key), Some("enabledTools" | "disabledTools")) {
-        return false;
-    }
-    // An object for each tool holds its approvals or its description.
+}
+
+/// An object for each tool may hold only its approvals or its description, which is no filter.
+fn names_tools(value: &Value) -> bool {
     match value {
         Value::Array(tools) => tools.iter().any(|tool| tool.is_string() && tool != "*"),
-        Value::Object(tools) => {
-            tools.values().any(|tool| *tool == false || tool["enabled"] == false)
-        }
+        Value::Object(members) => members.values().any(|member| {
+            *member == false
+                || member["enabled"] == false
+                || (member.is_array() && names_tools(member))
+        }),
         _ => false,
     }
 }

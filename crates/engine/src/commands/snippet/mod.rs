@@ -6,6 +6,7 @@ mod leftover;
 mod link;
 mod pasted;
 mod server_json;
+mod settings;
 mod shell;
 mod stand_in;
 

@@ -66,15 +66,18 @@ impl Project<'_> {
             let error = Diagnostic::error(Code::USAGE, format!("{NAME} holds no server"));
             return Err(error.with_hint("a server has a `command` or a `url`").into());
         }
-        match (options.name, &mut servers[..]) {
-            (Some(name), [only]) => {
-                if let Some(description) = descriptions.remove(&only.name) {
-                    descriptions.insert(name.to_owned(), description);
-                }
-                only.name = name.to_owned();
+        if let Some(name) = options.name
+            && servers.len() > 1
+        {
+            servers = vec![pick(servers, name)?];
+        }
+        // The text's rules know a server by the name that it has there.
+        self.take_settings(&text, &mut servers)?;
+        if let (Some(name), [only]) = (options.name, &mut servers[..]) {
+            if let Some(description) = descriptions.remove(&only.name) {
+                descriptions.insert(name.to_owned(), description);
             }
-            (Some(name), _) => servers = vec![pick(servers, name)?],
-            (None, _) => {}
+            only.name = name.to_owned();
         }
 
         diagnostics.extend(draft.notes);
