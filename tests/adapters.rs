@@ -65,9 +65,11 @@ fn each_client_gets_the_full_manifest_and_no_secret() {
         assert_eq!(sandbox.files_with("canary-value"), [""; 0]);
         let warnings: String =
             run.stderr.split_inclusive('\n').filter(|line| !line.starts_with(' ')).collect();
+        let written = sandbox.read(&file).replace(crate::sandbox::BINARY, "[MCPSYNC]");
+        let shown = format!("{file}\n{written}\n{warnings}");
         insta::assert_snapshot!(
             profile.id(),
-            format!("{file}\n{}\n{warnings}", sandbox.read(&file))
+            shown
         );
     }
 }

@@ -180,9 +180,8 @@ fn offline_warns_of_drift_trust_floating_versions_paths_and_values() {
         }),
     );
     sandbox.executable("npx", "");
-    [("DOLLAR", "hunter$two"), ("QUOTE", "hunter\"2"), ("EMPTY", "")]
-        .iter()
-        .for_each(|(name, value)| sandbox.set(name, *value));
+    sandbox.set("DOLLAR", "plain");
+    sandbox.set("QUOTE", "plain");
     sandbox.ok("env set STORED hunter2");
     assert_eq!(
         codes(&sandbox.ok("check --offline --json"))
@@ -206,5 +205,8 @@ fn offline_warns_of_drift_trust_floating_versions_paths_and_values() {
         "~/.gemini/trustedFolders.json",
         json!({ sandbox.base.to_str().unwrap(): "TRUST_FOLDER", root: "DO_NOT_TRUST" }).to_string(),
     );
-    insta::assert_snapshot!(sandbox.ok("check --offline").lacks("hunter"));
+    for (name, value) in [("DOLLAR", "hunter$two"), ("QUOTE", "hunter\"2"), ("EMPTY", "")] {
+        sandbox.set(name, value);
+    }
+    insta::assert_snapshot!(sandbox.run("check --offline").exits(1).lacks("hunter"));
 }

@@ -178,7 +178,8 @@ fn vibe_takes_any_one_header_with_a_variable() {
 
     let headers = json!({ "X-Key": "${K}", "Authorization": "Bearer ${T}" });
     let two = server(json!({ "url": "https://h/mcp", "headers": headers }));
-    let rendered = render("vibe", &two, Launcher::Sh);
+    assert_eq!(render("vibe", &two, Launcher::Any).entry, None);
+    let rendered = render("vibe", &two, Launcher::None);
     assert_eq!(rendered.entry.unwrap()["api_key_env"], "T");
     assert!(rendered.diagnostics[0].message().contains("X-Key"));
 }

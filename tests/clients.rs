@@ -50,11 +50,11 @@ fn synced(id: &str, user: bool, server: Value) -> (String, Run) {
 
 #[test]
 fn crush_runs_nothing_from_a_literal() {
-    let (file, _) = synced(
-        "crush",
-        false,
-        json!({ "command": "x", "args": ["$(id) `id` \\ $HOME", "${V:-d}"] }),
-    );
+    let mut server = json!({ "command": "x", "args": ["$(id) `id` \\ $HOME", "${V:-d}"] });
+    let (file, _) = synced("crush", false, server.clone());
+    assert!(file.contains("--entry=1") && !file.contains('$'), "{file}");
+    server["allow"] = json!(["other-edition"]);
+    let (file, _) = synced("crush", false, server);
     assert_eq!(
         serde_json::from_str::<Value>(&file).unwrap()["mcp"]["a"]["args"],
         json!([r"\$(id) \`id\` \\ \$HOME", "${V:-d}"])
@@ -64,14 +64,15 @@ fn crush_runs_nothing_from_a_literal() {
 #[test]
 fn kilo_gets_placeholders_only_in_the_users_file() {
     let server = json!({ "command": "x", "env": { "K": "${V}" } });
-    assert!(synced("kilo", true, server.clone()).0.contains("{env:V}"));
+    let remote = json!({ "url": "https://h/mcp", "headers": { "K": "${V}" } });
+    assert!(synced("kilo", true, remote).0.contains("{env:V}"));
     let (file, _) = synced("kilo", false, json!({ "command": "x", "args": ["{env:V}"] }));
     assert!(!file.contains("benv:") && !file.contains("{env:"), "{file}");
     let (file, _) = synced("kilo", false, server.clone());
     assert!(file.contains("\"sh\"") && !file.contains("{env:"), "{file}");
-    Sandbox::with(&["kilo", "opencode"], json!({ "a": server }))
-        .ok("sync")
-        .says("`a` in kilo: it also loads the entry in opencode.json");
+    let sandbox = Sandbox::with(&["kilo", "opencode"], json!({ "a": server }));
+    sandbox.sync();
+    assert!(!sandbox.read("opencode.json").contains("{env:"));
 }
 
 #[test]
@@ -116,14 +117,13 @@ fn clines_entry_is_exact_in_its_cli_and_in_its_extension() {
 }
 
 #[test]
-fn claude_desktop_gets_no_variable_and_no_remote_server() {
-    for server in
-        [json!({ "command": "x", "env": { "K": "${K}" } }), json!({ "url": "https://h/mcp" })]
-    {
-        let (file, run) = synced("claude-desktop", true, server);
-        run.says("`a` in claude-desktop: left out");
-        assert_eq!(file, "");
-    }
+fn claude_desktop_gets_no_variable_and_reaches_a_remote_server_through_the_bridge() {
+    let (file, run) =
+        synced("claude-desktop", true, json!({ "command": "x", "env": { "K": "${K}" } }));
+    run.says("`a` in claude-desktop: left out");
+    assert_eq!(file, "");
+    let (file, _) = synced("claude-desktop", true, json!({ "url": "https://h/mcp" }));
+    assert!(file.contains("--http=https://h/mcp"), "{file}");
     Sandbox::with(&["claude-desktop"], json!({})).ok("sync").says("--user");
 }
 
@@ -147,13 +147,18 @@ fn what_is_not_known_to_work_is_said() {
     synced("junie", false, json!({ "command": "x", "args": ["${V}"] }))
         .1
         .says("environment-unknown");
-    synced("kiro", false, json!({ "url": "http://example.com/mcp" })).1.says("plain HTTP");
-    synced("zed", false, json!({ "url": "https://h/mcp", "headers": { "K": "${V}" } }))
-        .1
-        .says("header-skipped");
-    Sandbox::with(&["claude", "vscode"], json!({ "a": { "command": "x", "targets": ["claude"] } }))
-        .ok("sync")
-        .says("vscode will pick it up from .mcp.json");
+}
+
+#[test]
+fn what_a_client_cannot_reach_by_itself_goes_through_the_bridge() {
+    for (client, server) in [
+        ("kiro", json!({ "url": "http://example.com/mcp" })),
+        ("zed", json!({ "url": "https://h/mcp", "headers": { "K": "${V}" } })),
+    ] {
+        let (file, run) = synced(client, false, server);
+        run.lacks("warning");
+        assert!(file.contains("--http="), "{file}");
+    }
 }
 
 #[test]

@@ -24,13 +24,18 @@ pub(crate) fn assert_file(path: &str, text: &str) {
 fn replay(page: &str, sandbox: &Sandbox) {
     let text = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(page)).unwrap();
     let (mut shown, mut is_console) = (String::new(), false);
+    // Each command has a shell of its own, so what a reader has exported is repeated for it.
+    let mut exports = String::new();
     for line in text.split_inclusive('\n') {
         if line.starts_with("```") {
             is_console = line.starts_with("```console");
             shown.push_str(line);
         } else if let Some(command) = line.strip_prefix("$ ").filter(|_| is_console) {
-            let run = sandbox
-                .finish(sandbox.program("sh").args(["-c", &format!("exec 2>&1; {command}")]), "");
+            let script = format!("exec 2>&1; {exports}{command}");
+            let run = sandbox.finish(sandbox.program("sh").args(["-c", &script]), "");
+            if command.starts_with("export ") {
+                exports.push_str(command);
+            }
             shown.extend([line, &run.stdout]);
             shown.extend((run.code != 0).then(|| format!("[exit {}]\n", run.code)));
         } else if !is_console {

@@ -169,7 +169,8 @@ fn a_containers_variables_are_forwarded_and_stay_optional() {
     sandbox.ok("env").says("MY_VALUE");
 
     sandbox.manifest(&["codex"], json!({ "a": starting("docker run -e T image") }));
-    sandbox.ok("sync").says("not-forwarded").says(r#""T": "${T:-}""#);
+    sandbox.sync();
+    assert!(sandbox.read(".codex/config.toml").contains(r#"env_vars = ["T"]"#));
 }
 
 #[test]

@@ -31,9 +31,8 @@ fn type_is_not_copied_into_codex_or_gemini() {
 
 #[test]
 fn sse_is_never_a_plain_url_in_codex() {
-    let (entry, run) = entry("codex", json!({ "type": "sse", "url": URL }));
-    assert_eq!(entry, Value::Null);
-    run.says("`a` in codex: left out, since codex has no sse transport, only stdio and http");
+    let (entry, _) = entry("codex", json!({ "type": "sse", "url": URL }));
+    assert_eq!((&entry["command"], entry.get("url")), (&json!("mcpsync"), None));
 }
 
 #[test]
@@ -57,9 +56,8 @@ fn oauth_keeps_each_clients_spelling() {
         entry("codex", server).0["oauth"],
         json!({ "client_id": "c", "callback_port": 9100 })
     );
-    entry("codex", json!({ "url": URL, "oauth": { "clientId": "${ID}" } }))
-        .1
-        .says("`oauth.clientId` is left out");
+    let (bridged, _) = entry("codex", json!({ "url": URL, "oauth": { "clientId": "${ID}" } }));
+    assert!(bridged["args"].to_string().contains("--client-id=$<ID>"), "{bridged}");
 }
 
 #[test]

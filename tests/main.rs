@@ -62,3 +62,4 @@ mod undo;
 mod untrusted_runtime;
 mod user_scope;
 mod views;
+mod whole;

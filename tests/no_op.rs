@@ -39,7 +39,7 @@ fn stamped() -> Sandbox {
     );
     sandbox.write(
         "mcpsync.jsonc",
-        json!({ "extends": "base.jsonc", "mcpServers": servers }).to_string(),
+        json!({ "extends": "base.jsonc", "launcher": "sh", "mcpServers": servers }).to_string(),
     );
     sandbox.ok("sync");
     sandbox.ok("sync");

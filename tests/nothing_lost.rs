@@ -10,7 +10,7 @@ const CODEX: &str = ".codex/config.toml";
 
 fn resolved(server: Value) -> Sandbox {
     let mut sandbox = Sandbox::with(&["codex"], json!({ "a": server }));
-    sandbox.set("LICENSE", "plain canary");
+    sandbox.set("LICENSE", "plain_canary");
     sandbox.git("init -q");
     sandbox.write(".gitignore", ".codex/config.toml\n");
     sandbox.ok("sync --secrets resolve");

@@ -36,7 +36,8 @@ fn a_plain_client_has_its_own_syntax_keys_and_dialect_and_extra_cannot_set_those
     let extra = json!({ "fork": { "run": "evil", "colour": "red" } });
     let server = json!({ "url": "https://h/${V}", "extra": extra });
     let sandbox = with_profile(&profile.to_string(), server);
-    sandbox.ok("sync").says("reserved passthrough key(s) ignored: run");
+    sandbox.ok("sync").says("left out, since `extra` may not set `run`");
+    sandbox.ok("sync --launcher none").says("reserved passthrough key(s) ignored: run");
     let expected =
         "[tools.mcp.a]\ntype = \"http\"\nat = \"https://h/${env:V}\"\ncolour = \"red\"\n";
     assert_eq!(sandbox.read("fork.toml"), expected);

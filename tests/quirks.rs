@@ -68,12 +68,12 @@ fn auggies_shell_gets_quoted_words_and_never_a_value() {
 fn vs_code_gets_only_urls_prompts_and_folders_that_it_can_load() {
     let url = |text: &str| json!({ "url": text });
     assert_eq!(entry(&VSCODE, url("https://h/a%2Fb?q=%26"))["url"], "https://h/a%252Fb?q=%2526");
-    assert_eq!(entry(&VSCODE, url("http://h:${PORT}/"))["url"], "http://h:${env:PORT}/");
-    assert_eq!(rendered(&VSCODE, Scope::Project, &url("${BASE}/mcp")).rung, Rung::LeftOut);
+    assert_eq!(entry(&VSCODE, url("http://h/?key=${KEY}"))["url"], "http://h/?key=${env:KEY}");
+    assert_eq!(rendered(&VSCODE, Scope::Project, &url("${BASE}/mcp")).rung, Rung::Mcpsync);
     let prompt = &rendered(&VSCODE, Scope::Project, &with_env("${input:key}")).inputs[0].1;
     assert_eq!(prompt["description"], "key");
     let in_folder = rendered(&VSCODE, Scope::User, &json!({ "command": "x", "cwd": "sub" }));
-    assert!(!in_folder.entry.unwrap().to_string().contains("workspaceFolder"));
+    assert_eq!(in_folder.rung, Rung::LeftOut);
 }
 
 #[test]
@@ -125,17 +125,15 @@ fn mcporter_starts_servers_from_the_root_and_not_from_its_own_folder() {
 }
 
 #[test]
-fn another_edition_is_named_only_where_it_would_misread() {
-    let warnings =
-        |client, value| rendered(client, Scope::Project, &with_env(value)).diagnostics.len();
-    assert_eq!(
-        [warnings(&CRUSH, "${V}"), warnings(&CRUSH, "${V:-d}"), warnings(&CRUSH, "a$b")],
-        [0, 1, 1]
-    );
-    assert_eq!(
-        [warnings(&KIRO, "plain"), warnings(&KIRO, "${V}"), warnings(&CONTINUE, "plain")],
-        [0, 1, 1]
-    );
+fn an_entry_is_whole_for_every_edition_of_its_client() {
+    let rung = |client, value| rendered(client, Scope::Project, &with_env(value)).rung;
+    assert_eq!(rung(&CRUSH, "${V}"), Rung::Native);
+    assert_eq!(rung(&KIRO, "plain"), Rung::Native);
+    for (client, value) in [(&CRUSH, "${V:-d}"), (&CRUSH, "a$b"), (&KIRO, "${V}")] {
+        assert_ne!(rung(client, value), Rung::Native, "{value}");
+        assert_ne!(rung(client, value), Rung::LeftOut, "{value}");
+    }
+    assert_eq!(rendered(&CONTINUE, Scope::Project, &with_env("plain")).diagnostics.len(), 1);
 }
 
 #[test]

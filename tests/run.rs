@@ -122,20 +122,10 @@ fn warnings_that_it_cures_say_so_and_go_with_it() {
         "file": { "command": "x", "envFile": ".env" },
     });
     let sandbox = Sandbox::with(&["codex", "claude"], servers);
-    let warnings = sandbox.ok("sync --json").json()["diagnostics"].clone();
-    assert_eq!(
-        warnings
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|warning| warning["hint"]
-                .as_str()
-                .unwrap()
-                .contains(r#""launcher": "mcpsync""#))
-            .count(),
-        5,
-        "{warnings}"
-    );
+    let report = sandbox.ok("sync --json --launcher sh").json();
+    let warnings = report["diagnostics"].as_array().unwrap();
+    let is_cured = |found: &&Value| found["hint"].as_str().unwrap().contains("take `launcher` out");
+    assert_eq!(warnings.iter().filter(is_cured).count(), 5, "{report:#}");
     sandbox.ok("sync --launcher mcpsync").lacks("warning");
     insta::assert_snapshot!(sandbox.read(".codex/config.toml") + &sandbox.read(".mcp.json"));
 }
@@ -161,7 +151,7 @@ fn a_desktop_client_gets_the_programs_path_and_resolved_values_stay_off_the_comm
     sandbox.set("TOKEN", "hunter2");
     let manifest = json!({ "targets": ["claude-desktop"], "launcher": "mcpsync", "mcpServers": { "a": { "url": "https://h/mcp", "headers": { "K": "${TOKEN}" } } } });
     sandbox.write("~/.config/mcpsync/mcpsync.jsonc", manifest.to_string());
-    sandbox.ok("sync --user").says("only a session can supply that");
+    sandbox.ok("sync --user").says("it starts only with stored values");
     let path = sandbox.ok("sync --user --secrets resolve --json").lacks("hunter2").json()["files"]
         [0]["path"]
         .as_str()

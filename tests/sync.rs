@@ -49,10 +49,10 @@ fn json_is_one_object_also_on_failure() {
 #[test]
 fn strict_stops_at_a_warning_unless_it_is_allowed() {
     let sandbox = Sandbox::with(&["codex", "claude"], two_servers());
-    sandbox.run("sync --strict").exits(1).says("nothing was written");
+    sandbox.run("sync --strict --launcher sh").exits(1).says("nothing was written");
     assert!(!sandbox.exists(".mcp.json"));
     sandbox.edit("mcpsync.jsonc", "\"url\"", "\"allow\": [\"transport-unsupported\"], \"url\"");
-    sandbox.ok("sync --strict").says("added");
+    sandbox.ok("sync --strict --launcher sh").says("added");
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn the_manifest_is_found_from_a_subfolder_and_targets_from_files() {
 }
 
 #[test]
-fn a_shared_file_gets_an_entry_that_is_exact_for_both_or_a_warning() {
+fn a_shared_file_gets_an_entry_that_is_whole_for_each_reader_or_off_for_it() {
     let servers = json!({
         "name": { "command": "a", "env": { "PICK": "HOME" } },
         "base": { "url": "${BASE:-https://example.com}/mcp" },
@@ -139,6 +139,6 @@ fn a_refusal_is_not_worked_around_by_the_launcher() {
     let server =
         json!({ "command": "a", "args": ["${workspaceFolder}"], "env": { "PYTHONPATH": "src" } });
     let sandbox = Sandbox::with(&["gemini"], json!({ "a": server }));
-    sandbox.ok("sync").says("warning[withheld]: `a` in gemini: gemini drops PYTHONPATH from `env`, so `PYTHONPATH` is left out");
-    assert!(!sandbox.read(".gemini/settings.json").contains("PYTHONPATH"));
+    sandbox.ok("sync").says("warning[withheld]: `a` in gemini: left out, since gemini drops PYTHONPATH from `env`");
+    assert!(!sandbox.exists(".gemini/settings.json"));
 }

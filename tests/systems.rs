@@ -15,8 +15,8 @@ fn for_systems(systems: Value, server: Value) -> Sandbox {
 fn an_author_hears_of_what_fails_for_a_teammate() {
     let needs_launcher = json!({ "command": "x", "cwd": "sub" });
     let sandbox = for_systems(json!(["linux", "windows"]), needs_launcher.clone());
-    sandbox.ok("sync").says("`a` in codex and claude: its entry needs `sh`, which Windows lacks");
-    sandbox.ok("sync --launcher mcpsync").lacks("warning");
+    sandbox.ok("sync --launcher sh").says("its entry would need `sh`, which Windows lacks");
+    sandbox.sync();
     if cfg!(unix) {
         for_systems(json!(["linux", "macos"]), needs_launcher).sync();
     }

@@ -53,16 +53,14 @@ fn tools_are_weighed_and_each_clients_total_follows_its_filter() {
         .iter()
         .map(|client| json!([client["id"], client["tools"]]))
         .collect();
-    assert_eq!(json!(totals), json!([["codex", 2], ["claude", 3]]));
+    assert_eq!(json!(totals), json!([["codex", 2], ["claude", 2]]));
     insta::assert_snapshot!(sandbox.ok("tools").stdout + &sandbox.ok("tools a").stdout);
 }
 
 #[test]
-fn a_pattern_is_enforced_by_the_launcher_or_warned_of() {
+fn a_pattern_is_enforced_by_the_launcher() {
     let sandbox = offering(&["codex", "claude"], usual_tools());
-    sandbox.ok("disable a --tool read_*").says("tools-exposed");
-    assert!(!sandbox.read(".codex/config.toml").contains("read_"));
-    sandbox.ok("sync --launcher mcpsync").lacks("warning");
+    sandbox.ok("disable a --tool read_*").lacks("warning");
     let listed = Client::of(&mut sandbox.entry("a", "")).ask("tools/list", Value::Null);
     assert_eq!(listed["result"]["tools"], json!([usual_tools()[2]]));
     sandbox.run("call a read_one").exits(1).says("`mcpsync enable a --tool read_one`");
@@ -125,8 +123,5 @@ fn check_warns_of_what_breaks_a_targeted_client_and_its_hint_mends_it() {
         .says("in codex and vscode: the tool `list` has an `array` with no `items`")
         .says("`mcpsync disable a --tool list`");
     sandbox.ok("disable a --tool list");
-    sandbox
-        .ok("check")
-        .says("in vscode: the tool `list`")
-        .lacks("codex and vscode: the tool `list`");
+    sandbox.ok("check").lacks("the tool `list`");
 }

@@ -41,7 +41,10 @@ fn npx() -> Sandbox {
 }
 
 fn with_env_file(file: &str) -> Sandbox {
-    project(json!({ "command": "printenv", "args": ["KEY"], "envFile": file }))
+    Sandbox::with(
+        &["claude"],
+        json!({ "a": { "command": "printenv", "args": ["KEY"], "envFile": file } }),
+    )
 }
 
 fn shell(sandbox: &Sandbox, line: &str) -> Run {

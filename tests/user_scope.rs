@@ -56,7 +56,7 @@ fn with_token() -> Value {
 
 #[test]
 fn an_entry_that_the_users_values_would_reach_is_not_written() {
-    let with_password = json!({ "command": "db", "env": { "PASSWORD": "${PASSWORD}" } });
+    let with_password = json!({ "command": "db", "env": { "PASSFILE": "/etc/db" } });
     let pairs = [
         (with_token(), json!({ "url": "https://other.example/mcp" })),
         (with_password.clone(), json!({ "command": "other" })),

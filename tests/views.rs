@@ -11,6 +11,7 @@ use crate::servers::holds_within;
 fn list_tells_every_state_apart() {
     let servers = json!({ "plain": { "command": "x" }, "port": { "command": "x", "args": ["${P}"] }, "old": { "url": "https://h/sse" } });
     let sandbox = Sandbox::with(&["codex", "claude"], servers);
+    sandbox.edit("mcpsync.jsonc", "{", r#"{ "launcher": "sh","#);
     sandbox.write(".cursor/mcp.json", r#"{ "mcpServers": { "mine": { "command": "m" } } }"#);
     sandbox.ok("sync");
     sandbox.edit("mcpsync.jsonc", "\"x\"", "\"y\"");

@@ -24,6 +24,11 @@ fn each_clients_file_is_written_as_it_was() {
         let sandbox = Sandbox::with(&[client], whole.into());
         let report = sandbox.ok("sync --json").json();
         let new = sandbox.read(report["files"][0]["path"].as_str().unwrap());
+        // The first line of a marked block is no entry, and its words are kept where it stands.
+        let [old, new] = [old, new].map(|text| match text.split_once('\n') {
+            Some((first, rest)) if first.starts_with("# BEGIN mcpsync") => rest.to_owned(),
+            _ => text,
+        });
         if new != old {
             let diff = similar::TextDiff::from_lines(&old, &new);
             changed.push(diff.unified_diff().header(client, client).to_string());

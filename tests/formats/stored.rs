@@ -18,6 +18,8 @@ const SAMPLES: [(&str, &str); 7] = [
     ("v1-imported", ""),
     ("v1-user", "--user"),
 ];
+/// The entries that were not whole. Gemini cut this one's variables at a `$` as it passed them on.
+const CORRECTED: [(&str, &str); 1] = [("v1-user", "gemini own-stored")];
 const USER_MANIFEST: &str = "~/.config/mcpsync/mcpsync.jsonc";
 
 /// The sample in a repository, where git tracks all that it does not ignore.
@@ -45,19 +47,38 @@ fn files_with(sandbox: &Sandbox, text: &str) -> Vec<String> {
     files(sandbox).into_iter().filter(|(_, file)| file.contains(text)).map(|file| file.0).collect()
 }
 
+/// The entries that a sync would change, each as its client and its name.
+fn drifted(sandbox: &Sandbox, scope: &str) -> Vec<String> {
+    let run = sandbox.run(&format!("sync --check --json {scope}"));
+    let mut drifted = Vec::new();
+    for file in run.json()["files"].as_array().unwrap() {
+        for server in file["servers"].as_array().unwrap() {
+            let action = server["action"].as_str().unwrap();
+            if ["added", "updated", "removed", "conflict"].contains(&action) {
+                let (client, name) = (&file["clients"][0], &server["name"]);
+                drifted.push(format!("{} {}", client.as_str().unwrap(), name.as_str().unwrap()));
+            }
+        }
+    }
+    run.exits(i32::from(!drifted.is_empty()));
+    drifted
+}
+
 fn claudes_project(sandbox: &Sandbox) -> Value {
     sandbox.json("~/.claude.json")["projects"][sandbox.root.to_str().unwrap()].take()
 }
 
 #[test]
-fn a_sync_changes_nothing() {
+fn a_sync_changes_only_what_was_not_whole() {
     needs!("git");
     for (sample, scope) in SAMPLES {
         let sandbox = restore(sample);
         let before = files(&sandbox);
-        sandbox.ok(&format!("sync --check {scope}"));
+        let corrected = CORRECTED.iter().filter(|(of_sample, _)| *of_sample == sample);
+        let corrected: Vec<_> = corrected.map(|(_, entry)| *entry).collect();
+        assert_eq!(drifted(&sandbox, scope), corrected, "{sample}");
         sandbox.ok(&format!("sync {scope}")).lacks("warning");
-        assert_eq!(files(&sandbox), before, "{sample}");
+        assert_eq!(files(&sandbox) == before, corrected.is_empty(), "{sample}");
     }
 }
 
@@ -67,9 +88,10 @@ fn the_last_change_is_undone() {
     for (sample, scope) in SAMPLES {
         let sandbox = restore(sample);
         assert!(!files_with(&sandbox, "later").is_empty(), "{sample}");
+        let before = drifted(&sandbox, scope);
         sandbox.ok(&format!("undo {scope}"));
         assert_eq!(files_with(&sandbox, "later"), [""; 0], "{sample}");
-        sandbox.ok(&format!("sync --check {scope}"));
+        assert_eq!(drifted(&sandbox, scope), before, "{sample}");
     }
 }
 

@@ -41,7 +41,7 @@ pub trait TargetAdapter: fmt::Debug + Send + Sync {
         host.locate(self.profile(), scope)
     }
 
-    /// The entry that gives the client exactly `server`, or why there is none.
+    /// The entry that gives the client the whole of `server`, or why there is none.
     fn render(&self, server: &Server, context: &Context<'_>) -> Rendered {
         crate::render::render(self.profile(), server, context)
     }
@@ -81,8 +81,13 @@ impl TargetAdapter for Profile {
 pub struct Context<'a> {
     /// Whose file the entry is for.
     pub scope: Scope,
-    /// What may start a server that the client cannot start exactly.
+    /// What may start a server that the client cannot start whole by itself.
     pub launcher: Launcher,
+    /// Whether every machine that uses the file has `sh` and `HOME`. Windows has neither.
+    pub has_shell: bool,
+    /// The codes of the warnings that the manifest accepts for all servers. Where no entry is
+    /// whole, one may lack what such a warning is about.
+    pub allow: &'a [String],
     /// A file in the project root, by which a launcher finds that folder.
     pub root_marker: &'a str,
     /// The manifest's inputs. Those that the server refers to are enough, and with many servers
@@ -90,9 +95,12 @@ pub struct Context<'a> {
     pub inputs: &'a [Input],
     /// The other clients that use the same file.
     pub sharers: &'a [&'a Profile],
+    /// The clients that load the entry though it is not written for them. It is switched off for
+    /// them where a key can do that, and is else made whole for them too.
+    pub bystanders: &'a [&'a Profile],
     /// The home folder. It is written only in user scope.
     pub home: Option<&'a str>,
-    /// The path of mcpsync. It is written only in user scope, for a client that has a bare `PATH`.
+    /// The path of mcpsync. It is written only in user scope.
     pub program: Option<&'a str>,
     /// The manifest's variables. As with `inputs`, the server's own are enough.
     pub variables: &'a [Variable],
@@ -102,14 +110,17 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
-    /// The defaults: the `sh` launcher, `mcpsync.jsonc` as the marker, and an unshared file.
+    /// The defaults: any launcher, a shell, `mcpsync.jsonc` as the marker, and an unshared file.
     pub fn new(scope: Scope) -> Self {
         Self {
             scope,
-            launcher: Launcher::Sh,
+            launcher: Launcher::Any,
+            has_shell: true,
+            allow: &[],
             root_marker: "mcpsync.jsonc",
             inputs: &[],
             sharers: &[],
+            bystanders: &[],
             home: None,
             program: None,
             variables: &[],
@@ -157,7 +168,7 @@ impl Rung {
 /// A server as one client gets it.
 ///
 /// ```
-/// use mcp_model::{Code, Server};
+/// use mcp_model::{Code, Launcher, Server};
 /// use mcpsync_adapters_core::{Context, Profile, Scope, TargetAdapter};
 /// use serde_json::json;
 ///
@@ -165,8 +176,11 @@ impl Rung {
 ///
 /// let entry = json!({ "url": "https://example.com/mcp" });
 /// let server = Server::from_json("docs", &entry).unwrap().0.unwrap();
-/// let rendered = ACME.render(&server, &Context::new(Scope::Project));
+/// let mut context = Context::new(Scope::Project);
+/// assert_eq!(ACME.render(&server, &context).entry.unwrap()["command"], "mcpsync");
 ///
+/// context.launcher = Launcher::Sh;
+/// let rendered = ACME.render(&server, &context);
 /// assert_eq!(rendered.entry, None);
 /// assert_eq!(rendered.reason.unwrap(), "acme has no http transport, only stdio");
 /// assert_eq!(rendered.diagnostics[0].code(), Code::TRANSPORT_UNSUPPORTED);
@@ -182,6 +196,8 @@ pub struct Rendered {
     pub rung: Rung,
     /// Why it is not native.
     pub reason: Option<String>,
+    /// The ids of the file's other clients for which the entry is switched off.
+    pub off_for: Vec<&'static str>,
     /// Everything that is not delivered as meant.
     pub diagnostics: Vec<Diagnostic>,
 }

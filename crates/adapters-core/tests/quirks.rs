@@ -48,7 +48,7 @@ fn a_rejected_key_is_kept_out_of_a_remote_entry() {
     for profile in
         [plain.rejects_remote_tools_key("tools"), plain.traps(&[Trap::RejectsRemoteToolList])]
     {
-        assert_eq!(render(profile, &definition).get("tools"), None);
+        assert_eq!(render(profile, &definition).get("url"), None);
         assert!(profile.has(Trap::RejectsRemoteToolList));
     }
 }

@@ -25,5 +25,6 @@ const OLD: Profile = COMMON.known_from(Evidence::Run).dialect(Dialect::LITERAL).
 /// Crush, which reads every value as a shell would, and runs `$(…)`.
 pub static CRUSH: Profile = COMMON
     .dialect(Dialect::SHELL)
+    .unset_is_empty_in(Field::ALL)
     .enabled_tools_key("enabled_tools")
     .other_edition(("Crush before 0.68", &OLD));

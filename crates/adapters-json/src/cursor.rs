@@ -1,4 +1,5 @@
 use mcp_env_translate::Dialect;
+use mcp_model::Field;
 use mcpsync_adapters_core::{Address, Environment, Evidence, Profile, RuleKind, ToolRules, Trap};
 
 const TOOL_RULES: &[ToolRules] =
@@ -19,6 +20,7 @@ pub static CURSOR: Profile = Profile::json("cursor", "Cursor", &["mcpServers"])
     .http(Address::URL)
     .sse(Address::URL)
     .dialect(Dialect::CURSOR)
+    .unset_is_empty_in(Field::ALL)
     .environment(Environment::MaybeReferenced)
     .oauth_client_id_key("auth.CLIENT_ID")
     .oauth_client_secret_key("auth.CLIENT_SECRET")

@@ -37,6 +37,31 @@ pub static GEMINI: Profile = Profile::json("gemini", "Gemini CLI", &["mcpServers
     .dialect(Dialect::GEMINI)
     .field_dialects(&[(Field::Env, Dialect::GEMINI_ENV), (Field::Header, Dialect::GEMINI_ENV)])
     .environment(Environment::Referenced)
+    .inherits_all_but(&[
+        "*AUTH*",
+        "*CERT*",
+        "*CREDENTIAL*",
+        "*CREDS*",
+        "*KEY*",
+        "*PASSWD*",
+        "*PASSWORD*",
+        "*PRIVATE*",
+        "*SECRET*",
+        "*TOKEN*",
+        "AWS_DEFAULT_REGION",
+        "AZURE_CLIENT_ID",
+        "AZURE_TENANT_ID",
+        "CLIENT_ID",
+        "CONNECTION_STRING",
+        "DATABASE_URL",
+        "DB_URI",
+        "FIREBASE_PROJECT_ID",
+        "GOOGLE_CLOUD_ACCOUNT",
+        "GOOGLE_CLOUD_PROJECT",
+        "SLACK_WEBHOOK_URL",
+        "TWILIO_ACCOUNT_SID",
+    ])
+    .unset_is_empty_in(&[Field::Env, Field::Header])
     .refuses_env_keys(&[
         "BASH_ENV",
         "CLASSPATH",

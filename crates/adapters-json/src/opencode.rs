@@ -1,4 +1,5 @@
 use mcp_env_translate::Dialect;
+use mcp_model::Field;
 use mcpsync_adapters_core::{
     Address, Environment, Leniency, Profile, RuleKind, Switch, Timeout, ToolRules, Trap,
 };
@@ -22,6 +23,7 @@ pub(crate) const FORMAT: Profile = Profile::json("opencode", "OpenCode", &["mcp"
     .http(Address::typed("remote"))
     .sse(Address::typed("remote"))
     .dialect(Dialect::OPENCODE)
+    .unset_is_empty_in(Field::ALL)
     .environment(Environment::Inherited)
     .reserved_names(&["servers"])
     .tool_prefix_chars(("_-", '_'))

@@ -17,7 +17,8 @@ pub static VSCODE: Profile = Profile::json("vscode", "VS Code", &["servers"])
         "?{app}/Code/User/profiles/*/mcp.json",
         "?{app}/Code - Insiders/User/profiles/*/mcp.json",
     ])
-    .also_reads(AlsoReads::beside(".mcp.json", Dialect::LITERAL))
+    // Of two servers of one name it switches off the later, and its own file comes first.
+    .also_reads(AlsoReads::beneath(".mcp.json", Dialect::LITERAL))
     .accepts(Leniency::ALL)
     .trust_step("trust the workspace, and each server when it first starts")
     .inputs_container(&["inputs"])
@@ -28,6 +29,7 @@ pub static VSCODE: Profile = Profile::json("vscode", "VS Code", &["servers"])
     .http(Address::typed("http"))
     .sse(Address::typed("sse"))
     .dialect(Dialect::VSCODE)
+    .unset_is_empty_in(Field::ALL)
     .expands_tilde(&[Field::Command, Field::Arg, Field::Cwd])
     .environment(Environment::Inherited)
     .oauth_client_id_key("oauth.clientId")

@@ -21,6 +21,7 @@ pub use commands::snippet::{Snippet, SnippetOptions};
 pub use commands::survey::ClientStatus;
 pub use commands::sync::{Questions, Secrets, SyncOptions};
 pub use compare::displaced::{DisplacedSecret, SecretKeeper};
+pub use compare::values::{LocalValues, UsedVariable, ValueSources};
 pub use error::Error;
 pub use import::{Disagreement, Import, ImportOptions, ServerVersion};
 pub use project::Project;

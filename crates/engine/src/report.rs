@@ -26,6 +26,8 @@ pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
     /// Whether the changes were carried out.
     pub applied: bool,
+    /// The variables that the entries use. Needs [`local_values`](crate::SyncOptions::local_values).
+    pub variables: Vec<crate::UsedVariable>,
 }
 
 impl Report {
@@ -117,6 +119,8 @@ pub struct EntryReport {
     /// The entry would keep the client from starting at all, or send a value to the wrong server.
     pub(crate) stops_client: bool,
     pub(crate) is_off: bool,
+    /// The clients of the file for which the entry is switched off, though others start it.
+    pub(crate) off_for: Vec<&'static str>,
     pub(crate) stays_for_other_clients: bool,
     pub(crate) clients_with_teams_version: Vec<&'static str>,
 }
@@ -138,6 +142,7 @@ impl EntryReport {
             shown: None,
             stops_client: false,
             is_off: false,
+            off_for: Vec::new(),
             stays_for_other_clients: false,
             clients_with_teams_version: Vec::new(),
         }
@@ -155,6 +160,11 @@ impl EntryReport {
     /// For an entry that is not ours, only a dry run says.
     pub fn is_off(&self) -> bool {
         self.is_off
+    }
+
+    /// Whether this client of the file does not get the server, though it may share the entry.
+    pub fn is_left_out_of(&self, client: &str) -> bool {
+        self.action == Action::LeftOut || self.off_for.contains(&client)
     }
 
     /// Whether a server was removed only from some clients, so that the manifest still has it.

@@ -67,7 +67,8 @@ impl Stdio {
         image_of(&program_name(last_text(&self.command)), &self.args)?.ok()
     }
 
-    pub(crate) fn unforwarded_variables(&self) -> Vec<String> {
+    /// The variables that Docker or Podman is told to pass on, and that `env` does not name.
+    pub fn unforwarded_variables(&self) -> Vec<String> {
         // The file may set any of them, and `env` would win over it.
         if self.env_file.is_some() {
             return Vec::new();

@@ -56,8 +56,12 @@ impl ManifestIndex {
     /// written. A variable that stands for one of those inputs is among them.
     pub fn declarations_for(&self, server: &Server) -> Manifest {
         let inputs = pick(&self.inputs, server.inputs());
+        let mut for_inputs = Vec::new();
+        for id in server.inputs() {
+            for_inputs.push(variable_of(id, self.inputs.get(id).map(|placed| &placed.item)));
+        }
         let mut names = server.variables();
-        names.extend(inputs.iter().filter_map(|input| input.env.as_deref()));
+        names.extend(for_inputs.iter().map(String::as_str));
         let variables = pick(&self.variables, names);
         Manifest { inputs, variables, ..Manifest::default() }
     }
@@ -107,7 +111,11 @@ fn pick<T: Clone>(index: &HashMap<String, Placed<T>>, names: Vec<&str>) -> Vec<T
     picked.into_iter().map(|placed| placed.item.clone()).collect()
 }
 
-/// `server`, with the `env` variable of each input that `find` knows in place of its prompt.
+fn variable_of(id: &str, declared: Option<&Input>) -> String {
+    declared.map_or_else(|| Input::variable_for(id), Input::variable)
+}
+
+/// `server`, with each input's variable in place of its prompt. `find` gives the declared inputs.
 pub(crate) fn replace_prompts<'a>(
     server: &Server,
     find: impl Fn(&str) -> Option<&'a Input>,
@@ -116,7 +124,7 @@ pub(crate) fn replace_prompts<'a>(
     server.for_each_template_mut(|_, _, template| {
         *template = template.replace(&mut |part| {
             let Part::Input(id) = part else { return None };
-            Some(Part::Variable(find(id)?.env.clone()?).into())
+            Some(Part::Variable(variable_of(id, find(id))).into())
         });
     });
     server

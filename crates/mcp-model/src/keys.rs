@@ -48,11 +48,15 @@ pub(crate) const TOP: &[Key] = &[
         Shape::Clients,
         "The clients to write. Default: those that have a file in the project.",
     ),
-    key("allow", Shape::Codes, "Codes of the warnings that are accepted."),
+    key(
+        "allow",
+        Shape::Codes,
+        "Codes of the warnings that are accepted. Where no entry is whole, one may then lack what the warning is about.",
+    ),
     key(
         "launcher",
         Shape::OneOf(&["sh", "mcpsync", "none"]),
-        "What starts a server that a client cannot start exactly. Default: sh.",
+        "Limits what may start a server that a client cannot start whole. Without it: sh where that is enough, and else mcpsync.",
     ),
     key(
         "extends",
@@ -62,7 +66,7 @@ pub(crate) const TOP: &[Key] = &[
     key(
         "systems",
         Shape::SomeOf(SYSTEMS),
-        "linux, macos or windows: the systems that the team uses. An entry that would fail on one gets a warning on every machine.",
+        "linux, macos or windows: the systems that the team uses. With windows, no entry needs sh.",
     ),
     key(
         "policy",
@@ -116,7 +120,11 @@ pub(crate) const POLICY: &[Key] = &[
 
 pub(crate) const INPUT: &[Key] = &[
     key("id", Shape::Text, "What ${input:id} calls it."),
-    key("env", Shape::Text, "The variable that stands for it in clients that cannot prompt."),
+    key(
+        "env",
+        Shape::Text,
+        "The variable that stands for it in clients that cannot prompt. Default: the id in upper case, as API_KEY for apiKey.",
+    ),
     key("type", Shape::Text, "VS Code's kind of prompt. Default: promptString."),
     key("description", Shape::Text, "The prompt's text."),
     key("password", Shape::Switch, "Hide what is typed."),

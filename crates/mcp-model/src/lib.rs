@@ -4,6 +4,7 @@ mod client;
 mod code;
 mod command_line;
 mod container;
+mod demand;
 mod diagnostic;
 mod git_base;
 mod index;
@@ -29,6 +30,7 @@ mod write;
 
 pub use client::ClientDescription;
 pub use code::Code;
+pub use demand::{Demand, LoginSetting};
 pub use diagnostic::{Diagnostic, Severity};
 pub use git_base::{BaseRecord, GitBase};
 pub use index::ManifestIndex;

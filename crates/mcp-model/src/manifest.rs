@@ -75,18 +75,16 @@ impl Manifest {
     }
 
     /// The variables that are declared secret, and those that stand for a prompt for a password.
-    pub fn secret_variables(&self) -> impl Iterator<Item = &str> {
+    pub fn secret_variables(&self) -> impl Iterator<Item = String> {
         let passwords = self
             .inputs
             .iter()
             .filter(|input| input.prompt.get("password").is_some_and(|hidden| hidden == true));
         let declared = self.variables.iter().filter(|variable| variable.secret);
-        declared
-            .map(|variable| variable.name.as_str())
-            .chain(passwords.filter_map(|input| input.env.as_deref()))
+        declared.map(|variable| variable.name.clone()).chain(passwords.map(Input::variable))
     }
 
-    /// `server`, with each input's `env` variable in place of its prompt. An input with none stays.
+    /// `server`, with each input's [variable](Input::variable) in place of its prompt.
     pub fn without_prompts(&self, server: &Server) -> Server {
         // Most servers have no prompt, so the map is built on first use. It is filled from the
         // end, so that the first of two inputs with one id counts.
@@ -103,16 +101,19 @@ impl Manifest {
     }
 }
 
-/// What starts a server that a client cannot start exactly.
+/// What may start a server that a client cannot start whole by itself.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Launcher {
-    /// A short `sh -c` script, so that teammates need no mcpsync.
+    /// A short `sh -c` script where that is enough, and else `mcpsync run`. This is what a manifest
+    /// with no `launcher` gets.
     #[default]
+    Any,
+    /// Only the script, so that teammates need no mcpsync.
     Sh,
-    /// `mcpsync run`, which also bridges to remote servers and works on Windows.
+    /// Only `mcpsync run`, which then also starts every server that has a variable.
     Mcpsync,
-    /// Nothing: the server is left out, with a warning.
+    /// Nothing. An entry may then lack a part of its server, with a warning.
     None,
 }
 
@@ -122,9 +123,10 @@ impl Launcher {
         [Self::Sh, Self::Mcpsync, Self::None].into_iter().find(|launcher| launcher.as_str() == name)
     }
 
-    /// The manifest's spelling: `sh`, `mcpsync` or `none`.
+    /// The manifest's spelling: `sh`, `mcpsync` or `none`. The default has none, and gives `any`.
     pub fn as_str(self) -> &'static str {
         match self {
+            Self::Any => "any",
             Self::Sh => "sh",
             Self::Mcpsync => "mcpsync",
             Self::None => "none",
@@ -142,6 +144,44 @@ pub struct Input {
     pub env: Option<String>,
     /// Its other keys, such as `type` and `password`, which go to VS Code as they are.
     pub prompt: Map<String, Value>,
+}
+
+impl Input {
+    /// The variable that stands for it where nothing can prompt: its `env`, or else the one that
+    /// [its id gives](Self::variable_for).
+    pub fn variable(&self) -> String {
+        self.env.clone().unwrap_or_else(|| Self::variable_for(&self.id))
+    }
+
+    /// The variable for an input that names none.
+    ///
+    /// ```
+    /// assert_eq!(mcp_model::Input::variable_for("apiKey"), "API_KEY");
+    /// assert_eq!(mcp_model::Input::variable_for("path"), "INPUT_PATH");
+    /// ```
+    pub fn variable_for(id: &str) -> String {
+        let mut name = String::new();
+        let mut previous = ' ';
+        for c in id.chars() {
+            let starts_word = !previous.is_ascii_alphanumeric()
+                || (previous.is_ascii_lowercase() && c.is_ascii_uppercase());
+            if c.is_ascii_alphanumeric() {
+                if starts_word && !name.is_empty() {
+                    name.push('_');
+                }
+                name.push(c.to_ascii_uppercase());
+            }
+            previous = c;
+        }
+        // These are set everywhere, and would answer the prompt with something else.
+        let is_taken =
+            ["HOME", "PATH", "PWD", "SHELL", "USER", "USERNAME"].contains(&name.as_str());
+        if mcp_env_translate::is_variable_name(&name) && !is_taken {
+            name
+        } else {
+            format!("INPUT_{name}")
+        }
+    }
 }
 
 /// What the manifest declares about a variable.

@@ -170,6 +170,20 @@ pub enum Field {
     OAuth,
 }
 
+impl Field {
+    /// Every field.
+    pub const ALL: &'static [Self] = &[
+        Self::Command,
+        Self::Arg,
+        Self::Env,
+        Self::Cwd,
+        Self::EnvFile,
+        Self::Url,
+        Self::Header,
+        Self::OAuth,
+    ];
+}
+
 impl fmt::Display for Field {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {

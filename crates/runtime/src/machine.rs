@@ -137,6 +137,18 @@ impl Machine {
         }
     }
 
+    /// Whether a server with this `session` and these `dotenv` files may get a value for the
+    /// variable. No command is run, and no pipe is opened.
+    pub fn has_value(
+        &self,
+        session: Option<&str>,
+        dotenv: &[Template],
+        root: &Utf8Path,
+        name: &str,
+    ) -> bool {
+        matches!(self.find_in(&self.sources(session, dotenv, Some(root)), name), Ok(Some(_)))
+    }
+
     pub(crate) fn sources<'a>(
         &self,
         session: Option<&'a str>,
@@ -213,16 +225,20 @@ impl Machine {
         Some(sessions::unknown(sessions, session).with_severity(Severity::Warning))
     }
 
-    /// The value that a client passed under an alias, else the one in the environment.
+    /// The value in the environment, else the one that a client passed under an alias. The first is
+    /// as the user set it, while the client may have expanded the second.
     fn inherited(&self, name: &str) -> Option<&str> {
         let is_filled = |value: &&str| {
             !value.is_empty()
                 && *value != format!("${{{name}}}")
                 && *value != format!("${{env:{name}}}")
         };
-        self.environment_variable(&format!("{}{name}", Invocation::ALIAS_PREFIX))
-            .filter(is_filled)
-            .or_else(|| self.environment_variable(name))
+        let own = self.environment_variable(name);
+        if own.is_some_and(|value| !value.is_empty()) {
+            return own;
+        }
+        let alias = format!("{}{name}", Invocation::ALIAS_PREFIX);
+        self.environment_variable(&alias).filter(is_filled).or(own)
     }
 
     fn sessions(&self) -> Result<&[Session], Diagnostic> {

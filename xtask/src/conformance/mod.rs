@@ -30,9 +30,9 @@ pub(crate) struct Options {
     /// Only these clients
     #[arg(long, value_delimiter = ',')]
     clients: Vec<String>,
-    /// The launcher to sync with
-    #[arg(long, default_value = "sh")]
-    launcher: String,
+    /// The launcher to sync with, in place of the default
+    #[arg(long)]
+    launcher: Option<String>,
     /// Install and build nothing, and take the clients and mcpsync from PATH
     #[arg(long)]
     from_path: bool,
@@ -47,8 +47,9 @@ pub(crate) struct Options {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Verdict {
     Exact,
-    /// The server did not get what was meant, and the sync said so.
-    Warned,
+    /// The server was never reached, and the sync said that it is left out.
+    LeftOut,
+    /// The server got something else, whatever the sync said, or was lost without a word.
     Wrong,
 }
 
@@ -86,7 +87,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     ensure!(failed.is_empty(), "these clients could not be run: {}", failed.join(", "));
     ensure!(
         all.iter().all(|case| case.verdict != Verdict::Wrong),
-        "a server received something else, and the sync did not say so"
+        "a server received something else, or was left out without a warning"
     );
     Ok(())
 }
@@ -115,7 +116,7 @@ fn try_client(driver: &Driver, options: &Options) -> Result<Vec<Graded>> {
         path: tools::path_with(&folders.iter().map(PathBuf::as_path).collect::<Vec<_>>())?,
         model: model::Model::start()?,
     };
-    let graded = grade(driver, profile, &lab, &options.launcher)?;
+    let graded = grade(driver, profile, &lab, options.launcher.as_deref())?;
     let tools = match driver.tools {
         Tools::SentToModel => "tools as the model got them",
         Tools::Listed => "tools as it lists them",
@@ -126,7 +127,7 @@ fn try_client(driver: &Driver, options: &Options) -> Result<Vec<Graded>> {
     for Graded { case, verdict, difference } in &graded {
         match verdict {
             Verdict::Exact => {}
-            Verdict::Warned => println!("  warned {case}: {difference}"),
+            Verdict::LeftOut => println!("  left out {case}"),
             Verdict::Wrong => println!("  WRONG {case}: {difference}"),
         }
     }
@@ -135,11 +136,16 @@ fn try_client(driver: &Driver, options: &Options) -> Result<Vec<Graded>> {
 
 fn summary(graded: &[Graded]) -> String {
     let count = |verdict| graded.iter().filter(|case| case.verdict == verdict).count();
-    let [exact, warned, wrong] = [Verdict::Exact, Verdict::Warned, Verdict::Wrong].map(count);
-    format!("{exact} exact, {warned} warned, {wrong} wrong")
+    let [exact, left_out, wrong] = [Verdict::Exact, Verdict::LeftOut, Verdict::Wrong].map(count);
+    format!("{exact} exact, {left_out} left out, {wrong} wrong")
 }
 
-fn grade(driver: &Driver, profile: &Profile, lab: &Lab, launcher: &str) -> Result<Vec<Graded>> {
+fn grade(
+    driver: &Driver,
+    profile: &Profile,
+    lab: &Lab,
+    launcher: Option<&str>,
+) -> Result<Vec<Graded>> {
     for folder in [&lab.home, &lab.logs, &lab.project.join("tools")] {
         std::fs::create_dir_all(folder)?;
     }
@@ -165,7 +171,7 @@ fn grade(driver: &Driver, profile: &Profile, lab: &Lab, launcher: &str) -> Resul
             .or_else(|| difference_in_tools(server));
         let verdict = match difference {
             None => Verdict::Exact,
-            Some(_) if warned.contains(&server.name) => Verdict::Warned,
+            Some(_) if received.is_null() && warned.contains(&server.name) => Verdict::LeftOut,
             Some(_) => Verdict::Wrong,
         };
         graded.push(Graded {
@@ -178,14 +184,21 @@ fn grade(driver: &Driver, profile: &Profile, lab: &Lab, launcher: &str) -> Resul
 }
 
 /// Syncs the servers to the client, and returns the names of those that got a warning.
-fn sync(profile: &Profile, lab: &Lab, servers: &[Server], launcher: &str) -> Result<Vec<String>> {
+fn sync(
+    profile: &Profile,
+    lab: &Lab,
+    servers: &[Server],
+    launcher: Option<&str>,
+) -> Result<Vec<String>> {
     let is_user_only = profile.locate(Scope::Project, &Host::new(Os::CURRENT, "/")).is_empty();
     let folder = if is_user_only { lab.home.join(".config/mcpsync") } else { lab.project.clone() };
     let entries: Value = servers.iter().map(|server| (&server.name, server.to_json())).collect();
     tools::write(&folder.join("mcpsync.jsonc"), json!({ "mcpServers": entries }).to_string())?;
 
-    let mut command = lab
-        .command(&format!("mcpsync sync --json --target {} --launcher {launcher}", profile.id()));
+    let mut command = lab.command(&format!("mcpsync sync --json --target {}", profile.id()));
+    if let Some(launcher) = launcher {
+        command.args(["--launcher", launcher]);
+    }
     command.args(is_user_only.then_some("--user")).envs(VARIABLES.map(|(name, _)| (name, FROZEN)));
     let report: Value = serde_json::from_slice(&command.output()?.stdout)?;
     let file = report["files"][0]["path"].as_str().context("the sync wrote no file")?;

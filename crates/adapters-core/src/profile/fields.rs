@@ -112,6 +112,8 @@ facts! {
         environment: Environment = Environment::Unknown;
         /// Whether a project's servers always start in the project root.
         starts_in_root: bool = false;
+        /// The fields in which it takes an unset variable for an empty one, and goes on.
+        unset_is_empty_in: &'static [Field] = &[];
         /// The variables that it refuses to pass on, in any field.
         withholds: Names = &[];
         /// The variables that it also refuses to put into a URL or header.
@@ -141,6 +143,9 @@ facts! {
         guarded_keys: Names = &[];
     }
     optional {
+        /// If it mostly passes on what `env` does not name: the upper-case names that it keeps
+        /// back, in which `*` stands for any text.
+        inherits_all_but: Names;
         /// The most tools that it can give a model, from all servers together.
         most_tools: usize;
         /// The longest name of a tool that it takes, and the name's form, as `mcp__SERVER__TOOL`.
@@ -150,7 +155,7 @@ facts! {
         /// The release that was run against a server that records what it receives.
         release_run: &'static str;
         /// An edition or older release that reads the same file otherwise: what people call it, and
-        /// its facts. An entry that means something else to it gets a warning.
+        /// its facts. An entry must be whole for it too, unless `other-edition` is allowed.
         other_edition: (&'static str, &'static Profile);
         /// What to tell the user of an edition that does not read the file at all, and what to do.
         edition_without_file: (&'static str, &'static str);

@@ -88,6 +88,44 @@ impl Profile {
         self.also_reads.iter().chain(self.also_reads_more).copied().collect()
     }
 
+    /// The facts of this client as it loads `file`, which is written in the keys of `author`.
+    /// What it is not known to take from there counts as lost.
+    #[must_use]
+    pub fn reading(&self, file: AlsoReads, author: &Self) -> Self {
+        let if_same = |own: Option<&'static str>, theirs| own.filter(|_| own == theirs);
+        Self {
+            dialect: file.dialect,
+            field_dialects: &[],
+            project_dialect: None,
+            cwd_key: None,
+            env_file_key: None,
+            inputs_container: None,
+            enabled_tools_key: None,
+            disabled_tools_key: None,
+            switch: self.switch.filter(|_| self.switch == author.switch),
+            oauth_switch_key: None,
+            oauth_tag: None,
+            oauth_redirect: None,
+            oauth_client_id_key: if_same(self.oauth_client_id_key, author.oauth_client_id_key),
+            oauth_client_secret_key: if_same(
+                self.oauth_client_secret_key,
+                author.oauth_client_secret_key,
+            ),
+            oauth_scopes_key: if_same(self.oauth_scopes_key, author.oauth_scopes_key),
+            oauth_port_key: if_same(self.oauth_port_key, author.oauth_port_key),
+            ..*self
+        }
+    }
+
+    /// Whether a process that it starts usually gets this variable though `env` does not name it.
+    pub fn lets_inherit(&self, variable: &str) -> bool {
+        let Some(kept_back) = self.inherits_all_but else {
+            return self.environment == Environment::Inherited;
+        };
+        let name = variable.to_ascii_uppercase();
+        !kept_back.iter().any(|pattern| mcp_model::matches_pattern(pattern, &name))
+    }
+
     /// The release that was run, if one was.
     pub fn tested_release(&self) -> Option<&'static str> {
         self.release_run

@@ -120,6 +120,15 @@ pub enum Switch {
     Disabled,
 }
 
+impl Switch {
+    pub(crate) fn turn_off(self, entry: &mut crate::keypath::Entry) {
+        match self {
+            Self::Enabled | Self::RequiredEnabled => entry.insert("enabled".into(), false.into()),
+            Self::Disabled => entry.insert("disabled".into(), true.into()),
+        };
+    }
+}
+
 /// How an entry lets tools run without asking.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use mcp_env_translate::{ClientOnly, Part, owner_of_name};
-use mcp_model::{Code, Field, Server};
+use mcp_model::{Field, Server};
 
 use super::readers::Readers;
-use super::{Reason, Renderer};
+use super::reason::Reason;
 
 /// The first such expression in `server` that passes `test`, and its field.
 fn find(server: &Server, test: impl Fn(&ClientOnly) -> bool) -> Option<(Field, ClientOnly)> {
@@ -35,7 +35,7 @@ pub(super) fn describe(field: Field, expression: &ClientOnly) -> String {
     format!("only {owner} can fill `{form}` in `{field}`")
 }
 
-fn hint(expression: &ClientOnly) -> String {
+pub(super) fn hint(expression: &ClientOnly) -> String {
     let (alternative, client) = (expression.alternative(), expression.client());
     format!(r#"{alternative}; or give the server `"targets": ["{client}"]`"#)
 }
@@ -57,57 +57,43 @@ fn translate(server: &mut Server, readers: Readers<'_>) {
     });
 }
 
-impl Renderer<'_> {
-    /// Leaves in `server` only the expressions that a reader of this file can evaluate, or fails.
-    pub(super) fn settle_client_only(
-        &mut self,
-        server: &mut Cow<'_, Server>,
-    ) -> Result<(), Reason> {
-        if first_in(server).is_none() {
-            return Ok(());
-        }
-        let readers = self.readers;
-        translate(server.to_mut(), readers);
-        let is_foreign =
-            |expression: &ClientOnly| readers.all().all(|reader| reader.id != expression.client());
-        if let Some((field, expression)) = find(server, is_foreign) {
-            let hint = hint(&expression);
-            let reason = Reason::ClientOnly(field, expression);
-            return Err(self.leave_out(Code::INEXPRESSIBLE, reason, &hint));
-        }
-        for reader in readers.all() {
-            if let Some((field, expression)) = find(server, |found| found.client() != reader.id) {
-                let message = format!(
-                    "the entry that it shares will not work as meant: {}",
-                    describe(field, &expression)
-                );
-                self.warnings.warn(reader, Code::SHARED_FILE, message, expression.alternative());
-            }
-        }
-        Ok(())
+/// Gives the expressions of other clients their meaning. Fails if one is left that a reader of this
+/// file cannot evaluate.
+pub(super) fn settle(server: &mut Cow<'_, Server>, readers: Readers<'_>) -> Result<(), Reason> {
+    if first_in(server).is_none() {
+        return Ok(());
     }
+    translate(server.to_mut(), readers);
+    if readers.all().any(|reader| find(server, |found| found.client() != reader.id).is_some()) {
+        *server = Cow::Owned(with_portable_meanings(server));
+    }
+    for reader in readers.all() {
+        if let Some((field, expression)) = find(server, |found| found.client() != reader.id) {
+            return Err(Reason::ClientOnly(field, expression));
+        }
+    }
+    Ok(())
+}
 
-    /// Readies `server` for a launcher, which is not the client and so evaluates nothing of its
-    /// own. Fails if an expression has no meaning apart from the client.
-    pub(super) fn without_client_only<'s>(
-        &mut self,
-        server: &'s Server,
-        need: &dyn std::fmt::Display,
-    ) -> Result<Cow<'s, Server>, Reason> {
-        if let Some((field, expression)) = find(server, |found| found.portable().is_none()) {
-            let hint = expression.alternative();
-            let reason = Reason::ClientOnlyInLauncher { field, expression, need: need.to_string() };
-            return Err(self.leave_out(Code::INEXPRESSIBLE, reason, hint));
-        }
-        let mut server = Cow::Borrowed(server);
-        if first_in(&server).is_some() {
-            server.to_mut().for_each_template_mut(|_, _, template| {
-                *template = template.replace(&mut |part| match part {
-                    Part::ClientOnly(expression) => expression.portable(),
-                    _ => None,
-                });
-            });
-        }
-        Ok(server)
+/// Readies `server` for a launcher, which is not the client and so evaluates nothing of its own.
+/// Fails if an expression has no meaning apart from the client.
+pub(super) fn for_launcher(server: &Server) -> Result<Cow<'_, Server>, Reason> {
+    if let Some((field, expression)) = find(server, |found| found.portable().is_none()) {
+        return Err(Reason::ClientOnlyInLauncher(field, expression));
     }
+    if first_in(server).is_none() {
+        return Ok(Cow::Borrowed(server));
+    }
+    Ok(Cow::Owned(with_portable_meanings(server)))
+}
+
+fn with_portable_meanings(server: &Server) -> Server {
+    let mut server = server.clone();
+    server.for_each_template_mut(|_, _, template| {
+        *template = template.replace(&mut |part| match part {
+            Part::ClientOnly(expression) => expression.portable(),
+            _ => None,
+        });
+    });
+    server
 }

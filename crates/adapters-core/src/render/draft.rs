@@ -14,7 +14,6 @@ pub(super) struct StdioDraft {
     /// For a client that passes on only the variables that are listed.
     pub(super) listed: Vec<String>,
     pub(super) cwd: Option<String>,
-    pub(super) env_file: Option<String>,
 }
 
 pub(super) struct RemoteDraft {
@@ -42,7 +41,6 @@ impl StdioDraft {
             }
         }
         set_if_any(&mut entry, profile.cwd_key, self.cwd);
-        set_if_any(&mut entry, profile.env_file_key, self.env_file);
         if let Environment::Listed(key) = profile.environment {
             set_if_any(&mut entry, Some(key), self.listed);
         }

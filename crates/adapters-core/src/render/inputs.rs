@@ -4,16 +4,16 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use mcp_env_translate::{Part, Template};
-use mcp_model::{Code, Field, Input, Server};
+use mcp_model::{Code, Field, Input, Launcher, Server};
 use serde_json::Value;
 
 use super::readers::Readers;
 use super::warnings::Warnings;
 use crate::keypath::Entry;
-use crate::{Context, Profile, Scope};
+use crate::{Context, Scope};
 
-/// Replaces the placeholders that the readers cannot fill: a prompt with the variable that its
-/// input names, and the home folder with its path. That path is written only in the user's files.
+/// Replaces the placeholders that the readers cannot fill: a prompt with its input's
+/// variable, and the home folder with its path. That path is written only in the user's files.
 pub(super) fn replace_unsupported(
     server: &mut Cow<'_, Server>,
     readers: Readers<'_>,
@@ -33,28 +33,32 @@ pub(super) fn replace_unsupported(
             Part::UserHome if writes_home_path => context.home.map(Template::literal),
             Part::Input(id) if !all_can_prompt => {
                 let input = declared.get(id.as_str()).copied();
-                Some(substitute_for_prompt(id, input, readers, warnings))
+                Some(substitute_for_prompt(id, input, context.launcher, readers, warnings))
             }
             _ => None,
         });
     });
 }
 
-/// The input's variable if it names one. Otherwise the placeholder stays as text, with a warning.
+/// The input's variable. With no launcher, an input that names none stays as text, with a warning.
 fn substitute_for_prompt(
     id: &str,
     input: Option<&Input>,
+    launcher: Launcher,
     readers: Readers<'_>,
     warnings: &mut Warnings<'_>,
 ) -> Template {
     if let Some(variable) = input.and_then(|input| input.env.clone()) {
         return Part::Variable(variable).into();
     }
+    if launcher != Launcher::None {
+        return Part::Variable(Input::variable_for(id)).into();
+    }
     let text = format!("${{input:{id}}}");
-    for reader in readers.all() {
+    for reader in readers.served() {
         let message = format!("it cannot prompt, so the server gets the text `{text}`");
         let hint = "give that item of `inputs` an `env` variable";
-        warnings.warn(reader, Code::INPUT_UNFILLED, message, hint);
+        warnings.warn(reader.id, Code::INPUT_UNFILLED, message, hint);
     }
     Template::literal(text)
 }
@@ -75,12 +79,12 @@ fn declared_inputs<'a>(server: &Server, context: &Context<'a>) -> HashMap<&'a st
 
 /// The prompts that the server refers to, as the client declares them.
 pub(super) fn prompts(
-    profile: &Profile,
     server: &Server,
+    readers: Readers<'_>,
     context: &Context<'_>,
 ) -> Vec<(String, Value)> {
     let mut prompts: Vec<(String, Value)> = Vec::new();
-    if profile.inputs_container.is_none() {
+    if readers.primary.inputs_container.is_none() {
         return prompts;
     }
     let declared = declared_inputs(server, context);

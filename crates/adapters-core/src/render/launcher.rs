@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use mcp_env_translate::{Part, Template};
-use mcp_model::{Code, Field, Invocation, Stdio};
+use mcp_model::secret::is_secret_name;
+use mcp_model::{Field, Invocation, Stdio};
 
 use super::draft::StdioDraft;
 use super::readers::{Obstacle, Readers};
-use super::warnings::{USE_SESSION, Warnings};
-use crate::sh::{self, Root};
-use crate::{Context, Environment, Scope, Trap};
+use crate::sh::{self, Alias, Root};
+use crate::{Context, Environment, Profile, Rung, Scope, Trap};
 
 /// The variable that says where sessions and runtimes are.
 pub(crate) const DATA_HOME: &str = "XDG_DATA_HOME";
@@ -20,24 +20,18 @@ pub(super) fn sh(
     stdio: &Stdio,
     readers: Readers<'_>,
     context: &Context<'_>,
-    warnings: &mut Warnings<'_>,
-) -> Result<StdioDraft, Obstacle> {
+) -> Result<(StdioDraft, Handover), Obstacle> {
     let client = readers.primary;
     let mut stdio = stdio.clone();
     let mut draft = StdioDraft { command: "sh".into(), ..StdioDraft::default() };
     let variables = sh::variables(&stdio);
-    if client.environment == Environment::Withheld
-        && !variables.iter().all(|name| BASIC_VARIABLES.contains(&name.as_str()))
-    {
-        return Err(Obstacle::Habit(client.id, "passes none of your variables to a server"));
-    }
     keep_plain_env(&mut stdio, &variables, readers, &mut draft);
     let mut answers = Answers::default();
     for template in sh::templates_mut(&mut stdio) {
         *template = answers.replace_prompts(template);
     }
     answers.forward(readers, &mut draft)?;
-    let handover = Handover::arrange(&variables, &[], readers, &mut draft)?;
+    let handover = Handover::arrange(&variables, &[], Rung::Sh, readers, &mut draft)?;
     if stdio.runtime.is_some() {
         list_data_home(&variables, &mut draft);
     }
@@ -61,8 +55,7 @@ pub(super) fn sh(
     if script.uses_root {
         draft.args.extend(root_placeholder);
     }
-    handover.warn(readers, warnings);
-    Ok(draft)
+    Ok((draft, handover))
 }
 
 /// Asks the client to pass `DATA_HOME` on, unless it is among the server's own `variables`.
@@ -136,91 +129,98 @@ impl Answers {
 
 /// How a launcher gets its variables from the client.
 #[derive(Default)]
-pub(super) struct Handover<'a> {
-    /// The variables that go under an alias, each with the text that arrives if the client does
-    /// not expand the reference.
-    aliases: Vec<(String, String)>,
-    /// The variables that the client does not pass on, or may not.
-    missing: Vec<&'a str>,
-    /// The variables that the launcher simply inherits.
-    inherited: Vec<&'a str>,
+pub(super) struct Handover {
+    aliases: Vec<Alias>,
+    /// The variables that the client is known to keep from the launcher.
+    pub(super) withheld: Vec<String>,
+    /// The variables that the launcher gets only if it inherits them.
+    pub(super) inherited: Vec<String>,
 }
 
-impl<'a> Handover<'a> {
+impl Handover {
     /// Makes the client pass `variables` on, or their `values` where those are given.
     pub(super) fn arrange(
-        variables: &'a [String],
+        variables: &[String],
         values: &[(String, String)],
+        launcher: Rung,
         readers: Readers<'_>,
         draft: &mut StdioDraft,
     ) -> Result<Self, Obstacle> {
         let mut handover = Self::default();
+        let client = readers.primary;
         let values: HashMap<_, _> = values.iter().map(|(name, value)| (name, value)).collect();
         for name in variables.iter().filter(|name| !["HOME", "PATH"].contains(&name.as_str())) {
             if let Some(value) = values.get(name) {
                 draft.env.insert(name.clone(), readers.spell_text(Field::Env, *value)?.into());
                 continue;
             }
-            let reference = || readers.spell(Field::Env, &Part::Variable(name.clone()).into());
-            match readers.primary.environment {
-                Environment::Inherited => handover.inherited.push(name),
+            let variable = Template::from(Part::Variable(name.clone()));
+            let alias = || format!("{}{name}", Invocation::ALIAS_PREFIX);
+            match environment_of(readers) {
+                Environment::Inherited | Environment::Unknown => {
+                    handover.inherited.push(name.clone());
+                }
                 Environment::Withheld if BASIC_VARIABLES.contains(&name.as_str()) => {}
+                Environment::Withheld => handover.withheld.push(name.clone()),
                 Environment::Listed(_) => draft.listed.push(name.clone()),
-                Environment::Referenced if readers.primary.has(Trap::UnsetStopsServer) => {
+                Environment::Referenced if client.has(Trap::UnsetStopsServer) => {
                     // The variable may be optional, or in the user's store, so the launcher
                     // decides.
                     let or_empty = Part::VariableOr(name.clone(), Box::default());
-                    draft
-                        .env
-                        .insert(name.clone(), readers.spell(Field::Env, &or_empty.into())?.into());
+                    let reference = readers.spell(Field::Env, &or_empty.into())?;
+                    draft.env.insert(name.clone(), reference.into());
+                }
+                Environment::Referenced if client.spares_variable(name, launcher) => {
+                    draft.env.insert(alias(), readers.spell(Field::Env, &variable)?.into());
+                    handover.aliases.push(Alias::Spare { name: name.clone() });
                 }
                 Environment::Referenced => {
-                    draft.env.insert(name.clone(), reference()?.into());
-                }
-                // The client has a syntax for variables, but not for this name.
-                Environment::MaybeReferenced
-                    if reference().is_err()
-                        && readers.spell(Field::Env, &"${NAME}".into()).is_ok() =>
-                {
-                    handover.missing.push(name);
+                    draft.env.insert(name.clone(), readers.spell(Field::Env, &variable)?.into());
                 }
                 Environment::MaybeReferenced => {
-                    // Two programs may share the file, of which only one expands references. The
-                    // profile then promises no syntax, so the commonest one is tried.
-                    let text = reference().unwrap_or_else(|_| format!("${{env:{name}}}"));
-                    draft
-                        .env
-                        .insert(format!("{}{name}", Invocation::ALIAS_PREFIX), text.clone().into());
-                    handover.aliases.push((name.clone(), text));
+                    // A reader that does not expand the reference does no harm under an alias.
+                    let alone = readers.primary_alone();
+                    let text = match alone.spell(Field::Env, &variable) {
+                        Ok(text) => text,
+                        // The client has a syntax for variables, but not for this name.
+                        Err(_) if alone.spell(Field::Env, &"${NAME}".into()).is_ok() => {
+                            handover.withheld.push(name.clone());
+                            continue;
+                        }
+                        // Two programs may share the file, of which only one expands references.
+                        // The profile then promises no syntax, so the commonest one is tried.
+                        Err(_) => format!("${{env:{name}}}"),
+                    };
+                    draft.env.insert(alias(), text.clone().into());
+                    let name = name.clone();
+                    handover.aliases.push(Alias::UnlessUnfilled { name, unfilled: text });
                 }
-                Environment::Unknown | Environment::Withheld => handover.missing.push(name),
             }
         }
         Ok(handover)
     }
+}
 
-    pub(super) fn warn(&self, readers: Readers<'_>, warnings: &mut Warnings<'_>) {
-        let client = readers.primary;
-        // The entry relies on its first reader's environment, which the others may keep back.
-        if client.environment == Environment::Inherited && !self.inherited.is_empty() {
-            let names = self.inherited.join(", ");
-            for other in
-                readers.others.iter().filter(|other| other.environment != client.environment)
-            {
-                let message = format!("{} may not pass {names} on to the launcher", other.id);
-                warnings.warn(other, Code::ENVIRONMENT_UNKNOWN, message, USE_SESSION);
-            }
+/// The way of passing variables on that serves every reader of the file.
+fn environment_of(readers: Readers<'_>) -> Environment {
+    let needs_reference = |reader: &&Profile| {
+        matches!(reader.environment, Environment::Referenced | Environment::MaybeReferenced)
+    };
+    match readers.primary.environment {
+        Environment::Inherited if readers.others.iter().any(needs_reference) => {
+            Environment::MaybeReferenced
         }
-        if self.missing.is_empty() {
-            return;
-        }
-        let names = self.missing.join(", ");
-        let message = match client.environment {
-            Environment::Withheld => {
-                format!("{} does not pass {names} on, so only a session can supply that", client.id)
-            }
-            _ => format!("it is not known whether {} passes {names} on to the launcher", client.id),
-        };
-        warnings.warn(client, Code::ENVIRONMENT_UNKNOWN, message, USE_SESSION);
+        own => own,
+    }
+}
+
+impl Profile {
+    /// Whether a launcher takes this variable as it inherits it, because the client would cut the
+    /// copy in `env` at a `$`. A script does so only for a password, where a `$` is to be expected,
+    /// so that ordinary entries stay short.
+    pub fn spares_variable(&self, name: &str, launcher: Rung) -> bool {
+        self.has(Trap::CutsValueAtDollar)
+            && self.lets_inherit(name)
+            && (launcher == Rung::Mcpsync || (launcher == Rung::Sh && is_secret_name(name)))
     }
 }

@@ -94,7 +94,6 @@ pub(super) fn stdio(
         env: to_object(entry.env),
         listed: entry.env_vars,
         cwd: None,
-        env_file: None,
     };
     if let Some(cwd) = &stdio.cwd {
         if let Some(reader) = readers.all().find(|reader| reader.cwd_key.is_none()) {
@@ -124,16 +123,25 @@ pub(super) fn stdio(
             }
         });
     }
-    if let Some(file) = &stdio.env_file {
-        if let Some(reader) = readers.all().find(|reader| reader.env_file_key.is_none()) {
-            return Err(Obstacle::Habit(reader.id, "has no `envFile`"));
-        }
-        draft.env_file = Some(match anchor(file) {
-            Anchor::Root(relative) => spell(Field::EnvFile, &crate::sh::under_root(&relative))?,
-            _ => spell(Field::EnvFile, file)?,
-        });
-    }
     Ok(draft)
+}
+
+/// The key and the text of `envFile`.
+pub(super) fn env_file(
+    file: &Template,
+    readers: Readers<'_>,
+    context: &Context<'_>,
+) -> Result<(&'static str, String), Obstacle> {
+    let lacks = |reader: &Profile| Obstacle::Habit(reader.id, "has no `envFile`");
+    if let Some(reader) = readers.all().find(|reader| reader.env_file_key.is_none()) {
+        return Err(lacks(reader));
+    }
+    let key = readers.primary.env_file_key.ok_or_else(|| lacks(readers.primary))?;
+    let path = match anchor(file) {
+        Anchor::Root(relative) => crate::sh::under_root(&relative),
+        _ => file.clone(),
+    };
+    Ok((key, spell_with_home(Field::EnvFile, &path, readers, context)?))
 }
 
 fn avoid_traps(stdio: &Stdio, readers: Readers<'_>) -> Result<(), Obstacle> {
@@ -153,6 +161,9 @@ fn avoid_traps(stdio: &Stdio, readers: Readers<'_>) -> Result<(), Obstacle> {
     readers.avoid(Trap::InheritedBeatsEnv, "lets inherited variables override `env`", || {
         changed.next().is_some()
     })?;
+    readers.avoid(Trap::RunsLineInShell, "has a shell drop or change a key of `env`", || {
+        stdio.env.iter().any(|(key, _)| !crate::sh::can_export(key))
+    })?;
     readers.avoid(Trap::NoSpaceInCommand, "allows no space in `command`", || {
         stdio.command.to_string().contains(' ')
     })
@@ -165,15 +176,15 @@ fn spell_with_home(
     readers: Readers<'_>,
     context: &Context<'_>,
 ) -> Result<String, Obstacle> {
+    let assumes_shell =
+        context.has_shell && matches!(context.launcher, Launcher::Any | Launcher::Sh);
     readers.spell(field, template).or_else(|obstacle| match obstacle {
-        Obstacle::Lacks(_, Inexpressible::UserHome, _) if context.launcher == Launcher::Sh => {
-            readers.spell(
-                field,
-                &template.replace(&mut |part| {
-                    (*part == Part::UserHome).then(|| Part::Variable("HOME".into()).into())
-                }),
-            )
-        }
+        Obstacle::Lacks(_, Inexpressible::UserHome, _) if assumes_shell => readers.spell(
+            field,
+            &template.replace(&mut |part| {
+                (*part == Part::UserHome).then(|| Part::Variable("HOME".into()).into())
+            }),
+        ),
         obstacle => Err(obstacle),
     })
 }

@@ -1,16 +1,14 @@
-//! Writes a server's switch, tool filter, time limits, approvals, login and `extra` keys, and warns
-//! about those for which the client has no place.
+//! A server's tool filter, time limits and approvals in a client's keys.
 
 use std::time::Duration;
 
-use mcp_model::{AutoApprove, Code, Endpoint, OAuth, Server};
+use mcp_model::{AutoApprove, Code, Endpoint, Server};
 use serde_json::Value;
 
-use super::oauth::Login;
 use super::readers::Readers;
-use super::warnings::{USE_BRIDGE_AND_LOG_IN, Warnings, workaround_hint};
+use super::warnings::Warnings;
 use crate::keypath::{Entry, set};
-use crate::{Approval, Profile, Switch, Timeout, Trap};
+use crate::{Approval, Profile, Timeout, Trap};
 
 /// Who enforces a server's tool filter.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,45 +19,16 @@ pub(super) enum FilteredBy {
     Launcher,
 }
 
-pub(super) fn write(
-    entry: &mut Entry,
-    server: &Server,
-    readers: Readers<'_>,
-    filtered_by: FilteredBy,
-    warnings: &mut Warnings<'_>,
-) {
-    match readers.primary.switch {
-        Some(Switch::RequiredEnabled) => set(entry, "enabled", server.enabled),
-        Some(Switch::Enabled) if !server.enabled => set(entry, "enabled", false),
-        Some(Switch::Disabled) if !server.enabled => set(entry, "disabled", true),
-        _ => {}
-    }
-    for client in readers.all() {
-        let mut options = Options { entry, server, client, readers, warnings };
-        if filtered_by == FilteredBy::Client {
-            options.tool_filter();
-        }
-        options.timeouts();
-        options.approval();
-        if let Endpoint::Remote(remote) = &server.endpoint
-            && let Some(oauth) = &remote.oauth
-        {
-            options.oauth(oauth);
-        }
-        options.extra();
-    }
-}
-
 /// A server's tool filter in one client's keys.
-struct ToolFilter {
+pub(super) struct ToolFilter {
     /// Each key, with the tools to list under it.
-    lists: Vec<(&'static str, Vec<String>)>,
+    pub(super) lists: Vec<(&'static str, Vec<String>)>,
     /// Whether these lists enforce all of the filter.
-    is_complete: bool,
+    pub(super) is_complete: bool,
 }
 
 impl ToolFilter {
-    fn new(server: &Server, client: &Profile, readers: Readers<'_>) -> Self {
+    pub(super) fn new(server: &Server, client: &Profile, readers: Readers<'_>) -> Self {
         let has_disabled_tools = !server.disabled_tools.is_empty();
         let allowed_list_does_all = client.has(Trap::OneToolList) && server.enabled_tools.is_some();
         let disabled_key = if has_disabled_tools && !allowed_list_does_all {
@@ -113,59 +82,27 @@ pub(super) fn can_filter(server: &Server, readers: Readers<'_>) -> bool {
         || readers.all().all(|reader| ToolFilter::new(server, reader, readers).is_complete)
 }
 
-/// Writes a server's options for one of a file's readers.
-struct Options<'a, 'n> {
-    entry: &'a mut Entry,
-    server: &'a Server,
-    client: &'a Profile,
-    readers: Readers<'a>,
-    warnings: &'a mut Warnings<'n>,
+/// Writes the two kinds of option that an entry may lack, with a warning, for one of a file's
+/// readers.
+pub(super) struct Options<'a, 'n> {
+    pub(super) entry: &'a mut Entry,
+    pub(super) server: &'a Server,
+    pub(super) client: &'a Profile,
+    pub(super) readers: Readers<'a>,
+    pub(super) warnings: &'a mut Warnings<'n>,
 }
 
 impl Options<'_, '_> {
     fn unsupported(&mut self, message: String) {
         let hint = r#"set it in the client, or accept this with `"allow": ["option-unsupported"]`"#;
-        self.warnings.warn(self.client, Code::OPTION_UNSUPPORTED, message, hint);
+        self.warnings.warn(self.client.id, Code::OPTION_UNSUPPORTED, message, hint);
     }
 
     fn lacks(&mut self, option: &str) {
         self.unsupported(format!("`{option}` is left out, since an entry has no place for it"));
     }
 
-    fn extra(&mut self) {
-        for (client_id, extra) in &self.server.extra {
-            if client_id != self.client.id {
-                continue;
-            }
-            for (key, value) in extra.as_map() {
-                // The manifest's reader refuses the usual keys that change what is started, but
-                // cannot know those of this client alone.
-                if self.client.guards(key) {
-                    let message = format!("reserved passthrough key(s) ignored: {key}");
-                    let hint = "use the manifest's own key, or set it in the client";
-                    self.warnings.warn(self.client, Code::RESERVED_PASSTHROUGH, message, hint);
-                } else {
-                    self.entry.entry(key).or_insert_with(|| value.clone());
-                }
-            }
-        }
-    }
-
-    fn tool_filter(&mut self) {
-        let filter = ToolFilter::new(self.server, self.client, self.readers);
-        if !filter.is_complete {
-            let but = if filter.lists.is_empty() { "" } else { ", but for `disabledTools`" };
-            let message =
-                format!("it cannot enforce the tool filter, so all tools are exposed{but}");
-            let hint = workaround_hint(self.server);
-            self.warnings.warn(self.client, Code::TOOLS_EXPOSED, message, hint);
-        }
-        for (key, tools) in filter.lists {
-            set(self.entry, key, tools);
-        }
-    }
-
-    fn timeouts(&mut self) {
+    pub(super) fn timeouts(&mut self) {
         // The clients of a shared file may give one key different meanings, so only the primary
         // one's keys are written.
         let primary = self.readers.primary;
@@ -213,7 +150,7 @@ impl Options<'_, '_> {
         set(self.entry, place.key, place.write(limit));
     }
 
-    fn approval(&mut self) {
+    pub(super) fn approval(&mut self) {
         let server = self.server;
         match (&server.auto_approve, self.client.approval, &server.enabled_tools) {
             (AutoApprove::None, ..) => {}
@@ -236,22 +173,6 @@ impl Options<'_, '_> {
                 "`autoApprove` is left out, since an entry cannot approve exactly these tools"
                     .into(),
             ),
-        }
-    }
-
-    fn oauth(&mut self, oauth: &OAuth) {
-        let login = Login::new(oauth, self.client, self.readers);
-        for (key, value) in login.keys {
-            set(self.entry, key, value);
-        }
-        for option in login.lacking {
-            let message = format!("`{option}` is left out, since an entry has no place for it");
-            self.warnings.warn(
-                self.client,
-                Code::OPTION_UNSUPPORTED,
-                message,
-                USE_BRIDGE_AND_LOG_IN,
-            );
         }
     }
 }

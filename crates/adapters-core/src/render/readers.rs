@@ -14,7 +14,10 @@ use crate::{Profile, Scope, Trap};
 pub(super) struct Readers<'a> {
     /// The client whose keys the entry uses, and which is served if not all can be.
     pub(super) primary: &'a Profile,
+    /// The other clients that the server is for, then those that load the entry all the same.
     pub(super) others: &'a [&'a Profile],
+    /// How many of `others` the server is for.
+    pub(super) sharers: usize,
     pub(super) scope: Scope,
 }
 
@@ -46,8 +49,13 @@ impl<'a> Readers<'a> {
         std::iter::once(self.primary).chain(self.others.iter().copied())
     }
 
+    /// The readers that the server is for.
+    pub(super) fn served(self) -> impl Iterator<Item = &'a Profile> {
+        self.all().take(1 + self.sharers)
+    }
+
     pub(super) fn primary_alone(self) -> Self {
-        Self { others: &[], ..self }
+        Self { others: &[], sharers: 0, ..self }
     }
 
     pub(super) fn entry_name(self, name: &str) -> Cow<'_, str> {
@@ -104,7 +112,7 @@ impl<'a> Readers<'a> {
         }
         let template = self.escape_braces(template);
         let dialect = |reader: &Profile| reader.dialect_of(field, self.scope);
-        // The readers that cannot evaluate such an expression have been warned already.
+        // The readers that cannot evaluate such an expression have been dealt with already.
         if let Some(expression) = template.client_only().first() {
             let owner = self.all().find(|reader| reader.id == expression.client());
             let owner = owner.unwrap_or(self.primary);
@@ -120,7 +128,8 @@ impl<'a> Readers<'a> {
                 .map_err(|lack| Obstacle::Lacks(writer.id, lack, field))?;
             let misreader = self
                 .all()
-                .find(|reader| reader.id != writer.id && !dialect(reader).means(&text, &template));
+                .filter(|reader| dialect(reader) != dialect(writer))
+                .find(|reader| !dialect(reader).means(&text, &template));
             let Some(misreader) = misreader else { return Ok(text) };
             if misreader.id != self.primary.id {
                 blamed = misreader;

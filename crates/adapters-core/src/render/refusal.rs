@@ -1,14 +1,14 @@
 //! What a client deliberately refuses to pass on. It is reported, and never worked around.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
 
 use mcp_env_translate::Template;
 use mcp_model::{Code, Endpoint, Field, Server};
 
+use super::loss::{Loss, Losses};
 use super::readers::Readers;
-use super::warnings::Warnings;
+use super::reason::Reason;
 use crate::Profile;
 
 /// Something that a client deliberately keeps from a server. It displays as the cause.
@@ -89,61 +89,58 @@ impl Profile {
     }
 }
 
-fn refuses_anything(client: &Profile) -> bool {
+pub(super) fn refuses_anything(client: &Profile) -> bool {
     !client.withholds.is_empty()
         || !client.withholds_from_remote.is_empty()
         || !client.refuses_env_keys.is_empty()
 }
 
-/// Warns of each refusal, and removes the `env` keys and headers that every reader refuses.
+/// The server less the `env` keys and headers that every reader refuses, if it has such parts.
 ///
-/// Fails if every reader refuses a part that the server cannot do without, such as an argument.
-pub(super) fn remove_refused(
-    server: &mut Cow<'_, Server>,
+/// Each refusal is a loss. It fails in any case if every reader refuses a part that the server
+/// cannot do without, such as an argument.
+pub(super) fn without_refused(
+    server: &Server,
     readers: Readers<'_>,
-    warnings: &mut Warnings<'_>,
-) -> Result<(), Refusal> {
+    losses: &mut Losses<'_>,
+) -> Result<Option<Server>, Reason> {
     if !readers.all().any(refuses_anything) {
-        return Ok(());
+        return Ok(None);
     }
+    let mut values = Vec::new();
+    server.for_each_template(|field, key, value| values.push((field, key, value)));
     let mut keys_to_remove = HashSet::new();
-    let mut fatal = None;
-    server.for_each_template(|field, key, value| {
-        let refusals: Vec<_> = readers
-            .all()
-            .filter_map(|reader| Some((reader, Refusal::of(reader, field, key, value)?)))
-            .collect();
+    for (field, key, value) in values {
+        let refusals: Vec<_> =
+            readers.all().filter_map(|reader| Refusal::of(reader, field, key, value)).collect();
         let all_refuse = refusals.len() == readers.all().count();
         let is_removable = matches!(field, Field::Env | Field::Header);
-        for (reader, refusal) in refusals {
+        for refusal in refusals {
             let outcome = match (is_removable, all_refuse) {
                 (true, true) => format!("`{key}` is left out"),
                 (true, false) => format!("`{key}` will not get its value"),
-                (false, true) => "the server is left out".into(),
+                (false, true) => return Err(Reason::Refused(refusal)),
                 (false, false) => format!("`{field}` will not get its value"),
             };
-            warnings.warn(
-                reader,
-                Code::WITHHELD,
-                format!("{refusal}, so {outcome}"),
-                refusal.hint(),
-            );
-            if all_refuse && is_removable {
-                keys_to_remove.insert(key.to_owned());
-            } else if all_refuse && fatal.is_none() {
-                fatal = Some(refusal);
+            losses.accept(Loss {
+                client: refusal.client,
+                code: Code::WITHHELD,
+                message: format!("{refusal}, so {outcome}"),
+                reason: Reason::Refused(refusal),
+            })?;
+            if all_refuse {
+                keys_to_remove.insert(key);
             }
         }
-    });
-    if let Some(refusal) = fatal {
-        return Err(refusal);
     }
-    if !keys_to_remove.is_empty() {
-        let pairs = match &mut server.to_mut().endpoint {
-            Endpoint::Stdio(stdio) => &mut stdio.env,
-            Endpoint::Remote(remote) => &mut remote.headers,
-        };
-        pairs.retain(|(key, _)| !keys_to_remove.contains(key));
+    if keys_to_remove.is_empty() {
+        return Ok(None);
     }
-    Ok(())
+    let mut reduced = server.clone();
+    let pairs = match &mut reduced.endpoint {
+        Endpoint::Stdio(stdio) => &mut stdio.env,
+        Endpoint::Remote(remote) => &mut remote.headers,
+    };
+    pairs.retain(|(key, _)| !keys_to_remove.contains(key.as_str()));
+    Ok(Some(reduced))
 }

@@ -7,9 +7,8 @@ use super::draft::StdioDraft;
 use super::launcher::{self, Answers, Handover};
 use super::options::FilteredBy;
 use super::readers::{Obstacle, Readers};
-use super::warnings::Warnings;
 use crate::sh::{Anchor, anchor};
-use crate::{Context, Environment, Scope, Trap};
+use crate::{Context, Environment, Rung, Scope};
 
 /// What the bridge needs of the environment, for a client that passes on only what is listed.
 pub(crate) const NETWORK_VARIABLES: &[&str] = &[
@@ -30,8 +29,7 @@ pub(super) fn draft(
     filtered_by: FilteredBy,
     readers: Readers<'_>,
     context: &Context<'_>,
-    warnings: &mut Warnings<'_>,
-) -> Result<StdioDraft, Obstacle> {
+) -> Result<(StdioDraft, Handover), Obstacle> {
     let client = readers.primary;
     if server.any_template(|template| {
         template.contains(|part| matches!(part, Part::ProjectFile | Part::ProjectDir))
@@ -41,10 +39,9 @@ pub(super) fn draft(
             "cannot fill `${project:…}` in a server that has no `forEach`",
         ));
     }
-    // A desktop app's `PATH` is too bare to find mcpsync, but a path of this machine must stay out
+    // A client's `PATH` may be too bare to find mcpsync, but a path of this machine must stay out
     // of a project's files.
-    let needs_full_path = context.scope == Scope::User && client.has(Trap::Desktop);
-    let program = if needs_full_path { context.program } else { None };
+    let program = if context.scope == Scope::User { context.program } else { None };
     let mut draft = StdioDraft {
         command: readers.spell_text(Field::Command, program.unwrap_or("mcpsync"))?,
         ..StdioDraft::default()
@@ -79,7 +76,8 @@ pub(super) fn draft(
         }
     }
     answers.forward(readers, &mut draft)?;
-    let handover = Handover::arrange(&variables, context.values, readers, &mut draft)?;
+    let handover =
+        Handover::arrange(&variables, context.values, Rung::Mcpsync, readers, &mut draft)?;
     if uses_data {
         launcher::list_data_home(&variables, &mut draft);
     }
@@ -102,17 +100,22 @@ pub(super) fn draft(
     draft.args = invocation
         .to_args()
         .into_iter()
-        .map(|arg| readers.spell_text(Field::Arg, arg))
+        .map(|arg| spell_argument(&arg, readers))
         .collect::<Result<_, _>>()?;
     if let Some(root) = root_placeholder {
         let end_of_flags =
             draft.args.iter().position(|arg| arg == "--").unwrap_or(draft.args.len());
         draft.args.insert(end_of_flags, format!("{}{root}", Invocation::ROOT_FLAG));
     }
-    if server.session.is_none() && server.dotenv_in_use().is_empty() {
-        handover.warn(readers, warnings);
-    }
-    Ok(draft)
+    Ok((draft, handover))
+}
+
+/// Where the readers have no common way to write `$` or `\`, it is percent-encoded, which
+/// `mcpsync run` undoes.
+fn spell_argument(arg: &str, readers: Readers<'_>) -> Result<String, Obstacle> {
+    readers
+        .spell_text(Field::Arg, arg)
+        .or_else(|_| readers.spell_text(Field::Arg, arg.replace('$', "%24").replace('\\', "%5C")))
 }
 
 /// Whether the server cannot start unless the project's root is known.

@@ -12,7 +12,7 @@ use mcp_env_translate::{Part, Template, is_variable_name};
 use mcp_model::Stdio;
 
 pub(crate) use read::{read, unquote};
-pub(crate) use write::{Root, Style, quote, write};
+pub(crate) use write::{Alias, Root, Style, quote, write};
 
 /// Variables whose value bash makes up when they are read. On macOS, `sh` is bash.
 const MADE_UP_BY_SHELL: &[&str] = &[
@@ -89,7 +89,7 @@ fn is_made_up_by_shell(name: &str) -> bool {
         || name.starts_with("ZSH_")
 }
 
-fn can_export(key: &str) -> bool {
+pub(crate) fn can_export(key: &str) -> bool {
     is_variable_name(key) && !SHELL_OWNED.contains(&key) && !is_made_up_by_shell(key)
 }
 

@@ -25,8 +25,15 @@ pub(crate) struct Style<'a> {
     pub(crate) root: Root<'a>,
     /// The client turns an unset variable into an empty one on the way.
     pub(crate) empty_is_unset: bool,
-    /// Variables that may come under an alias, each with the text that means "not filled".
-    pub(crate) aliases: &'a [(String, String)],
+    pub(crate) aliases: &'a [Alias],
+}
+
+/// A variable that the client passes under another name, and that may be inherited too.
+pub(crate) enum Alias {
+    /// The alias counts, unless it still holds the `unfilled` reference.
+    UnlessUnfilled { name: String, unfilled: String },
+    /// The alias counts only if nothing is inherited, since the client may have changed its value.
+    Spare { name: String },
 }
 
 pub(crate) struct Script {
@@ -63,12 +70,22 @@ pub(crate) fn write(stdio: &Stdio, style: &Style<'_>) -> Option<Script> {
     if writer.uses_root {
         statements.push(find_root(style.root));
     }
-    for (name, unfilled) in style.aliases {
-        let alias = format!("\"${{{}{name}-}}\"", Invocation::ALIAS_PREFIX);
-        statements.push(format!("[ {alias} = {} ] || {name}={alias}", quote(unfilled)));
+    for alias in style.aliases {
+        statements.push(take_alias(alias));
     }
     statements.extend(writer.prelude.into_iter().chain(body));
     Some(Script { text: statements.join("; "), uses_root: writer.uses_root })
+}
+
+fn take_alias(alias: &Alias) -> String {
+    let (Alias::UnlessUnfilled { name, .. } | Alias::Spare { name }) = alias;
+    let value = format!("${{{}{name}-}}", Invocation::ALIAS_PREFIX);
+    match alias {
+        Alias::UnlessUnfilled { unfilled, .. } => {
+            format!("[ \"{value}\" = {} ] || {name}=\"{value}\"", quote(unfilled))
+        }
+        Alias::Spare { .. } => format!("[ \"{value}\" = '' ] || : \"${{{name}:={value}}}\""),
+    }
 }
 
 /// Whether the script may use this name itself, so that it cannot be one of the server's.

@@ -6,13 +6,14 @@ use anstyle::Style;
 use mcp_model::pin::Standing;
 use mcp_model::{Code, Diagnostic, Server, Severity};
 use mcpsync_adapters_core::{OfferedTool, Rung};
-use mcpsync_engine::{Project, Source};
+use mcpsync_engine::{Project, Source, SyncOptions};
 use mcpsync_runtime::{
     CheckMode, CheckStatus, Machine, ProjectCheck, ProjectContext, ServerCheck, ServerToCheck,
     Supervisor,
 };
 use serde::Serialize;
 
+use super::local_values::ThisMachine;
 use super::pin::RESTART;
 use super::{offered, write};
 use crate::args::{CheckArgs, SecretsMode};
@@ -111,7 +112,10 @@ fn check_client_files(
     }
     let environment = |name: &str| machine.environment_variable(name).map(str::to_owned);
     let is_stored = |name: &str| matches!(machine.find(None, name), Ok(Some(_)));
+    let local_values = ThisMachine::new(project);
     write::with_options(project, &view, |options| {
+        let mut options: SyncOptions<'_> = options;
+        options.local_values = Some(&local_values);
         Ok(project.diagnose(source, &options, servers, &environment, &is_stored)?)
     })
 }

@@ -32,8 +32,12 @@ impl EntryState {
         Self::new(entry, !entry.clients_with_teams_version().is_empty())
     }
 
+    /// The clients of one file differ where the entry is switched off for some of them.
     pub(super) fn in_client(entry: &EntryReport, id: &str) -> Self {
-        Self::new(entry, entry.clients_with_teams_version().contains(&id))
+        match Self::new(entry, entry.clients_with_teams_version().contains(&id)) {
+            Self::InSync | Self::Launcher if entry.is_left_out_of(id) => Self::LeftOut,
+            state => state,
+        }
     }
 
     fn new(entry: &EntryReport, is_the_teams: bool) -> Self {

@@ -12,6 +12,7 @@ mod groups;
 mod import;
 mod inherited;
 mod list;
+mod local_values;
 mod login;
 mod missing_values;
 mod no_op;

@@ -2,9 +2,10 @@
 //! that run's output is printed again.
 
 use mcpsync_adapters_core::Scope;
-use mcpsync_engine::{Action, Project, Report};
+use mcpsync_engine::{Action, Project, Report, UsedVariable};
 use serde::{Deserialize, Serialize};
 
+use super::local_values::ThisMachine;
 use super::write;
 use crate::args::{SecretsMode, SyncArgs};
 use crate::failure::{Failure, Status};
@@ -15,6 +16,8 @@ use crate::registry;
 struct Remembered {
     has_warnings: bool,
     printed: Transcript,
+    /// What is said about these depends on their values, so it is worked out on every run.
+    variables: Vec<UsedVariable>,
 }
 
 /// Describes every input that the engine does not read itself. `None` if this run has no short path.
@@ -55,31 +58,35 @@ pub(super) fn sync(
     circumstances: &str,
     output: &mut Output,
 ) -> Result<Status, Failure> {
+    let machine = ThisMachine::new(project);
     let remembered = project
         .recall(circumstances)
-        .and_then(|text| serde_json::from_str::<Remembered>(&text).ok());
-    if let Some(remembered) = remembered.filter(|run| !(args.write.strict && run.has_warnings)) {
+        .and_then(|text| serde_json::from_str::<Remembered>(&text).ok())
+        .filter(|run| !(args.write.strict && run.has_warnings))
+        .filter(|run| args.check || machine.has_only_plain_values(&run.variables));
+    if let Some(remembered) = remembered {
         output.replay(remembered.printed);
+        if !args.check {
+            output.diagnostics(machine.missing(project, &remembered.variables).as_slice());
+        }
         return Ok(Status::Done);
     }
     // `--check` writes nothing at all, and a project with no lock has work to do.
     if args.check || !project.root().join("mcpsync.lock").exists() {
-        return write::run(project, &args.write, args.check, output, |options| {
-            super::sync::sync_or_check(project, args, options)
-        });
+        return super::sync::sync(project, args, output);
     }
     project.remember(circumstances, |project| {
-        let outcome = write::carry_out(project, &args.write, false, output, |options| {
-            project.read_and_sync(Project::source, options)
-        });
+        let outcome = super::sync::carry_out(project, args, &machine, output);
         let (report, status) = match outcome {
             Ok(outcome) => outcome,
             Err(failure) => return (Err(failure), None),
         };
         let printed = output
             .transcribe(|output| write::show(project, &args.write, false, output, &report, status));
-        let remembered = Remembered { has_warnings: report.has_warnings(), printed };
+        output.diagnostics(machine.missing(project, &report.variables).as_slice());
         let is_no_op = status == Status::Done && has_nothing_to_do(&report);
+        let has_warnings = report.has_warnings();
+        let remembered = Remembered { has_warnings, printed, variables: report.variables };
         let text = if is_no_op { serde_json::to_string(&remembered).ok() } else { None };
         (Ok(status), text)
     })

@@ -27,9 +27,7 @@ pub(super) fn run(
     let mut failed = 0;
     for folder in &folders {
         let project = outer.at(&start.root().join(folder))?;
-        let outcome = write::carry_out(&project, &args.write, args.check, output, |options| {
-            super::sync::sync_or_check(&project, args, options)
-        });
+        let outcome = super::sync::carry_out_and_list_missing(&project, args, output);
         let (status, has_drift, is_quiet) = match &outcome {
             Ok((report, status)) => {
                 (*status, report.has_drift(), !report.has_drift() && report.diagnostics.is_empty())

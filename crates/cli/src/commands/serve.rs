@@ -60,7 +60,7 @@ pub(super) fn declared_secrets(project: &Project<'_>) -> Result<Vec<String>, Fai
     let mut names = Vec::new();
     for project in [project, &project.clone().into_user_scope()] {
         match project.source().map_err(Failure::from) {
-            Ok(source) => names.extend(source.manifest().secret_variables().map(str::to_owned)),
+            Ok(source) => names.extend(source.manifest().secret_variables()),
             Err(failure) if failure.is(Code::NO_MANIFEST) => {}
             Err(failure) => return Err(failure),
         }

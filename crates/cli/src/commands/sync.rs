@@ -6,6 +6,7 @@ use camino::Utf8PathBuf;
 use mcp_model::Code;
 use mcpsync_engine::{Error, Project, Report, Source, SyncOptions};
 
+use super::local_values::ThisMachine;
 use super::write;
 use crate::args::SyncArgs;
 use crate::failure::{Failure, Status};
@@ -39,23 +40,44 @@ fn read(project: &Project<'_>, args: &SyncArgs) -> Result<Source, Error> {
     }
 }
 
-/// The engine's part of the command.
-pub(super) fn sync_or_check(
+pub(super) fn sync(
     project: &Project<'_>,
     args: &SyncArgs,
-    options: &SyncOptions<'_>,
-) -> Result<Report, Error> {
-    if args.check {
-        project.read_and_check(|project| read(project, args), options)
-    } else {
-        project.read_and_sync(|project| read(project, args), options)
-    }
+    output: &mut Output,
+) -> Result<Status, Failure> {
+    let (report, status) = carry_out_and_list_missing(project, args, output)?;
+    write::show(project, &args.write, args.check, output, &report, status);
+    Ok(status)
 }
 
-fn sync(project: &Project<'_>, args: &SyncArgs, output: &mut Output) -> Result<Status, Failure> {
-    write::run(project, &args.write, args.check, output, |options| {
-        sync_or_check(project, args, options)
+/// Syncs, and prints nothing but questions. `--check` gives the same verdict on every machine, so
+/// it looks at no value.
+pub(super) fn carry_out(
+    project: &Project<'_>,
+    args: &SyncArgs,
+    machine: &ThisMachine,
+    output: &mut Output,
+) -> Result<(Report, Status), Failure> {
+    write::carry_out(project, &args.write, args.check, output, |options| {
+        if args.check {
+            return project.read_and_check(|project| read(project, args), options);
+        }
+        let mut options: SyncOptions<'_> = options.clone();
+        options.local_values = Some(machine);
+        project.read_and_sync(|project| read(project, args), &options)
     })
+}
+
+/// As [`carry_out`], with a note on the variables that have no value here.
+pub(super) fn carry_out_and_list_missing(
+    project: &Project<'_>,
+    args: &SyncArgs,
+    output: &mut Output,
+) -> Result<(Report, Status), Failure> {
+    let machine = ThisMachine::new(project);
+    let (mut report, status) = carry_out(project, args, &machine, output)?;
+    report.diagnostics.extend(machine.missing(project, &report.variables));
+    Ok((report, status))
 }
 
 fn watch(project: &Project<'_>, args: &SyncArgs, output: &mut Output) -> ! {

@@ -326,8 +326,8 @@ fn targets_line(targets: &[String]) -> String {
 
 fn template(targets: &[String], os: Os) -> String {
     let targets = targets_line(targets);
-    let launcher = if os == Os::Windows { "  \"launcher\": \"mcpsync\",\n" } else { "" };
+    let systems = if os == Os::Windows { "  \"systems\": [\"windows\"],\n" } else { "" };
     format!(
-        "// Edit the servers here, then run `mcpsync sync`.\n{{\n{targets}{launcher}  \"mcpServers\": {{}}\n}}\n"
+        "// Edit the servers here, then run `mcpsync sync`.\n{{\n{targets}{systems}  \"mcpServers\": {{}}\n}}\n"
     )
 }

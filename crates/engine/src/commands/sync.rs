@@ -49,6 +49,11 @@ pub struct SyncOptions<'a> {
     pub is_program_temporary: bool,
     /// Asks the user what only they can decide. Without it, the answer is no.
     pub questions: Option<&'a dyn Questions>,
+    /// The variables of this machine. With them, a value that a client would damage is an error,
+    /// and the report lists the variables in use. Nothing that is written depends on them.
+    pub local_values: Option<&'a dyn crate::LocalValues>,
+    /// Plan what every machine would write, which is what the lock describes.
+    pub(crate) is_for_lock: bool,
 }
 
 /// What a sync may ask the user before it writes. Only a yes makes it plan a second time.

@@ -110,7 +110,7 @@ fn adopt_in_file(
             records.lock.extend(generated.map(|entry| rules.record_of(adoption.name, entry)));
             records.lock.push(record.clone());
             records.machine.push(record);
-            if !job.suits_every_reader(server, &target.key, &readers) {
+            if !job.for_file(&target.key, &readers).suits_every_reader(server) {
                 plan.report.diagnostics.push(rewritten_for_sharers(adoption, target));
             }
         } else if let Some(entry) = generated {

@@ -6,7 +6,7 @@ use mcp_model::{Diagnostic, Server, secret};
 use mcpsync_adapters_core::TargetAdapter;
 use serde_json::Value;
 
-use crate::import::variable_for;
+use mcp_model::Input;
 
 /// A pasted secret that is about to be overwritten or removed. `Debug` leaves the value out.
 #[derive(Clone, PartialEq, Eq)]
@@ -88,7 +88,10 @@ impl Overwritten {
             for secret in secret::find(key, text) {
                 let value = &text[secret.range];
                 if !value.contains('$') && found.iter().all(|(_, known)| known != value) {
-                    found.push((variable_for(&format!("{} {key}", self.name)), value.to_owned()));
+                    found.push((
+                        Input::variable_for(&format!("{} {key}", self.name)),
+                        value.to_owned(),
+                    ));
                 }
             }
         });

@@ -1,13 +1,13 @@
 //! Notes that are worth saying when an entry or a file is written, but not on every sync.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use mcp_env_translate::{Part, Template};
-use mcp_model::{Code, Diagnostic};
-use mcpsync_adapters_core::{Evidence, Profile};
+use mcp_model::{Code, Diagnostic, shell_word};
+use mcpsync_adapters_core::{Evidence, Profile, Rung, Scope};
 
 use crate::render::Job;
-use crate::{Action, FileReport, Report};
+use crate::{Action, FileReport, Report, Tracking};
 
 pub(super) fn notes(job: Job<'_>, report: &Report) -> Vec<Diagnostic> {
     let mut notes = Vec::new();
@@ -22,7 +22,40 @@ pub(super) fn notes(job: Job<'_>, report: &Report) -> Vec<Diagnostic> {
             notes.extend(empty_is_unset(job, file, client));
         }
     }
+    notes.extend(teammates_need_mcpsync(job, report));
     notes
+}
+
+/// Said when the first entry that starts `mcpsync run` is written into a file that git shares.
+fn teammates_need_mcpsync(job: Job<'_>, report: &Report) -> Option<Diagnostic> {
+    if job.project.scope != Scope::Project {
+        return None;
+    }
+    let mut servers = BTreeSet::new();
+    for file in report.files.iter().filter(|file| !file.is_private_place()) {
+        let launched = file.entries.iter().filter(|entry| entry.rung == Some(Rung::Mcpsync));
+        if launched.clone().next().is_none() || !is_shared(job, file) {
+            continue;
+        }
+        if launched.clone().any(|entry| entry.action == Action::Unchanged) {
+            return None;
+        }
+        let written = launched.filter(|entry| entry.action.is_change());
+        servers.extend(written.map(|entry| entry.name.as_str()));
+    }
+    let first = servers.first()?;
+    let subject = match servers.len() {
+        1 => format!("`{first}` is"),
+        count => format!("`{first}` and {} more are", count - 1),
+    };
+    let message = format!("{subject} started through `mcpsync run`, so teammates need mcpsync too");
+    let hint = format!("`mcpsync explain {}` says why", shell_word(first));
+    Some(Diagnostic::note(Code::NEEDS_MCPSYNC, message).with_hint(hint))
+}
+
+fn is_shared(job: Job<'_>, file: &FileReport) -> bool {
+    let tracking = job.project.reader.tracking(&job.project.root.join(&file.path));
+    !matches!(tracking, Some(Tracking::Ignored | Tracking::NoRepository))
 }
 
 fn untested(client: &Profile) -> Option<Diagnostic> {

@@ -22,10 +22,11 @@ pub(crate) mod systems;
 #[cfg(test)]
 mod tests;
 mod unmanaged;
+pub(crate) mod values;
 
 use camino::Utf8PathBuf;
 use mcp_model::{Code, Diagnostic};
-use mcpsync_adapters_core::Rung;
+use mcpsync_adapters_core::{Rung, Scope};
 
 pub(crate) use adopt::{Adoption, adopt, adopt_personal};
 use file::plan_file;
@@ -81,6 +82,9 @@ pub(crate) fn plan(job: Job<'_>) -> Result<Plan, Error> {
     warnings.extend(temporary_program(job, &plan));
     warnings.extend(first_write::notes(job, &plan.report));
     plan.report.diagnostics.extend(warnings);
+    if let Some(local_values) = job.options.local_values {
+        values::check(job, local_values, &mut plan.report);
+    }
     job.source.manifest.drop_allowed(&mut plan.report.diagnostics);
     Ok(plan)
 }
@@ -123,15 +127,23 @@ fn add_file(
     plan.destinations.push(file.path.clone());
 
     let team_servers = &team.source.manifest.servers;
+    let mut lock_options = team.options.clone();
+    lock_options.is_for_lock = true;
+    let for_lock = Job { options: &lock_options, ..team };
     let Some(personal) = &placed.personal else {
-        return Ok(plan_file(team, target, team_servers, file)?.add_to(plan, &target.key));
+        let mut file_plan = plan_file(team, target, team_servers, file)?;
+        if job.project.scope == Scope::Project && team.is_for_this_windows_machine(&target.key) {
+            let file = ClientFile::open(job.project, &target.key, target.adapters[0])?;
+            file_plan.records.lock = plan_file(for_lock, target, team_servers, file)?.records.lock;
+        }
+        return Ok(file_plan.add_to(plan, &target.key));
     };
     let mut file_plan = plan_file(job, target, &personal.servers, file)?;
     // The lock says what a sync without the personal layer would have written here.
     file_plan.records.lock = match &placed.team {
         Some(target) => {
             let file = ClientFile::open(job.project, &target.key, target.adapters[0])?;
-            plan_file(team, target, team_servers, file)?.records.lock
+            plan_file(for_lock, target, team_servers, file)?.records.lock
         }
         None => job.records.of_file(&target.key).lock.cloned().unwrap_or_default(),
     };

@@ -129,27 +129,23 @@ impl Check<'_> {
         let author = self.job.project.owner_of(path)?;
         let file = self.planned(path, author)?;
         let (document, _) = file.parse().ok()?;
-        let hint = format!(
-            "switch that copy off in the client, or keep the server out of {path} with its `targets`"
-        );
         let mut doubled = 0;
         for server in servers {
-            let Some(entry) = document.get(&author.profile().entry_name(&server.name)) else {
+            let name = author.profile().entry_name(&server.name);
+            let Some(entry) = document.get(&name) else { continue };
+            let is_delivered = delivered.contains(&*server.name);
+            if is_delivered && is_hidden(&server.name) {
                 continue;
-            };
+            }
             let misread = misread_field(&entry, author.profile(), |_| borrowed.dialect);
-            if !delivered.contains(&*server.name) {
-                let how = misread.map(|field| format!(", and misread {field}")).unwrap_or_default();
-                let id = client.id();
-                let message = format!("it is left out, but {id} will pick it up from {path}{how}");
-                self.warn(Code::SHARED_FILE, &server.name, message, &hint);
-            } else if is_hidden(&server.name) {
-                continue;
-            } else if let Some(field) = misread {
+            if let Some(field) = misread {
                 let message =
                     format!("it also loads the entry in {path}, and will misread {field}");
-                self.warn(Code::SHARED_FILE, &server.name, message, &hint);
-            } else {
+                let hint = format!("add {} to the server's `targets`", author.profile().id());
+                if !self.is_written(path, &server.name) {
+                    self.warn(Code::SHARED_FILE, &server.name, message, &hint);
+                }
+            } else if is_delivered {
                 doubled += 1;
             }
         }
@@ -159,6 +155,15 @@ impl Check<'_> {
                 .push(Diagnostic::note(Code::SHARED_FILE, message).with_client(client.id()));
         }
         Some(())
+    }
+
+    /// Whether mcpsync renders the server's entry in the file `key`, and so has seen to its readers.
+    fn is_written(&self, key: &str, server: &str) -> bool {
+        let files = &self.plan.report.files;
+        let file = files.iter().find(|file| file.path == key && file.status != FileStatus::Source);
+        file.is_some_and(|file| {
+            file.entries.iter().any(|entry| entry.name == server && entry.rung.is_some())
+        })
     }
 
     /// The client reads only the first of its files that exists.

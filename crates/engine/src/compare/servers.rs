@@ -12,7 +12,7 @@ use super::fingerprint::KeyRules;
 use super::imported::{server_hash, with_clients_own_lists};
 use super::mask;
 use super::section::{Present, Section, WantedEntry};
-use crate::render::{Job, Wanted};
+use crate::render::{FileJob, Job, Wanted};
 use crate::report::Shown;
 use crate::{Action, EntryReport};
 
@@ -50,10 +50,12 @@ impl<'c> ServerComparison<'c, '_> {
         let mut reported: HashSet<Cow<'_, str>> = HashSet::with_capacity(servers.len());
         let mut left_out = Vec::new();
         let imported_names = self.section.imported_names();
+        let file = self.job.for_file(self.key, self.readers);
         for server in servers {
             let mut warnings = Vec::new();
-            let Some(mut wanted) = self.job.render(server, self.key, self.readers, &mut warnings)
-            else {
+            let document = self.section.document;
+            let is_in_file = |name: &str, entry: &Value| document.holds(name, entry);
+            let Some(mut wanted) = file.render_keeping_plain_name(server, &mut warnings, is_in_file) else {
                 left_out.push((server, Some("it is not among the server's `targets`".to_owned())));
                 continue;
             };
@@ -61,7 +63,6 @@ impl<'c> ServerComparison<'c, '_> {
             if self.job.source.label.is_none() && imported_names.contains(&*wanted.name) {
                 imported_hash = Some(self.hash_of_imported(server, &wanted.name));
             }
-            let document = self.section.document;
             let present = match &wanted.rendered.entry {
                 Some(entry) if imported_hash.is_none() && document.holds(&wanted.name, entry) => {
                     Present::AsWanted
@@ -69,7 +70,7 @@ impl<'c> ServerComparison<'c, '_> {
                 _ => Present::of(document.get(&wanted.name)),
             };
             if let (Some(hash), Present::Entry(present)) = (imported_hash, &present)
-                && self.leave_imported_entry(server, hash, present, &wanted)
+                && self.leave_imported_entry(&file, server, hash, present, &wanted)
             {
                 reported.insert(wanted.name);
                 continue;
@@ -124,6 +125,7 @@ impl<'c> ServerComparison<'c, '_> {
     /// cannot be written. Returns whether it did, in which case the entry is reported.
     fn leave_imported_entry(
         &mut self,
+        file: &FileJob<'_>,
         server: &Server,
         hash: u64,
         present: &Value,
@@ -133,7 +135,7 @@ impl<'c> ServerComparison<'c, '_> {
         let unchanged = records.iter().find(|record| record.imported_hash() == Some(hash));
         let mut reason = None;
         let action = if let Some(record) = unchanged
-            && self.job.suits_every_reader(server, self.key, self.readers)
+            && file.suits_every_reader(server)
         {
             let generated = wanted.without_values.as_ref().or(wanted.rendered.entry.as_ref());
             self.section
@@ -234,6 +236,7 @@ impl<'c> ServerComparison<'c, '_> {
         self.explain(verdict, &server.name, Some(server));
         let mut report = EntryReport::new(&server.name, action);
         report.is_off = !server.enabled || (was_off && !is_rewritten);
+        report.off_for = rendered.off_for;
         self.result.entries.push(report.with_rung(rendered.rung).with_shown(shown));
         self.result.has_values |= without_values.is_some();
         self.result.inputs.extend(rendered.inputs);

@@ -9,7 +9,7 @@ use mcpsync_adapters_core::{Os, Profile, Rung, Scope, Trap};
 use crate::Report;
 use crate::render::Job;
 
-pub(crate) const USE_MCPSYNC: &str = r#"set `"launcher": "mcpsync"` in the manifest"#;
+const NAME_WINDOWS: &str = r#"add `"systems": ["windows"]` to the manifest, and sync"#;
 
 pub(super) fn warnings(job: Job<'_>, report: &Report) -> Vec<Diagnostic> {
     let manifest = &job.source.manifest;
@@ -20,12 +20,13 @@ pub(super) fn warnings(job: Job<'_>, report: &Report) -> Vec<Diagnostic> {
             warnings.extend(command_of_other_system(server, names));
         }
     }
-    if job.project.host.os() != Os::Windows && !names("windows") {
+    // A shared file is the same on every machine, so it suits Windows only if the manifest says so.
+    if job.project.host.os() != Os::Windows || names("windows") {
         return warnings;
     }
     let servers: HashMap<_, _> =
         manifest.servers.iter().map(|server| (server.name.as_str(), server)).collect();
-    for file in &report.files {
+    for file in report.files.iter().filter(|file| !job.is_for_this_windows_machine(&file.path)) {
         for entry in &file.entries {
             let (Some(server), Some(rung)) = (servers.get(entry.name.as_str()), entry.rung) else {
                 continue;
@@ -55,10 +56,10 @@ fn fails_on_windows(
     };
     let is_started = rung == Rung::Mcpsync || matches!(server.endpoint, Endpoint::Stdio(_));
     if rung == Rung::Sh {
-        return warning("its entry needs `sh`, which Windows lacks", USE_MCPSYNC);
+        return warning("its entry needs `sh`, which Windows lacks", NAME_WINDOWS);
     }
     if rung == Rung::Native && writes_home_as_variable(job, server, client) {
-        return warning("its entry needs the variable HOME, which Windows lacks", USE_MCPSYNC);
+        return warning("its entry needs the variable HOME, which Windows lacks", NAME_WINDOWS);
     }
     if client.has(Trap::RunsLineInShell)
         && is_started
@@ -66,7 +67,7 @@ fn fails_on_windows(
         && needs_quotes(server)
     {
         let message = "its command line is quoted for `sh`, and Windows' shell reads it otherwise";
-        return warning(message, "leave this client out of the server's `targets`");
+        return warning(message, NAME_WINDOWS);
     }
     None
 }
@@ -74,7 +75,7 @@ fn fails_on_windows(
 /// Where `sh` is assumed, a project's entry writes the home folder as `HOME` if it has no other way.
 fn writes_home_as_variable(job: Job<'_>, server: &Server, client: &Profile) -> bool {
     job.project.scope == Scope::Project
-        && job.launcher() == Launcher::Sh
+        && matches!(job.launcher(), Launcher::Any | Launcher::Sh)
         && server.any_template(|template| template.contains(|part| *part == Part::UserHome))
         && client.dialect_of(Field::Arg, Scope::Project).write(&Part::UserHome.into()).is_err()
 }

@@ -26,7 +26,7 @@ pub(crate) fn give_variables<'i>(
         let mut input = input.clone();
         drop_secret_default(&mut input);
         if input.env.is_none() {
-            let stem = variable_for(&input.id);
+            let stem = Input::variable_for(&input.id);
             let number = last_numbers.entry(stem.clone()).or_insert(1);
             let mut name = stem.clone();
             while taken.contains(&name) {
@@ -58,29 +58,5 @@ pub(crate) fn has_secret_default(input: &Input) -> bool {
 pub(crate) fn drop_secret_default(input: &mut Input) {
     if has_secret_default(input) {
         input.prompt.shift_remove("default");
-    }
-}
-
-/// `apiKey` and `api-key` give `API_KEY`.
-pub(crate) fn variable_for(id: &str) -> String {
-    let mut name = String::new();
-    let mut previous = ' ';
-    for c in id.chars() {
-        let starts_word = !previous.is_ascii_alphanumeric()
-            || (previous.is_ascii_lowercase() && c.is_ascii_uppercase());
-        if c.is_ascii_alphanumeric() {
-            if starts_word && !name.is_empty() {
-                name.push('_');
-            }
-            name.push(c.to_ascii_uppercase());
-        }
-        previous = c;
-    }
-    // These are set everywhere, and would answer the prompt with something else.
-    let is_taken = ["HOME", "PATH", "PWD", "SHELL", "USER", "USERNAME"].contains(&name.as_str());
-    if mcp_env_translate::is_variable_name(&name) && !is_taken {
-        name
-    } else {
-        format!("INPUT_{name}")
     }
 }

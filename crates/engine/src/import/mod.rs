@@ -23,7 +23,7 @@ use mcp_model::secret::Lifted;
 use mcp_model::{Diagnostic, Severity};
 
 pub use disagreement::{Disagreement, ServerVersion};
-pub(crate) use inputs::{drop_secret_default, give_variables, has_secret_default, variable_for};
+pub(crate) use inputs::{drop_secret_default, give_variables, has_secret_default};
 use layer::LayerImport;
 pub(crate) use reading::Reading;
 pub(crate) use twins::warn_of_twins;

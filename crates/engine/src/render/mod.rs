@@ -1,5 +1,6 @@
 //! Step 3: chooses the files, and asks the adapters what each server should be in each.
 
+mod borrowers;
 pub(crate) mod targets;
 mod values;
 
@@ -8,13 +9,15 @@ use std::collections::HashMap;
 
 use camino::Utf8Path;
 use mcp_model::{Code, Diagnostic, Launcher, Server};
-use mcpsync_adapters_core::{Context, Rendered, TargetAdapter};
+use mcpsync_adapters_core::{Context, Os, Rendered, Rung, Scope, TargetAdapter, Trap};
 use serde_json::Value;
 
+use borrowers::Borrower;
 use targets::Target;
 
+use crate::read::private_place::is_private_key;
 use crate::records::Records;
-use crate::{Error, Project, Source, SyncOptions};
+use crate::{Error, Project, Source, SyncOptions, Tracking};
 
 /// All that a plan is made from.
 #[derive(Clone, Copy)]
@@ -34,12 +37,51 @@ pub(crate) struct Wanted<'a> {
     pub(crate) without_values: Option<Value>,
 }
 
-impl Job<'_> {
+/// Renders servers for one file.
+pub(crate) struct FileJob<'a> {
+    job: Job<'a>,
+    key: &'a str,
+    /// The clients that the file is written for.
+    readers: &'a [&'a dyn TargetAdapter],
+    borrowers: Vec<Borrower<'a>>,
+    has_shell: bool,
+    /// The path by which a user's entry starts mcpsync.
+    program: Option<&'a str>,
+}
+
+impl<'a> Job<'a> {
     pub(crate) fn launcher(self) -> Launcher {
         self.options.launcher.or(self.source.manifest.launcher).unwrap_or_default()
     }
 
-    /// `readers` are the clients of the file `key`. `None` if the server is for none of them.
+    /// `readers` are the clients of the file `key`.
+    pub(crate) fn for_file(
+        self,
+        key: &'a str,
+        readers: &'a [&'a dyn TargetAdapter],
+    ) -> FileJob<'a> {
+        let is_for_windows = self.source.manifest.systems.iter().any(|name| name == "windows");
+        let has_shell = !is_for_windows && !self.is_for_this_windows_machine(key);
+        let borrowers = self.borrowers_of(key, readers);
+        let program = self.project.host.program().map(Utf8Path::as_str);
+        FileJob { job: self, key, readers, borrowers, has_shell, program }
+    }
+
+    /// Whether this is Windows, and no other machine gets the file `key`.
+    pub(crate) fn is_for_this_windows_machine(self, key: &str) -> bool {
+        let project = self.project;
+        if project.host.os() != Os::Windows || self.options.is_for_lock {
+            return false;
+        }
+        project.scope == Scope::User
+            || is_private_key(key)
+            || project.destination(key).is_ok_and(|path| {
+                let tracking = project.reader.tracking(&path);
+                matches!(tracking, Some(Tracking::Ignored | Tracking::NoRepository))
+            })
+    }
+
+    /// As [`FileJob::render`], for a single server.
     pub(crate) fn render<'s>(
         self,
         server: &'s Server,
@@ -47,26 +89,50 @@ impl Job<'_> {
         readers: &[&dyn TargetAdapter],
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Option<Wanted<'s>> {
-        let mut served = readers.iter().filter(|reader| server.is_for(reader.profile().id()));
+        self.for_file(key, readers).render(server, diagnostics)
+    }
+}
+
+impl FileJob<'_> {
+    /// `None` if the server is for none of the file's clients.
+    pub(crate) fn render<'s>(
+        &self,
+        server: &'s Server,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Option<Wanted<'s>> {
+        let Job { project, source, options, .. } = self.job;
+        let is_served = |reader: &&&dyn TargetAdapter| server.is_for(reader.profile().id());
+        let mut served = self.readers.iter().filter(is_served);
         let primary = *served.next()?;
         let sharers: Vec<_> = served.map(|reader| reader.profile()).collect();
-        let declarations = self.source.declarations_for(server);
-        let mut context = Context::new(self.project.scope);
-        context.launcher = self.launcher();
+        let name = self.readers.first()?.profile().entry_name(&server.name);
+        let unserved = self.readers.iter().filter(|reader| !is_served(reader));
+        let mut bystanders: Vec<_> = unserved.map(|reader| reader.profile()).collect();
+        for borrower in &self.borrowers {
+            if borrower.loads(server, &name) {
+                bystanders.push(&borrower.profile);
+            }
+        }
+        let declarations = source.declarations_for(server);
+        let mut context = Context::new(project.scope);
+        context.launcher = self.job.launcher();
+        context.has_shell = self.has_shell;
+        context.allow = &source.manifest.allow;
         context.inputs = &declarations.inputs;
         context.variables = &declarations.variables;
         context.sharers = &sharers;
-        context.home = Some(self.project.host.home().as_str());
-        context.program = self.project.host.program().map(Utf8Path::as_str);
+        context.bystanders = &bystanders;
+        context.home = Some(project.host.home().as_str());
+        context.program = self.program;
         // A source that was given with `--from` need not be in the root, but the client's file is.
-        context.root_marker = match self.source.label {
-            None => self.source.path.file_name().unwrap_or(key),
-            Some(_) => key,
+        context.root_marker = match source.label {
+            None => source.path.file_name().unwrap_or(self.key),
+            Some(_) => self.key,
         };
 
         let mut rendered = primary.render(server, &context);
         let mut without_values = None;
-        if let Some(secrets) = self.options.secrets {
+        if let Some(secrets) = options.secrets {
             let request = values::Request {
                 server,
                 declarations: &declarations,
@@ -80,38 +146,46 @@ impl Job<'_> {
             }
         }
         diagnostics.append(&mut rendered.diagnostics);
-
-        let name = readers.first()?.profile().entry_name(&server.name);
         if rendered.entry.is_some() && name != server.name {
             let note = Diagnostic::note(Code::RENAMED, format!("it is called `{name}` there"));
             diagnostics.push(note.with_server(&server.name).with_client(primary.profile().id()));
         }
-        if rendered.entry.is_some() && server.enabled {
-            for reader in readers.iter().filter(|reader| !server.is_for(reader.profile().id())) {
-                diagnostics.push(picked_up_unasked(server, reader.profile().id(), key));
-            }
-        }
         Some(Wanted { name, rendered, without_values })
     }
 
-    /// Whether the entry that suits the first of `readers` suits the others of its file too.
-    pub(crate) fn suits_every_reader(
-        self,
-        server: &Server,
-        key: &str,
-        readers: &[&dyn TargetAdapter],
-    ) -> bool {
-        let entry = |readers| self.render(server, key, readers, &mut Vec::new())?.rendered.entry;
-        readers.len() == 1 || entry(readers) == entry(&readers[..1])
+    /// As [`render`](Self::render), but with plain `mcpsync` in place of its path, if `is_in_file`
+    /// says that the user's file has that very entry. A client that is started from a shell finds
+    /// the program either way, so such an entry is left as it is.
+    pub(crate) fn render_keeping_plain_name<'s>(
+        &self,
+        server: &'s Server,
+        diagnostics: &mut Vec<Diagnostic>,
+        is_in_file: impl Fn(&str, &Value) -> bool,
+    ) -> Option<Wanted<'s>> {
+        let wanted = self.render(server, diagnostics)?;
+        if self.program.is_none()
+            || wanted.rendered.rung != Rung::Mcpsync
+            || self.readers.iter().any(|reader| reader.profile().has(Trap::Desktop))
+        {
+            return Some(wanted);
+        }
+        let plain = FileJob { program: None, borrowers: Vec::new(), ..*self };
+        let plain = plain.render(server, &mut Vec::new())?;
+        match &plain.rendered.entry {
+            Some(entry) if is_in_file(&plain.name, entry) => Some(plain),
+            _ => Some(wanted),
+        }
     }
-}
 
-fn picked_up_unasked(server: &Server, client: &str, key: &str) -> Diagnostic {
-    let message = format!("it will pick the server up from {key}, which it shares");
-    Diagnostic::warning(Code::SHARED_FILE, message)
-        .with_server(&server.name)
-        .with_client(client)
-        .with_hint("add it to the server's `targets`, or switch the server off in that client")
+    /// Whether the entry that suits the file's first client suits all that load it.
+    pub(crate) fn suits_every_reader(&self, server: &Server) -> bool {
+        if self.readers.len() == 1 && self.borrowers.is_empty() {
+            return true;
+        }
+        let first_alone = FileJob { readers: &self.readers[..1], borrowers: Vec::new(), ..*self };
+        let entry = |file: &Self| file.render(server, &mut Vec::new())?.rendered.entry;
+        entry(self) == entry(&first_alone)
+    }
 }
 
 /// The entry that a sync would give `adapter` alone.

@@ -164,12 +164,15 @@ impl<'a> Project<'a> {
     pub(crate) fn clients_in_use(&self, records: &Records) -> Vec<String> {
         let mut ids = Vec::new();
         for adapter in self.adapters.iter().copied() {
-            let locations = self.locations(adapter);
-            if locations.iter().any(|location| self.shows_use(adapter, location, records)) {
+            if self.is_in_use(adapter, records) {
                 ids.push(adapter.profile().id().to_owned());
             }
         }
         ids
+    }
+
+    pub(super) fn is_in_use(&self, adapter: &dyn TargetAdapter, records: &Records) -> bool {
+        self.locations(adapter).iter().any(|location| self.shows_use(adapter, location, records))
     }
 
     /// A file that several clients could use counts for those that it was written for, else for the first.

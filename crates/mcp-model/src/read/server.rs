@@ -89,18 +89,6 @@ impl Reader {
                 Diagnostic::warning(Code::WRONG_SYSTEM, message).with_hint("write it as `PATH`");
             self.report(env.key_offset, warning);
         }
-        let names = stdio.unforwarded_variables();
-        if let Some(first) = names.first()
-            && let Some(args) = members.get("args")
-        {
-            let message = format!(
-                "the container takes {}, but some clients pass on only what `env` names",
-                names.join(", ")
-            );
-            let hint = format!(r#"name each in `env`, as in `"{first}": "${{{first}:-}}"`"#);
-            let warning = Diagnostic::warning(Code::NOT_FORWARDED, message).with_hint(hint);
-            self.report(args.key_offset, warning);
-        }
     }
 
     fn name_server_in_problems(&mut self, name: &str, first_problem: usize) {

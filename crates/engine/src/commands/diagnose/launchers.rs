@@ -2,10 +2,11 @@
 
 use camino::Utf8Path;
 use mcp_model::{Code, Diagnostic};
-use mcpsync_adapters_core::{Os, Profile, Rung, Scope, Trap};
+use mcpsync_adapters_core::{Os, Rung, Scope};
 
 use crate::Project;
-use crate::compare::systems::USE_MCPSYNC;
+
+const USE_MCPSYNC: &str = r#"set `"launcher": "mcpsync"` in the manifest"#;
 
 pub(super) struct Launchers {
     pub(super) has_sh: bool,
@@ -38,8 +39,8 @@ impl Launchers {
     }
 
     /// An error if an entry of this kind starts a program that is not on PATH.
-    pub(super) fn missing(&self, client: &Profile, rung: Rung) -> Option<Diagnostic> {
-        let has_full_path = self.scope == Scope::User && client.has(Trap::Desktop);
+    pub(super) fn missing(&self, rung: Rung) -> Option<Diagnostic> {
+        let has_full_path = self.scope == Scope::User;
         let (program, hint) = match rung {
             // On Windows, the sync's own warning about `sh` becomes the error.
             Rung::Sh if !self.has_sh && self.os != Os::Windows => ("sh", USE_MCPSYNC),

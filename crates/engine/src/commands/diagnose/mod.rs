@@ -3,7 +3,7 @@
 mod hidden;
 mod launchers;
 mod trust;
-mod values;
+mod unset;
 
 use std::collections::{HashMap, HashSet};
 
@@ -73,7 +73,7 @@ impl Project<'_> {
             {
                 return found.with_severity(Severity::Error);
             }
-            if stops_client || [Code::POLICY, Code::NOT_PLACED].contains(&found.code()) {
+            if stops_client || [Code::POLICY, Code::NOT_PLACED, Code::DAMAGED_VALUE].contains(&found.code()) {
                 found
             } else {
                 found.with_severity(Severity::Warning)
@@ -197,9 +197,9 @@ impl FileCheck<'_> {
             }
             for (server, rung) in &used {
                 let mut faults =
-                    values::faults(client, server, *rung, self.environment, self.is_stored);
+                    unset::faults(client, server, *rung, self.environment, self.is_stored);
                 faults.extend(bare_path(client, server));
-                faults.extend(self.launchers.missing(client, *rung));
+                faults.extend(self.launchers.missing(*rung));
                 for fault in faults {
                     self.warnings.push(fault.with_server(&server.name).with_client(client.id()));
                 }

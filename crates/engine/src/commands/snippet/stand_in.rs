@@ -5,7 +5,7 @@ use std::ops::Range;
 use mcp_env_translate::{Part, Template};
 use mcp_model::{Code, Diagnostic, Field, Server, Variable, secret};
 
-use crate::import::variable_for;
+use mcp_model::Input;
 
 /// These are part of a longer path or host, so a variable for the word alone would not help.
 const EXAMPLES: [&str; 7] = [
@@ -84,7 +84,7 @@ impl Place<'_> {
             let stand_in = &text[range.clone()];
             let mut variable = Variable::default();
             variable.name = if self.field == Field::Env && stand_in == text {
-                variable_for(self.key)
+                Input::variable_for(self.key)
             } else {
                 name_for(self.server, stand_in)
             };
@@ -162,8 +162,8 @@ fn is_stand_in(word: &str) -> bool {
 
 /// `YOUR_API_KEY` for the server `docs` gives `DOCS_API_KEY`.
 fn name_for(server: &str, stand_in: &str) -> String {
-    let server = variable_for(server);
-    let label = variable_for(stand_in);
+    let server = Input::variable_for(server);
+    let label = Input::variable_for(stand_in);
     let says_something =
         |word: &&str| !FILLER.contains(word) && !word.contains("XXXX") && !word.starts_with("YOUR");
     let words: Vec<_> = label.split('_').filter(says_something).collect();

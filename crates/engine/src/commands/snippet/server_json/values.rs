@@ -6,7 +6,6 @@ use mcp_env_translate::{Part, Template, is_variable_name};
 use mcp_model::Variable;
 
 use super::schema::Input;
-use crate::import::variable_for;
 
 /// A flag that ends so takes a value, even if its author said nothing of one.
 const ENDINGS_WITH_VALUE: [&str; 12] =
@@ -102,7 +101,7 @@ impl<'a> Values<'a> {
         if is_variable_name(label) && !label.contains(|c: char| c.is_ascii_lowercase()) {
             label.to_owned()
         } else {
-            variable_for(&format!("{} {label}", self.server))
+            mcp_model::Input::variable_for(&format!("{} {label}", self.server))
         }
     }
 }
