@@ -67,10 +67,7 @@ fn each_client_gets_the_full_manifest_and_no_secret() {
             run.stderr.split_inclusive('\n').filter(|line| !line.starts_with(' ')).collect();
         let written = sandbox.read(&file).replace(crate::sandbox::BINARY, "[MCPSYNC]");
         let shown = format!("{file}\n{written}\n{warnings}");
-        insta::assert_snapshot!(
-            profile.id(),
-            shown
-        );
+        insta::assert_snapshot!(profile.id(), shown);
     }
 }
 

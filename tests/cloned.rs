@@ -191,15 +191,6 @@ fn a_base_that_links_lead_to_many_times_is_read_once() {
 }
 
 #[test]
-fn a_hard_link_is_not_broken_silently() {
-    let sandbox = Sandbox::with(&["claude"], one());
-    sandbox.write("other.json", "{}");
-    fs::hard_link(sandbox.path("other.json"), sandbox.path(".mcp.json")).unwrap();
-    sandbox.run("sync --strict").exits(1).says(".mcp.json is a hard link");
-    sandbox.ok("sync").says("its other names keep the old text");
-}
-
-#[test]
 fn new_files_belong_to_the_projects_owner() {
     use std::os::unix::fs::{MetadataExt, chown};
 

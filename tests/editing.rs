@@ -1,4 +1,5 @@
-//! `enable`, `disable`, `remove --target` and `add --force` make the smallest edit, and say what is lost.
+//! `enable`, `disable`, `remove --target` and `add --force` make the smallest edit, and say what is
+//! lost.
 
 use serde_json::{Value, json};
 

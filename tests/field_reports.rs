@@ -1,4 +1,5 @@
-//! Faults that people have reported against clients and other sync tools, each with its right result.
+//! Faults that people have reported against clients and other sync tools, each with its right
+//! result.
 
 use mcpsync_config_edit::Document;
 use serde_json::{Value, json};

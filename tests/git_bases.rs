@@ -88,8 +88,10 @@ fn an_edited_copy_is_refused_and_restored_at_its_own_commit() {
     for file in ["parts/more.jsonc", "mcpsync.pins/db/pin.json"] {
         sandbox.write(&format!("{COPY}/{file}"), "{}");
         sandbox.run("sync").exits(2).says("was edited").says("`mcpsync fetch`");
-        sandbox.ok("fetch");
+        sandbox.ok("fetch").says(&format!("{COPY}/{file} was not as fetched, and is moved to"));
         assert_eq!(sandbox.tree(COPY), copy);
+        let saved = sandbox.tree("~/.local/state/mcpsync/edited");
+        assert!(saved.iter().any(|(name, bytes)| name.ends_with(file) && bytes == b"{}"));
     }
     sandbox.manifest(&["claude"], json!({}));
     sandbox.ok("fetch").says("removed");
@@ -175,4 +177,43 @@ fn a_bad_base_is_refused_and_the_copy_stays_whole() {
         sandbox.run("fetch --update").exits(1).says(cause);
     }
     assert_eq!(sandbox.tree("mcpsync.bases"), copies);
+}
+
+#[test]
+fn a_users_file_in_a_copy_outlasts_an_update_and_the_copy_itself() {
+    needs!("git");
+    let sandbox = adopted();
+    sandbox.write(&format!("{COPY}/parts/notes.md"), "mine");
+    sandbox.write("mcpsync.bases/.fetching-killed/0", "left");
+    sandbox.publish(with_server("two"));
+    sandbox.ok("fetch --update");
+    sandbox.sync();
+    assert!(!sandbox.exists("mcpsync.bases/.fetching-killed"));
+    sandbox.manifest(&["claude"], json!({}));
+    sandbox.ok("fetch").says("stays, since it has files of yours");
+    let left: Vec<_> = sandbox.tree(COPY).into_keys().collect();
+    assert_eq!(left, ["parts", "parts/notes.md"]);
+}
+
+#[test]
+fn a_move_to_a_new_tag_is_taken_back_with_its_copy() {
+    needs!("git");
+    let sandbox = adopted();
+    sandbox.git("-C ../platform tag v1");
+    sandbox.extend(json!({ "git": "../platform", "ref": "v1" }));
+    sandbox.ok("fetch");
+    sandbox.write("../platform/new/file.jsonc", r#"{ "mcpServers": { "n": { "command": "n" } } }"#);
+    sandbox.publish(json!({ "extends": "new/file.jsonc" }));
+    sandbox.git("-C ../platform tag v2");
+    let before = sandbox.tree("");
+    sandbox.ok("outdated --update");
+    sandbox.ok("undo");
+    assert_eq!(sandbox.tree(""), before);
+    sandbox.ok("sync --check");
+
+    // This tag can be fetched, but not synced.
+    sandbox.publish(json!({ "mcpServers": { "n": { "command": "n", "targets": ["nobody"] } } }));
+    sandbox.git("-C ../platform tag v3");
+    sandbox.run("outdated --update").exits(2).says("nobody");
+    assert_eq!(sandbox.tree(""), before);
 }

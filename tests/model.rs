@@ -1,4 +1,5 @@
 //! Random runs of manifest edits, user edits, syncs and undos, against a model of the user's bytes.
+//! A second model adds secrets and git.
 
 use std::collections::BTreeMap;
 
@@ -9,6 +10,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
+use crate::gate::TOKEN;
 use crate::sandbox::{Sandbox, seeded};
 
 static ADAPTERS: [&dyn TargetAdapter; 2] =
@@ -97,5 +99,96 @@ proptest! {
             }
         }
         prop_assert_eq!(FILES.map(|file| sandbox.read(file)), users);
+    }
+}
+
+/// A variable's value, a token and a doubtful value of the manifest, and a personal password.
+const PLANTED: [&str; 4] = ["plainword", TOKEN, "sunshine", "hunter2"];
+
+#[derive(Debug, Clone)]
+enum GitStep {
+    /// Which of the three servers with a secret the manifest has, and whether there is a personal
+    /// one.
+    Servers([bool; 4]),
+    /// Which of the clients' files `.gitignore` lists.
+    Ignore([bool; 2]),
+    Sync {
+        resolves: bool,
+        force: bool,
+    },
+    Run(&'static str),
+    Stage,
+}
+
+fn git_step() -> impl Strategy<Value = GitStep> {
+    let commands = ["undo", "undo", "undo", "import", "sync --from .codex/config.toml"];
+    prop_oneof![
+        2 => any::<[bool; 4]>().prop_map(GitStep::Servers),
+        3 => any::<[bool; 2]>().prop_map(GitStep::Ignore),
+        4 => any::<(bool, bool)>().prop_map(|(resolves, force)| GitStep::Sync { resolves, force }),
+        4 => prop::sample::select(commands.to_vec()).prop_map(GitStep::Run),
+        1 => Just(GitStep::Stage),
+    ]
+}
+
+fn take(step: &GitStep, sandbox: &Sandbox) {
+    let run = |line: &str| {
+        let run = sandbox.run(line);
+        assert!((0..=2).contains(&run.code), "{run}");
+        for secret in PLANTED {
+            run.lacks(secret);
+        }
+    };
+    match step {
+        GitStep::Servers(chosen) => {
+            let all = [
+                ("value", json!({ "url": "https://example.com/${KEY}" })),
+                ("token", json!({ "command": "t", "env": { "GH_TOKEN": TOKEN } })),
+                ("doubt", json!({ "command": "d", "env": { "DB_PASSWORD": "sunshine" } })),
+            ];
+            let servers = all.into_iter().zip(chosen).filter(|(_, is_chosen)| **is_chosen);
+            sandbox.manifest(&["codex", "gemini"], servers.map(|(server, _)| server).collect());
+            let mine = json!({ "mine": { "command": "m", "args": ["--password=hunter2"] } });
+            let personal = json!({ "mcpServers": if chosen[3] { mine } else { json!({}) } });
+            sandbox.write("mcpsync.local.jsonc", personal.to_string());
+        }
+        GitStep::Ignore(chosen) => {
+            let mut lines = vec!["mcpsync.jsonc", "mcpsync.local.jsonc"];
+            lines.extend(FILES.iter().zip(chosen).filter(|(_, is)| **is).map(|(file, _)| *file));
+            sandbox.write(".gitignore", lines.join("\n"));
+            // The user may just have uncovered a secret, and a plain sync must take it out.
+            if PLANTED.iter().any(|secret| !sandbox.shared_files_with(secret).is_empty()) {
+                run("sync");
+            }
+        }
+        GitStep::Sync { resolves, force } => {
+            let mode = if *resolves { "resolve" } else { "reference" };
+            run(&format!("sync --secrets {mode} {}", if *force { "--force" } else { "" }));
+        }
+        GitStep::Run(line) => run(line),
+        GitStep::Stage => drop(sandbox.git("add -A")),
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn git_would_never_stage_a_secret(steps in vec(git_step(), 4..14)) {
+        needs!("git", Ok(()));
+        let mut sandbox = Sandbox::new();
+        sandbox.git("init -q");
+        sandbox.set("KEY", PLANTED[0]);
+        let start = [GitStep::Ignore([true; 2]), GitStep::Servers([true; 4]), GitStep::Sync { resolves: true, force: false }];
+        for step in &start {
+            take(step, &sandbox);
+        }
+        prop_assert!(PLANTED.iter().all(|secret| sandbox.read(FILES[0]).contains(secret)));
+        for step in &steps {
+            take(step, &sandbox);
+            for secret in PLANTED {
+                prop_assert_eq!(sandbox.shared_files_with(secret), [""; 0], "{} after {:?}", secret, step);
+            }
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! `pin` and `outdated` with the real npm, and registries on loopback that have packages of one name.
+//! `pin` and `outdated` with the real npm, and registries on loopback that have packages of one
+//! name.
 #![cfg(unix)]
 
 use std::sync::mpsc;

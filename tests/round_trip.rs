@@ -1,4 +1,5 @@
-//! Manifest, then any client's file, then import: an entry means the whole server, or there is none.
+//! Manifest, then any client's file, then import: an entry means the whole server, or there is
+//! none.
 
 use mcp_env_translate::{Part, Template};
 use mcp_model::{AutoApprove, Code, Endpoint, Launcher, OAuth, Remote, Server, Stdio};

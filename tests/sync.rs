@@ -139,6 +139,8 @@ fn a_refusal_is_not_worked_around_by_the_launcher() {
     let server =
         json!({ "command": "a", "args": ["${workspaceFolder}"], "env": { "PYTHONPATH": "src" } });
     let sandbox = Sandbox::with(&["gemini"], json!({ "a": server }));
-    sandbox.ok("sync").says("warning[withheld]: `a` in gemini: left out, since gemini drops PYTHONPATH from `env`");
+    sandbox.ok("sync").says(
+        "warning[withheld]: `a` in gemini: left out, since gemini drops PYTHONPATH from `env`",
+    );
     assert!(!sandbox.exists(".gemini/settings.json"));
 }

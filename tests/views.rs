@@ -62,7 +62,8 @@ fn generated_documents_cover_the_commands_and_keys() {
     );
 }
 
-/// Writes a new file and renames it. Wine can refuse that for a moment while the old file is watched.
+/// Writes a new file and renames it. Wine can refuse that for a moment while the old file is
+/// watched.
 fn save_as_an_editor_does(sandbox: &Sandbox, name: &str, text: &str) {
     sandbox.write("new", text);
     let rename = || std::fs::rename(sandbox.path("new"), sandbox.path(name)).is_ok();

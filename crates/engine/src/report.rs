@@ -26,7 +26,8 @@ pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
     /// Whether the changes were carried out.
     pub applied: bool,
-    /// The variables that the entries use. Needs [`local_values`](crate::SyncOptions::local_values).
+    /// The variables that the entries use. Needs
+    /// [`local_values`](crate::SyncOptions::local_values).
     pub variables: Vec<crate::UsedVariable>,
 }
 
@@ -183,7 +184,8 @@ impl EntryReport {
         self.shown.as_ref()?.before.as_deref()
     }
 
-    /// The entry as the source makes it, with secrets masked. Needs [`details`](crate::SyncOptions::details).
+    /// The entry as the source makes it, with secrets masked. Needs
+    /// [`details`](crate::SyncOptions::details).
     pub fn after(&self) -> Option<&str> {
         self.shown.as_ref()?.after.as_deref()
     }

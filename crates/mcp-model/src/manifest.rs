@@ -12,7 +12,8 @@ use crate::{Diagnostic, Server};
 
 /// A manifest, with the files that it extends merged in.
 ///
-/// Its methods go through its lists. To ask about every server, make an [`index`](Self::index) first.
+/// Its methods go through its lists. To ask about every server, make an [`index`](Self::index)
+/// first.
 ///
 /// ```
 /// let text = r#"{ "targets": ["codex"], "mcpServers": { "db": { "command": "db" } } }"#;

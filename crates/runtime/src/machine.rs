@@ -1,4 +1,5 @@
-//! Where variables get their values: a session, the environment, `.env` files, and the session `default`.
+//! Where variables get their values: a session, the environment, `.env` files, and the session
+//! `default`.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -117,8 +118,8 @@ impl Machine {
             .transpose()
     }
 
-    /// As [`value`](Self::value), with the server's session and its `dotenv` files, which are relative
-    /// to `root`. A file that is a pipe is not opened, and gives no value.
+    /// As [`value`](Self::value), with the server's session and its `dotenv` files, which are
+    /// relative to `root`. A file that is a pipe is not opened, and gives no value.
     ///
     /// # Errors
     /// If the store or one of the files is damaged, or the command fails.

@@ -120,7 +120,8 @@ fn check_client_files(
     })
 }
 
-/// A client that reaches a server by itself also logs in by itself, but the bridge has only our login.
+/// A client that reaches a server by itself also logs in by itself, but the bridge has only our
+/// login.
 fn fail_if_bridge_lacks_login(
     project: &Project<'_>,
     args: &CheckArgs,

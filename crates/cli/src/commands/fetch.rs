@@ -25,7 +25,8 @@ struct Fetched {
 }
 
 pub(super) fn fetcher(project: &Project<'_>, output: &Output) -> Result<Fetcher, Failure> {
-    let fetcher = Fetcher::new(project.root())?;
+    let folder_for_edits = project.host().state_dir().join("mcpsync").join("edited");
+    let fetcher = Fetcher::new(project.root())?.with_folder_for_edits(folder_for_edits);
     Ok(if output.is_interactive() { fetcher.with_prompts() } else { fetcher })
 }
 
@@ -69,7 +70,7 @@ pub(super) fn run(
         changes.iter().map(|(name, change)| json!({ "name": name, "change": change })).collect();
     output.conclude(
         status,
-        &errors,
+        &[fetcher.take_warnings(), errors.clone()].concat(),
         || json!({ "changed": changed, "bases": fetched, "removed": removed, "servers": servers }),
     );
     if changed && errors.is_empty() {

@@ -20,7 +20,8 @@ struct Remembered {
     variables: Vec<UsedVariable>,
 }
 
-/// Describes every input that the engine does not read itself. `None` if this run has no short path.
+/// Describes every input that the engine does not read itself. `None` if this run has no short
+/// path.
 ///
 /// `--check` and `--strict` are left out, since they change nothing in a run that is remembered.
 pub(super) fn circumstances(

@@ -168,7 +168,6 @@ fn of_release(project: &Project<'_>, server: &str, release: NewerRelease) -> Out
     }
 }
 
-/// Fetches each new tag before the manifest names it, so that a failure leaves the manifest as it is.
 fn update(
     project: &Project<'_>,
     fetcher: &Fetcher,
@@ -186,11 +185,14 @@ fn update(
         {
             let moved =
                 GitBase::new(copy.base.url(), Some(&outdated.newest), Some(copy.base.path()))?;
-            fetcher.fetch(&moved, None, &|step| Progress::Lines.show(step))?;
             bases.push(moved);
         }
     }
     write::run(project, &WriteArgs::default(), false, output, |options| {
-        project.upgrade(&bases, &versions, options)
+        let mut report = project.fetch_and_upgrade(&bases, &versions, options, |base| {
+            fetcher.fetch(base, None, &|step| Progress::Lines.show(step)).map(drop)
+        })?;
+        report.diagnostics.extend(fetcher.take_warnings());
+        Ok(report)
     })
 }

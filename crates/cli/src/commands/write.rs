@@ -3,16 +3,12 @@
 use std::cell::RefCell;
 use std::fmt;
 
-use camino::Utf8Path;
 use clap::ValueEnum;
 use mcp_model::{Server, Severity};
-use mcpsync_engine::{
-    Action, Error, Project, Questions, Report, Secrets, SyncOptions, VersionControl,
-};
+use mcpsync_engine::{Action, Error, Project, Questions, Report, Secrets, SyncOptions};
 
 use crate::args::{SecretsMode, ViewArgs, WriteArgs};
 use crate::failure::{Failure, Status};
-use crate::git::Git;
 use crate::keeper::Keeper;
 use crate::output::{Output, Tense};
 use crate::settings::Settings;
@@ -26,15 +22,13 @@ pub(super) fn with_options<T>(
 ) -> Result<T, Failure> {
     let machine = system::machine(project.host());
     let lookup = |server: &Server, name: &str| machine.value_for(server, project.workspace(), name);
-    let may_be_committed = |file: &Utf8Path| Git.tracking(file).may_be_committed();
     let keeper = Keeper { store: machine.store(), asked: None };
     let mut options = SyncOptions::default();
     options.keeper = Some(&keeper);
     options.targets = client_ids(args.target.as_deref())?;
     options.launcher = args.launcher;
     options.is_program_temporary = system::is_temporary();
-    options.secrets = (secrets_mode(args)? == SecretsMode::Resolve)
-        .then(|| Secrets::new(&lookup, &may_be_committed));
+    options.secrets = (secrets_mode(args)? == SecretsMode::Resolve).then(|| Secrets::new(&lookup));
     work(options)
 }
 

@@ -14,7 +14,8 @@ impl Output {
         matches!(self.ask(question, "y/N").to_lowercase().as_str(), "y" | "yes")
     }
 
-    /// Asks for a number from 1 to `count`, and returns its index. `default` says what no answer means.
+    /// Asks for a number from 1 to `count`, and returns its index. `default` says what no answer
+    /// means.
     pub(crate) fn choose(&mut self, question: &str, count: usize, default: &str) -> Option<usize> {
         loop {
             let answer = self.ask(question, default);

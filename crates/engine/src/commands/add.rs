@@ -10,13 +10,15 @@ use crate::{Error, Project, Report, Snippet, SyncOptions};
 
 impl Project<'_> {
     /// Adds the snippet's servers to the manifest, and syncs. A manifest is created if need be. It
-    /// starts with the servers of a `.mcp.json` that stood in for it, and the `targets` of `options`.
+    /// starts with the servers of a `.mcp.json` that stood in for it, and the `targets` of
+    /// `options`.
     ///
-    /// In the [personal layer](Self::into_personal_layer), those of the `targets` that the team does
-    /// not have become personal ones.
+    /// In the [personal layer](Self::into_personal_layer), those of the `targets` that the team
+    /// does not have become personal ones.
     ///
     /// # Errors
-    /// As [`sync`](Self::sync); if a server is invalid; or if its name is taken, unless `options` force it.
+    /// As [`sync`](Self::sync); if a server is invalid; or if its name is taken, unless `options`
+    /// force it.
     pub fn add(&self, snippet: &Snippet, options: &SyncOptions<'_>) -> Result<Report, Error> {
         self.edit(Purpose::Add, options, |Editing { file, notices, records, targets }| {
             let before = file.source_up_to_here(self)?;

@@ -6,8 +6,8 @@ use mcpsync_adapters_core::Scope;
 use crate::{Error, FileReport, FileStatus, Project, Report, Source, SyncOptions, Tracking};
 
 impl Project<'_> {
-    /// Reports what [`read_and_sync`](Self::read_and_sync) would do, and writes nothing. A file that
-    /// is absent and that git ignores is no [drift](Report::has_drift), since no clone has it.
+    /// Reports what [`read_and_sync`](Self::read_and_sync) would do, and writes nothing. A file
+    /// that is absent and that git ignores is no [drift](Report::has_drift), since no clone has it.
     ///
     /// # Errors
     /// As [`read_and_sync`](Self::read_and_sync).

@@ -238,8 +238,8 @@ impl ManifestFile {
         project.source_of_text(&self.path, &self.text, None)
     }
 
-    /// Like [`source`](Self::source), with the unsaved text of `other`: the personal file if this is the manifest, and
-    /// the other way round.
+    /// Like [`source`](Self::source), with the unsaved text of `other`: the personal file if this
+    /// is the manifest, and the other way round.
     pub(crate) fn source_with(
         &self,
         project: &Project<'_>,
@@ -299,7 +299,7 @@ impl ManifestFile {
             let mut change =
                 FileChange::new(Role::Manifest, &self.key, path, self.old, Some(self.text));
             change.entries = self.replaced;
-            plan.report.diagnostics.extend(change.check(project.reader.metadata(&change.path))?);
+            change.refuse_read_only(project.reader.metadata(&change.path))?;
             status = change.status();
             plan.changes.insert(0, change);
         }

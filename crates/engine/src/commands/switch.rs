@@ -30,7 +30,8 @@ impl Project<'_> {
     /// let team = r#"{ "targets": [], "mcpServers": { "db": { "command": "db" } } }"#;
     /// std::fs::write(folder.join("mcpsync.jsonc"), team)?;
     /// let adapters: [&dyn TargetAdapter; 1] = [&mcpsync_adapters_toml::CODEX];
-    /// let project = Project::discover(folder, Host::new(Os::CURRENT, folder.join("home")), &adapters)?;
+    /// let project = Project::discover(folder, Host::new(Os::CURRENT, folder.join("home")),
+    /// &adapters)?;
     ///
     /// project.clone().into_personal_layer().disable(&["db".into()], &SyncOptions::default())?;
     /// let source = project.source()?;
@@ -71,7 +72,8 @@ impl Project<'_> {
                         .into());
                 }
                 let (server, own_entry) = (before.server(name)?, own.get(name));
-                // The groups in use and the team's manifest may change, and must not switch it on then.
+                // The groups in use and the team's manifest may change, and must not switch it on
+                // then.
                 let is_off_for_now = !server.enabled
                     && (self.edits_personal_layer || before.manifest.leaves_out(server))
                     && !own_entry.as_ref().is_some_and(is_switched_off);

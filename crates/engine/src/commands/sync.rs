@@ -3,7 +3,6 @@
 use std::fmt;
 use std::fs::File;
 
-use camino::Utf8Path;
 use mcp_model::{Code, Diagnostic, Launcher};
 use mcpsync_adapters_core::Scope;
 
@@ -11,7 +10,7 @@ use crate::compare::plan;
 use crate::records::{LOCK, Records};
 use crate::render::Job;
 use crate::write::journal::Journal;
-use crate::write::{OnRace, Outcome, Plan, apply, lock_folder};
+use crate::write::{OnRace, Outcome, Plan, apply, gate, in_place, lock_folder, lock_user_files};
 use crate::{Action, Error, FileReport, Project, Report, SecretKeeper, Source};
 
 /// How often a command plans, at most, while clients keep changing their files.
@@ -45,7 +44,8 @@ pub struct SyncOptions<'a> {
     pub secrets: Option<Secrets<'a>>,
     /// Gets each pasted secret before it is overwritten. Without it, only `undo` brings one back.
     pub keeper: Option<&'a dyn SecretKeeper>,
-    /// The running mcpsync is not installed, so an entry that starts it gets a warning when it is written.
+    /// The running mcpsync is not installed, so an entry that starts it gets a warning when it is
+    /// written.
     pub is_program_temporary: bool,
     /// Asks the user what only they can decide. Without it, the answer is no.
     pub questions: Option<&'a dyn Questions>,
@@ -71,15 +71,13 @@ type Lookup<'a> = dyn Fn(&mcp_model::Server, &str) -> Result<Option<String>, Dia
 #[derive(Clone, Copy)]
 pub struct Secrets<'a> {
     pub(crate) lookup: &'a Lookup<'a>,
-    pub(crate) is_shared: &'a dyn Fn(&Utf8Path) -> bool,
 }
 
 impl<'a> Secrets<'a> {
     /// `lookup` gives a variable's value for a server; if it fails, the file is not written.
-    /// `is_shared` says whether version control
-    /// tracks a file or would track it; such a file gets no value, and is not written.
-    pub fn new(lookup: &'a Lookup<'a>, is_shared: &'a dyn Fn(&Utf8Path) -> bool) -> Self {
-        Self { lookup, is_shared }
+    /// Nor is a file that git tracks or would track.
+    pub fn new(lookup: &'a Lookup<'a>) -> Self {
+        Self { lookup }
     }
 }
 
@@ -90,7 +88,8 @@ impl fmt::Debug for Secrets<'_> {
 }
 
 impl Project<'_> {
-    /// Brings the clients' files in step with the source that `read` gives, such as [`Project::source`].
+    /// Brings the clients' files in step with the source that `read` gives, such as
+    /// [`Project::source`].
     ///
     /// Other runs are kept out before `read` is called, so a change that one of them makes to the
     /// manifest is never taken back.
@@ -135,6 +134,15 @@ impl Project<'_> {
         lock_folder(&self.root, &self.state_dir().join("turn"))
     }
 
+    /// Whether a file that `plan` changes has another text than the one that it was planned from.
+    fn has_changed_since(&self, plan: &Plan) -> bool {
+        let mut seen = std::collections::HashSet::new();
+        plan.changes.iter().filter(|change| seen.insert(&change.path)).any(|change| {
+            let now = self.reader.read(&change.path).ok().flatten();
+            now.as_ref().map(|now| &now.text) != change.old.as_ref().map(|old| &old.text)
+        })
+    }
+
     /// Makes a plan and carries it out, and starts again if a client wrote one of the files in
     /// between. The caller holds the [`lock`](Self::lock).
     pub(crate) fn plan_and_apply(
@@ -146,6 +154,10 @@ impl Project<'_> {
         let mut journal = Journal::default();
         let mut written_earlier = Vec::new();
         let mut attempt = 0;
+        let mut turn_on_user_files = None;
+        if !options.dry_run {
+            in_place::recover(self)?;
+        }
         loop {
             attempt += 1;
             let mut warnings = Vec::new();
@@ -155,6 +167,15 @@ impl Project<'_> {
                 planned = make_plan(&options, &records);
             }
             let mut plan = planned?;
+            // Other projects write a user's file too, and this project's lock does not stop them.
+            let has_user_file = plan.destinations.iter().any(|path| !path.starts_with(&self.root));
+            if has_user_file && !options.dry_run && turn_on_user_files.is_none() {
+                turn_on_user_files = Some(lock_user_files(&self.all_state()));
+                if self.has_changed_since(&plan) {
+                    continue;
+                }
+            }
+            gate::pass_plan(self, &mut plan, &records);
             plan.ledgers.lock.forget_private_places();
             plan.report.diagnostics.splice(..0, warnings);
             if options.dry_run || (options.strict && plan.report.has_warnings()) {
@@ -203,7 +224,8 @@ fn ask_user(options: &mut SyncOptions<'_>, planned: &Result<Plan, Error>) -> boo
     }
 }
 
-/// The last attempt finds a file that an earlier one wrote to be unchanged, but the user must hear of the change.
+/// The last attempt finds a file that an earlier one wrote to be unchanged, but the user must hear
+/// of the change.
 fn restore_earlier_changes(report: &mut Report, written_earlier: Vec<FileReport>) {
     for earlier in written_earlier {
         if let Some(file) = report.files.iter_mut().find(|file| file.path == earlier.path)

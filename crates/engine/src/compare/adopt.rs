@@ -121,7 +121,8 @@ fn adopt_in_file(
                 plan.report.diagnostics.push(mended(adoption).with_client(adapter.profile().id()));
             }
         } else {
-            // A sync would remove it, as it would one that is switched off, so it stays the user's own.
+            // A sync would remove it, as it would one that is switched off, so it stays the user's
+            // own.
             continue;
         }
         entries.push(EntryReport::new(adoption.server, Action::Adopted));

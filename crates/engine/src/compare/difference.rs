@@ -99,7 +99,8 @@ impl<'a> Difference<'a> {
             return self.report_unplaced(job, report, &reason, hint);
         }
         let reason = format!("git tracks {file} or would, and the client has no private place");
-        // The user may stand in any folder of the project, and `:/` starts at the repository's root.
+        // The user may stand in any folder of the project, and `:/` starts at the repository's
+        // root.
         let inside = path.strip_prefix(project.repository()).unwrap_or(&path);
         let inside = inside.iter().collect::<Vec<_>>().join("/");
         // Only a rule that is committed tells a clone that the file is not missing.
@@ -176,7 +177,8 @@ pub(crate) fn left_out(name: &str, reason: &str) -> EntryReport {
     EntryReport::new(name, Action::LeftOut).with_rung(Rung::LeftOut).with_shown(Some(shown))
 }
 
-/// The server's entry in the file `key` and the prompts that it uses. No variable's value is fetched.
+/// The server's entry in the file `key` and the prompts that it uses. No variable's value is
+/// fetched.
 fn entry(
     job: Job<'_>,
     server: &Server,

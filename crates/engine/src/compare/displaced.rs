@@ -64,7 +64,8 @@ pub(crate) struct Overwritten {
 }
 
 impl Overwritten {
-    /// The secrets that the old entry has and the new one lacks. `adapter` is `None` for the manifest.
+    /// The secrets that the old entry has and the new one lacks. `adapter` is `None` for the
+    /// manifest.
     pub(crate) fn secrets(
         &self,
         file: &str,

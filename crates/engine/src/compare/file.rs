@@ -19,6 +19,7 @@ use crate::records::{Both, FileFacts, FileRecord, Kind, OwnRestrictions, Record}
 use crate::render::Job;
 use crate::render::targets::Target;
 use crate::write::change::{FileChange, Role};
+use crate::write::gate::{self, Admission};
 use crate::write::{Access, Plan};
 use crate::{DisplacedSecret, EntryReport, FileStatus, Tracking};
 
@@ -60,8 +61,11 @@ pub(super) fn plan_file(
     let known = job.records.of_file(&target.key);
     let old_records = known.map(|record| record.unwrap_or(&no_record));
     let (document, adapter) = file.parse()?;
+    let admission = Admission::of(job, target, wanted, &file);
+    let admitted = admission.servers(wanted);
     let (mut servers, mut changes) =
-        compare_servers(job, target, wanted, &file, &document, adapter, old_records)?;
+        compare_servers(job, target, &admitted, &file, &document, adapter, old_records)?;
+    admission.report(&mut servers.entries, &mut servers.diagnostics);
 
     let mut facts = file_facts(job, target, &file, &document);
     facts.restrictions =
@@ -89,7 +93,7 @@ pub(super) fn plan_file(
         new_text = None;
     }
     if servers.has_values {
-        refuse_values_in_git(job, &file)?;
+        gate::admit_values(job.project, &file.key, &file.path)?;
         // The same text is written again if that is what it takes to make the file private.
         if !file.metadata.is_some_and(|metadata| metadata.is_owner_only) {
             new_text.get_or_insert_with(|| file.text().to_owned());
@@ -103,21 +107,24 @@ pub(super) fn plan_file(
         displaced: Vec::new(),
         overwrites_edits: changes.overwrites_edits,
     };
+    admission.keep_out_of_lock(job, &mut plan.records.lock);
     let Some(new_text) = new_text.filter(|text| file.content.is_some() || !text.is_empty()) else {
         return Ok(plan);
     };
     let is_deleted = facts.created > 0 && new_text.trim().is_empty();
     let new_text = if is_deleted { None } else { Some(new_text) };
     let role = Role::Clients(target.ids());
-    let change = FileChange {
-        // The lock comes from whoever committed it, so it may name no folder outside the file's own path.
+    let mut change = FileChange {
+        // The lock comes from whoever committed it, so it may name no folder outside the file's own
+        // path.
         created: facts.created.min(camino::Utf8Path::new(&target.key).components().count()),
         access: if servers.has_values { Access::OwnerOnly } else { Access::AsBefore },
         patches,
         entries: changes.replaced,
         ..FileChange::new(role, &target.key, file.path, file.content, new_text)
     };
-    plan.diagnostics.extend(change.check(file.metadata)?);
+    change.refuse_read_only(file.metadata)?;
+    admission.declare(&mut change);
     plan.change = Some(change);
     for entry in &changes.overwritten {
         plan.displaced.extend(entry.secrets(&target.key, Some(adapter)));
@@ -208,7 +215,8 @@ fn file_facts(
     document: &Document<'_>,
 ) -> FileFacts {
     let known = job.records.of_file(&target.key);
-    // The lock describes the file of whoever wrote it, which is this one only if it has our entries.
+    // The lock describes the file of whoever wrote it, which is this one only if it has our
+    // entries.
     let describes_this_file =
         |lock: &&FileRecord| lock.entries.iter().any(|record| document.contains(&record.name));
     let record = known.machine.or_else(|| known.lock.filter(describes_this_file));
@@ -224,16 +232,6 @@ fn file_facts(
         job.records.clients_of(&target.key).unwrap_or_default().to_vec()
     };
     facts
-}
-
-fn refuse_values_in_git(job: Job<'_>, file: &ClientFile<'_>) -> Result<(), Diagnostic> {
-    if !job.options.secrets.is_some_and(|secrets| (secrets.is_shared)(&file.path)) {
-        return Ok(());
-    }
-    let message = format!("{} would hold secrets, and git tracks it or would", file.key);
-    Err(Diagnostic::error(Code::SECRET_IN_GIT, message)
-        .with_file(&file.key)
-        .with_hint("list it in .gitignore, and run `git rm --cached` on it if it is tracked"))
 }
 
 fn new_records(

@@ -1,6 +1,7 @@
 //! Step 4: compares what is wanted with what each file has and what the records say.
 //!
-//! The result is a [`Plan`], and nothing is changed. Start at [`classify`] to see how a conflict is decided.
+//! The result is a [`Plan`], and nothing is changed. Start at [`classify`] to see how a conflict is
+//! decided.
 
 mod adopt;
 mod classify;
@@ -165,16 +166,20 @@ fn refuse_link_to_other_target(
     planned: &[Utf8PathBuf],
 ) -> Result<(), Diagnostic> {
     let project = job.project;
-    if file.path == project.root.join(&file.key) {
+    let hard_link = file.metadata.and_then(|metadata| metadata.hard_link);
+    if file.path == project.root.join(&file.key) && hard_link.is_none() {
         return Ok(());
     }
     let other_targets = all_targets.iter().filter(|other| other.key != file.key);
     let mut others: Vec<_> = other_targets.map(|other| project.root.join(&other.key)).collect();
     others.push(job.source.path.clone());
     for other in others {
-        let comes_first = other == job.source.path || planned.contains(&file.path);
-        let is_same_file = || project.reader.real_path(&other).is_ok_and(|real| real == file.path);
-        if other == file.path || (comes_first && is_same_file()) {
+        let real = project.reader.real_path(&other).unwrap_or_else(|_| other.clone());
+        let comes_first = other == job.source.path || planned.contains(&real);
+        let is_same_file = real == file.path
+            || (hard_link.is_some()
+                && project.reader.metadata(&real).and_then(|it| it.hard_link) == hard_link);
+        if other == file.path || (comes_first && is_same_file) {
             let message = format!(
                 "{} is a link to {}, which is written by other rules or is the source",
                 file.key,

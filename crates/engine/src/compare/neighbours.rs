@@ -157,7 +157,8 @@ impl Check<'_> {
         Some(())
     }
 
-    /// Whether mcpsync renders the server's entry in the file `key`, and so has seen to its readers.
+    /// Whether mcpsync renders the server's entry in the file `key`, and so has seen to its
+    /// readers.
     fn is_written(&self, key: &str, server: &str) -> bool {
         let files = &self.plan.report.files;
         let file = files.iter().find(|file| file.path == key && file.status != FileStatus::Source);

@@ -199,6 +199,10 @@ fn room_in(job: Job<'_>, key: &str, is_the_teams: bool, shared: &[String]) -> Ro
     {
         return Room::None;
     }
+    // A file that we kept out of git must be committed once the team has its client.
+    if is_the_teams && crate::write::exclude::has_line_for(project, &path) {
+        return Room::None;
+    }
     let is_only_personal = !is_the_teams
         && record.lock.is_none()
         && (!project.reader.exists(&path) || job.records.is_personal(key));

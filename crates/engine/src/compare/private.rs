@@ -176,7 +176,7 @@ fn plan_off_list(
             let new_text = (!edited.is_vacant()).then(|| edited.into_text());
             let (role, path) = (Role::Clients(clients), place.path.clone());
             let change = FileChange::new(role, key, path, content.clone(), new_text);
-            plan.diagnostics.extend(change.check(job.project.reader.metadata(&place.path))?);
+            change.refuse_read_only(job.project.reader.metadata(&place.path))?;
             plan.change = Some(FileChange { patches, entries: vec![replaced], ..change });
         }
         facts.scaffold = scaffold.to_string();

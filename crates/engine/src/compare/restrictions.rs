@@ -65,16 +65,16 @@ impl<'a> Section<'a> {
         Authors { own, record }
     }
 
-    /// The entry as mcpsync wrote it and its record, if a person has at most made it stricter since.
-    /// Otherwise there is no record, and the entry is `present`.
+    /// The entry as mcpsync wrote it and its record, if a person has at most made it stricter
+    /// since. Otherwise there is no record, and the entry is `present`.
     fn as_written(
         &self,
         name: &str,
         present: &Value,
         wanted: &Value,
     ) -> (Option<&'a Record>, Value) {
-        // A pull may bring a list in which a teammate's sync joined their tools with the manifest's.
-        // Otherwise a change to a list of ours is an edit like any other.
+        // A pull may bring a list in which a teammate's sync joined their tools with the
+        // manifest's. Otherwise a change to a list of ours is an edit like any other.
         let may_be_pulled = self.lock_has_news_of(name);
         let mut with_our_lists = present.clone();
         for (key, kind) in self.restriction_keys.iter().copied() {

@@ -52,7 +52,8 @@ pub(super) struct WantedEntry<'e> {
     pub(super) name: &'e str,
     pub(super) value: Value,
     pub(super) present: Present,
-    /// If `value` holds variables' values, the entry without them. It is all that the lock may know.
+    /// If `value` holds variables' values, the entry without them. It is all that the lock may
+    /// know.
     pub(super) without_values: Option<&'e Value>,
     /// Whether the server would get the same from the first entry as from the second.
     pub(super) means_the_same: &'e dyn Fn(&Value, &Value) -> bool,
@@ -188,7 +189,8 @@ impl<'a> Section<'a> {
                 self.keep_records(name);
                 return Verdict::NotOurs;
             }
-            // After a switch of branch, this machine may remember a name that is the user's own here.
+            // After a switch of branch, this machine may remember a name that is the user's own
+            // here.
             None if lock.find(self.kind, name).is_empty() && !lock.facts.clients.is_empty() => {
                 History::Unrecorded
             }
@@ -212,8 +214,9 @@ impl<'a> Section<'a> {
         verdict
     }
 
-    /// Writes nothing for `name`. If it `must_go`, it is removed unless that would lose an edit, and
-    /// the result says whether it was. The lock goes on describing the entry that teammates get.
+    /// Writes nothing for `name`. If it `must_go`, it is removed unless that would lose an edit,
+    /// and the result says whether it was. The lock goes on describing the entry that teammates
+    /// get.
     pub(super) fn withhold(&mut self, name: &str, must_go: bool) -> bool {
         self.changes.withheld.insert(name.to_owned());
         let is_removed = must_go && self.remove(name) == Verdict::Remove;
@@ -313,8 +316,8 @@ impl<'a> Section<'a> {
         })
     }
 
-    /// The record that accounts for most of `present`. A pull may have brought the file and the lock
-    /// an option that this machine's record lacks, and which is then not the person's own.
+    /// The record that accounts for most of `present`. A pull may have brought the file and the
+    /// lock an option that this machine's record lacks, and which is then not the person's own.
     pub(super) fn fullest_record(&self, name: &str, present: &Value) -> Option<&'a Record> {
         let first = self.matching_record(name, present)?;
         let pulled = self.old_records.lock.find(self.kind, name).iter().find(|record| {

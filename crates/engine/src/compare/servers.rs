@@ -55,7 +55,9 @@ impl<'c> ServerComparison<'c, '_> {
             let mut warnings = Vec::new();
             let document = self.section.document;
             let is_in_file = |name: &str, entry: &Value| document.holds(name, entry);
-            let Some(mut wanted) = file.render_keeping_plain_name(server, &mut warnings, is_in_file) else {
+            let Some(mut wanted) =
+                file.render_keeping_plain_name(server, &mut warnings, is_in_file)
+            else {
                 left_out.push((server, Some("it is not among the server's `targets`".to_owned())));
                 continue;
             };

@@ -72,7 +72,8 @@ fn fails_on_windows(
     None
 }
 
-/// Where `sh` is assumed, a project's entry writes the home folder as `HOME` if it has no other way.
+/// Where `sh` is assumed, a project's entry writes the home folder as `HOME` if it has no other
+/// way.
 fn writes_home_as_variable(job: Job<'_>, server: &Server, client: &Profile) -> bool {
     job.project.scope == Scope::Project
         && matches!(job.launcher(), Launcher::Any | Launcher::Sh)

@@ -35,8 +35,8 @@ pub struct Disagreement {
 pub struct ServerVersion {
     /// The ids of the clients that have it. It may be empty for the version that the manifest had.
     pub clients: Vec<String>,
-    /// A file that has it, by which [`ImportOptions::choices`](crate::ImportOptions::choices) picks it.
-    /// For the version that the manifest had, it is `manifest`.
+    /// A file that has it, by which [`ImportOptions::choices`](crate::ImportOptions::choices) picks
+    /// it. For the version that the manifest had, it is `manifest`.
     pub file: String,
     /// Its entry as a manifest would have it, with secrets masked.
     pub text: String,

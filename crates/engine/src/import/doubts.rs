@@ -1,4 +1,5 @@
-//! Decides which doubtful values count as secrets: those that would go from a private file into git.
+//! Decides which doubtful values count as secrets: those that would go from a private file into
+//! git.
 
 use std::collections::HashSet;
 

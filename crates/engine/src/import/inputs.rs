@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use mcp_model::{Code, Diagnostic, Input, Manifest, Server};
 
-/// Those of `inputs` that `manifest` uses and lacks, each with a variable for the clients that cannot prompt.
+/// Those of `inputs` that `manifest` uses and lacks, each with a variable for the clients that
+/// cannot prompt.
 pub(crate) fn give_variables<'i>(
     inputs: impl IntoIterator<Item = &'i Input>,
     manifest: &Manifest,

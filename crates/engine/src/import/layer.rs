@@ -22,12 +22,14 @@ pub(super) struct LayerImport<'i> {
     pub(super) readings: &'i [Reading<'i>],
     /// The clients that will be synced, unless the layers name others.
     pub(super) clients: &'i [String],
-    /// The team's manifest, if this import into the personal file follows one that is not saved yet.
+    /// The team's manifest, if this import into the personal file follows one that is not saved
+    /// yet.
     pub(super) beneath: Option<&'i ManifestFile>,
 }
 
 impl LayerImport<'_> {
-    /// Edits `file`, and adds to `plan` what there is to say and which entries are ours from now on.
+    /// Edits `file`, and adds to `plan` what there is to say and which entries are ours from now
+    /// on.
     pub(super) fn run(
         &self,
         file: &mut ManifestFile,
@@ -96,7 +98,8 @@ impl LayerImport<'_> {
         if !file.is_personal() {
             return adopt(job, &adoptions, plan);
         }
-        // An entry that says the same as the team's is no personal difference, and a sync would remove it.
+        // An entry that says the same as the team's is no personal difference, and a sync would
+        // remove it.
         let own = file.servers()?;
         adoptions.retain(|adoption| own.contains(adoption.server));
         adopt_personal(job, clients, &adoptions, plan);

@@ -58,7 +58,8 @@ pub struct ImportOptions {
     /// it, and the next sync replaces their entries.
     pub session: Option<String>,
     /// Settles [disagreements](Import::disagreements): each is a server's name, and the client or
-    /// file whose version every client gets. `manifest` stands for the version that the manifest has.
+    /// file whose version every client gets. `manifest` stands for the version that the manifest
+    /// has.
     pub choices: Vec<(String, String)>,
 }
 
@@ -82,12 +83,13 @@ pub(crate) struct Findings {
 }
 
 impl Project<'_> {
-    /// Reads clients' files into the manifest, which is created if need be. No client's file is written.
+    /// Reads clients' files into the manifest, which is created if need be. No client's file is
+    /// written.
     ///
-    /// Where clients disagree, the manifest gets one version, and each client with another keeps its
-    /// own entry until [`ImportOptions::choices`] settles it. An edit to an entry of ours, and an
-    /// entry in a file that is named, win over the manifest's server. Servers in a client's private
-    /// place for this project go to the personal layer.
+    /// Where clients disagree, the manifest gets one version, and each client with another keeps
+    /// its own entry until [`ImportOptions::choices`] settles it. An edit to an entry of ours, and
+    /// an entry in a file that is named, win over the manifest's server. Servers in a client's
+    /// private place for this project go to the personal layer.
     ///
     /// # Errors
     /// If the manifest is invalid, a client's id is unknown, a file that was named cannot be read,
@@ -116,7 +118,8 @@ impl Project<'_> {
         Ok(Import { report, secrets: findings.secrets, disagreements: findings.disagreements })
     }
 
-    /// The manifest that an import of the named files gives, and a plan that changes only the records.
+    /// The manifest that an import of the named files gives, and a plan that changes only the
+    /// records.
     pub(crate) fn plan_import(
         &self,
         options: &ImportOptions,
@@ -214,8 +217,8 @@ impl Project<'_> {
         Ok(())
     }
 
-    /// The clients that are synced if no layer names any. For a new manifest they are those that were
-    /// asked for, else those that have a file or that a file names.
+    /// The clients that are synced if no layer names any. For a new manifest they are those that
+    /// were asked for, else those that have a file or that a file names.
     fn default_clients(
         &self,
         options: &ImportOptions,

@@ -81,7 +81,8 @@ impl<'a> Project<'a> {
                 Err(error) => diagnostics.push(error),
             }
         }
-        // Of versions that are otherwise as good, the first is taken, and this file was the source until now.
+        // Of versions that are otherwise as good, the first is taken, and this file was the source
+        // until now.
         readings.sort_by_key(|reading| reading.key != FALLBACK);
         Ok(readings)
     }

@@ -159,7 +159,8 @@ fn apply(base: &Value, theirs: &Value, ours: &mut Value) {
 }
 
 /// Whether `entry` has an object, such as `env`, where the patch has `null`. An object in the patch
-/// would bring back all the inherited keys that the `null` removes, so only a whole server is exact.
+/// would bring back all the inherited keys that the `null` removes, so only a whole server is
+/// exact.
 fn refills_removed_object(patch: &Value, entry: &Value) -> bool {
     let Some(members) = patch.as_object() else { return patch.is_null() && entry.is_object() };
     members

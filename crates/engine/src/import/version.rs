@@ -90,7 +90,8 @@ impl Version<'_> {
     }
 }
 
-/// The versions that `readings` hold. Entries that `source` made are left out, since they say nothing new.
+/// The versions that `readings` hold. Entries that `source` made are left out, since they say
+/// nothing new.
 pub(super) fn collect<'a>(
     readings: &'a [Reading<'a>],
     source: &Source,
@@ -305,7 +306,8 @@ impl Collector<'_> {
     }
 }
 
-/// `extra` is passed on as it is, so no variable can stand for a secret in it. Returns the keys that go.
+/// `extra` is passed on as it is, so no variable can stand for a secret in it. Returns the keys
+/// that go.
 pub(crate) fn drop_secret_extras(server: &mut Server) -> Vec<String> {
     fn holds_secret(key: &str, value: &Value) -> bool {
         match value {
@@ -326,7 +328,8 @@ pub(crate) fn drop_secret_extras(server: &mut Server) -> Vec<String> {
     dropped
 }
 
-/// By name, in the order first seen. An entry under a client's substitute for a name joins that name.
+/// By name, in the order first seen. An entry under a client's substitute for a name joins that
+/// name.
 pub(super) fn groups<'a>(
     versions: &'a [Version<'a>],
     manifest: &'a Manifest,

@@ -42,19 +42,23 @@ impl Disk for RealDisk {
     fn metadata(&self, path: &Utf8Path) -> Option<Metadata> {
         let metadata = fs::metadata(path).ok()?;
         #[cfg(unix)]
-        let (is_owner_only, has_other_hard_links) = {
+        let (is_owner_only, hard_link) = {
             use std::os::unix::fs::MetadataExt;
-            (metadata.mode() & 0o077 == 0, metadata.is_file() && metadata.nlink() > 1)
+            let has_other_names = metadata.is_file() && metadata.nlink() > 1;
+            (
+                metadata.mode() & 0o077 == 0,
+                has_other_names.then(|| (metadata.dev(), metadata.ino())),
+            )
         };
         // Other systems keep a home folder private, and do not say how many names a file has.
         #[cfg(not(unix))]
-        let (is_owner_only, has_other_hard_links) = (true, false);
+        let (is_owner_only, hard_link) = (true, None);
         Some(Metadata {
             is_folder: metadata.is_dir(),
             size: metadata.len(),
             is_read_only: metadata.permissions().readonly(),
             is_owner_only,
-            has_other_hard_links,
+            hard_link,
         })
     }
 

@@ -6,6 +6,7 @@ mod boundary;
 pub(crate) mod client_file;
 mod disk;
 pub(crate) mod entries;
+pub(crate) mod exposure;
 #[cfg(test)]
 pub(crate) mod memory;
 pub(crate) mod observations;
@@ -45,7 +46,8 @@ pub(crate) struct Metadata {
     pub(crate) is_read_only: bool,
     /// Nobody but its owner can read it.
     pub(crate) is_owner_only: bool,
-    pub(crate) has_other_hard_links: bool,
+    /// Its device and its number there, if it has other hard links.
+    pub(crate) hard_link: Option<(u64, u64)>,
 }
 
 /// A file system to read from. Tests use one that is only in memory.

@@ -39,6 +39,20 @@ impl Checkout {
         is_known.then_some(Self { root, common, is_linked: true })
     }
 
+    /// The roots of the repository's other working trees.
+    pub(crate) fn other_roots(&self, reader: &Reader<'_>) -> Vec<Utf8PathBuf> {
+        let mut roots = vec![self.main_root().to_owned()];
+        for folder in reader.list(&self.common.join("worktrees")) {
+            if let Ok(Some(marker)) = reader.read(&folder.join("gitdir"))
+                && let Ok(marker) = reader.real_path(&folder.join(marker.text.trim_end()))
+            {
+                roots.extend(marker.parent().map(Utf8Path::to_owned));
+            }
+        }
+        roots.retain(|root| *root != self.root);
+        roots
+    }
+
     /// The root of the main working tree, or the repository itself if that is bare.
     pub(crate) fn main_root(&self) -> &Utf8Path {
         match self.common.parent() {

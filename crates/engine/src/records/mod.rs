@@ -95,7 +95,8 @@ pub(crate) struct Details {
     /// `import` took those values for variables' by their place, so one may be a pasted secret.
     #[serde(skip_serializing_if = "is_default")]
     unconfirmed: bool,
-    /// For an entry that stands as a person wrote it, the hash of the server that it was imported as.
+    /// For an entry that stands as a person wrote it, the hash of the server that it was imported
+    /// as.
     #[serde(skip_serializing_if = "is_default")]
     imported: Option<String>,
 }

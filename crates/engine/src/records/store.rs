@@ -157,13 +157,15 @@ impl Records {
         self.of_file(key).map(|file| file.map_or(&[][..], |file| file.find(Kind::Server, name)))
     }
 
-    /// Whether a server's entry was written with variables' values; `None` if this machine did not write it.
+    /// Whether a server's entry was written with variables' values; `None` if this machine did not
+    /// write it.
     pub(crate) fn holds_values(&self, key: &str, name: &str) -> Option<bool> {
         let Both { machine, lock } = self.of_server(key, name);
         if machine.is_empty() {
             return None;
         }
-        // An imported entry with a pasted secret is marked in the same way, but has no hash in the lock.
+        // An imported entry with a pasted secret is marked in the same way, but has no hash in the
+        // lock.
         let is_pasted = lock.iter().any(|record| record.fingerprint.is_none());
         Some(!is_pasted && machine.iter().any(Record::is_resolved))
     }

@@ -34,7 +34,8 @@ fn is_among(adapter: &dyn TargetAdapter, ids: &[String]) -> bool {
 impl<'a> Job<'a> {
     /// The files of the chosen clients, and then those that lose our entries.
     ///
-    /// The clients are those of `--target`, else those of the manifest, else those that have a file.
+    /// The clients are those of `--target`, else those of the manifest, else those that have a
+    /// file.
     pub(crate) fn targets(
         self,
         diagnostics: &mut Vec<Diagnostic>,
@@ -96,7 +97,8 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// A recorded file loses our entries if the manifest dropped its client, or the client uses another file now.
+    /// A recorded file loses our entries if the manifest dropped its client, or the client uses
+    /// another file now.
     fn add_dropped_files(self, targets: &mut Vec<Target<'a>>, chosen: &[String]) {
         let manifest_decides =
             self.options.targets.is_none() && self.source.manifest.targets.is_some();
@@ -175,7 +177,8 @@ impl<'a> Project<'a> {
         self.locations(adapter).iter().any(|location| self.shows_use(adapter, location, records))
     }
 
-    /// A file that several clients could use counts for those that it was written for, else for the first.
+    /// A file that several clients could use counts for those that it was written for, else for the
+    /// first.
     fn shows_use(
         &self,
         adapter: &dyn TargetAdapter,
@@ -212,7 +215,8 @@ impl<'a> Project<'a> {
         }
         let exists = |location: &Location| self.reader.exists(&self.root.join(&location.path));
         let was_written = |location: &Location| {
-            // If the first file hides the rest, an old choice stops counting once that file appears.
+            // If the first file hides the rest, an old choice stops counting once that file
+            // appears.
             !adapter.profile().has(Trap::FirstFileHidesRest)
                 && records.clients_of(location.path.as_str()).is_some()
                 && exists(location)

@@ -25,7 +25,8 @@ pub struct BaseCopy {
 }
 
 impl Project<'_> {
-    /// The bases from git. Those that only a missing copy names are not known until that is fetched.
+    /// The bases from git. Those that only a missing copy names are not known until that is
+    /// fetched.
     ///
     /// # Errors
     /// If there is no manifest, or it is invalid for another reason than a missing or edited copy.
@@ -63,9 +64,9 @@ impl Project<'_> {
                 Some(problem("is of another `ref` or address"))
             }
             Some(Ok(record)) => {
-                commit = Some(record.commit);
+                commit = Some(record.commit.clone());
                 let mut hashes = BTreeMap::new();
-                let is_readable = self.hash_files(&folder, "", &mut hashes).is_some();
+                let is_readable = self.hash_files(&record, &folder, "", &mut hashes).is_some();
                 let is_edited = !is_readable || hashes != record.files;
                 is_edited.then(|| problem(&format!("in {} was edited", base.folder())))
             }
@@ -76,6 +77,7 @@ impl Project<'_> {
     /// `None` if a file cannot be read, or is a link.
     fn hash_files(
         &self,
+        record: &BaseRecord,
         folder: &Utf8Path,
         prefix: &str,
         hashes: &mut BTreeMap<String, String>,
@@ -83,14 +85,20 @@ impl Project<'_> {
         let real_folder = self.reader.real_path(folder).ok()?;
         for path in self.reader.list(&real_folder) {
             let name = format!("{prefix}{}", path.file_name()?);
-            if name == BaseRecord::FILE || name.ends_with(".DS_Store") {
+            let as_folder = format!("{name}/");
+            let next_recorded = record.files.range(as_folder.clone()..).next();
+            let is_recorded = record.files.contains_key(&name)
+                || next_recorded.is_some_and(|(file, _)| file.starts_with(&as_folder));
+            // A file that the user put here changes nothing, unless it would be read as a pin.
+            let is_pin = name.split('/').any(|part| part == mcp_model::pin::FOLDER);
+            if !(is_recorded || is_pin) || name.ends_with(".DS_Store") {
                 continue;
             }
             if self.reader.real_path(&path).ok()? != path {
                 return None;
             }
             if self.reader.is_folder(&path) {
-                self.hash_files(&path, &format!("{name}/"), hashes)?;
+                self.hash_files(record, &path, &as_folder, hashes)?;
             } else {
                 hashes.insert(name, BaseRecord::hash_of(&self.reader.read(&path).ok()??.text));
             }

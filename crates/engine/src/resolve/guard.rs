@@ -2,18 +2,22 @@
 //!
 //! A file is private if it is the user's and not the repository's. A cloned manifest can name any
 //! such file in `extends`, and must not get its secrets written into the repository that way.
+//!
+//! The secrets that remain are noted with their files, so that the gate can judge each write.
 
 use std::collections::HashMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mcp_env_translate::Template;
 use mcp_model::layer::{Origins, ValuePath};
-use mcp_model::{Code, Diagnostic, Endpoint, Field, Passthrough, Server, secret};
+use mcp_model::{Code, Diagnostic, Endpoint, Field, Manifest, Passthrough, Server, secret};
 
 use super::Source;
 use super::located::locate;
 use crate::import::{drop_secret_default, drop_secret_extras, has_secret_default};
 use crate::project::PERSONAL;
+use crate::read::exposure::{Exposure, Origin};
+use crate::write::gate::{Secret, secrets_of_server};
 use crate::{Error, Project};
 
 impl Project<'_> {
@@ -57,27 +61,28 @@ impl Project<'_> {
         })?;
         unquote(&mut source.diagnostics);
 
-        let own = self.own_source_path();
         let mut guard = Guard {
             project: self,
             origins: &source.origins,
             path,
-            own_source: self.reader.real_path(&own).ok().filter(|real| *real == own),
             personal: if has_personal_layer { self.personal_path() } else { None },
-            is_private: HashMap::new(),
+            files: HashMap::new(),
+            secrets: HashMap::new(),
             findings: Vec::new(),
             doubts: Vec::new(),
         };
         source.manifest.servers.retain(|server| guard.admits(server));
-        source.diagnostics.extend(locate(&source.origins, guard.findings));
-        source.diagnostics.extend(guard.doubts);
-
         let has_secret_default = source.manifest.inputs.iter().any(has_secret_default);
         if has_secret_default && source.files().any(|file| self.is_private(file)) {
             for input in &mut source.manifest.inputs {
                 drop_secret_default(input);
             }
+        } else if has_secret_default {
+            guard.note_secret_defaults(&source.manifest);
         }
+        source.secrets = guard.secrets;
+        source.diagnostics.extend(locate(&source.origins, guard.findings));
+        source.diagnostics.extend(guard.doubts);
         Ok(source)
     }
 }
@@ -86,18 +91,56 @@ struct Guard<'a> {
     project: &'a Project<'a>,
     origins: &'a Origins,
     path: &'a Utf8Path,
-    /// The project's own source, unless that is a link and so may lead anywhere.
-    own_source: Option<Utf8PathBuf>,
     /// The personal file, if it is one of the layers.
     personal: Option<Utf8PathBuf>,
     /// Each answer may take a call to git.
-    is_private: HashMap<Utf8PathBuf, bool>,
+    files: HashMap<Utf8PathBuf, Standing>,
+    /// By server.
+    secrets: HashMap<String, Vec<Secret>>,
     findings: Vec<(ValuePath, Diagnostic)>,
     /// Refusals over a doubtful value, which name a file but no place in it.
     doubts: Vec<Diagnostic>,
 }
 
+/// What is known of a file that may hold a secret.
+#[derive(Clone)]
+struct Standing {
+    origin: Origin,
+    /// It is the user's, and the user did not write it for this project.
+    is_foreign: bool,
+}
+
 impl Guard<'_> {
+    fn standing_of(&mut self, file: &Utf8Path) -> Standing {
+        let (project, is_personal) = (self.project, self.personal.as_deref() == Some(file));
+        let standing = self.files.entry(file.to_owned()).or_insert_with(|| {
+            let mut origin = project.origin(file, project.label_of(file));
+            if is_personal {
+                // Git is told to ignore it before anything is written.
+                origin.exposure = Exposure::Private;
+            }
+            Standing { origin, is_foreign: !is_personal && project.is_private(file) }
+        });
+        standing.clone()
+    }
+
+    /// A prompt's default goes into the files of the servers that use the prompt.
+    fn note_secret_defaults(&mut self, manifest: &Manifest) {
+        let (origin, index) = (self.standing_of(self.path).origin, manifest.index());
+        for server in &manifest.servers {
+            for input in index.declarations_for(server).inputs {
+                if let Some(default) = input.prompt.get("default").and_then(|text| text.as_str())
+                    && has_secret_default(&input)
+                {
+                    let place = format!("inputs.{}.default", input.id.escape_debug());
+                    let secret =
+                        Secret { value: default.to_owned(), ..Secret::at(&place, origin.clone()) };
+                    self.secrets.entry(server.name.clone()).or_default().push(secret);
+                }
+            }
+        }
+    }
+
     fn admits(&mut self, server: &Server) -> bool {
         match self.origins.files_of(&server.name)[..] {
             [] => self.admits_values(server, self.path),
@@ -116,21 +159,17 @@ impl Guard<'_> {
 
     /// Judges a server whose values all come from `file`.
     fn admits_values(&mut self, server: &Server, file: &Utf8Path) -> bool {
-        let place = place_of_secret(server);
-        // A doubtful value may be a secret too, and the user never chose to share this one.
-        let is_suspect = place.is_some()
-            || (self.own_source.as_deref() != Some(file) && secret::doubts(server).is_some());
-        if !is_suspect {
+        let secrets = secrets_of_server(server, &mut || self.standing_of(file).origin);
+        if secrets.is_empty() {
             return true;
         }
-        let project = self.project;
-        let is_personal = self.personal.as_deref() == Some(file);
-        let is_private = !is_personal
-            && *self.is_private.entry(file.to_owned()).or_insert_with(|| project.is_private(file));
-        let label = project.label_of(file);
+        self.secrets.entry(server.name.clone()).or_default().extend(secrets);
+        let Standing { origin, is_foreign } = self.standing_of(file);
+        let (place, label) = (place_of_secret(server), origin.label);
         let diagnostic = match &place {
-            _ if is_private => secret_from_outside(place.as_ref(), &label),
-            Some(place) if is_personal => personal_secret(place),
+            // A doubtful value may be a secret too, and the user never chose to share this one.
+            _ if is_foreign => secret_from_outside(place.as_ref(), &label),
+            Some(place) if origin.exposure == Exposure::Private => private_secret(place, &label),
             Some(place) => pasted_secret(place, &label),
             None => return true,
         };
@@ -143,7 +182,7 @@ impl Guard<'_> {
             Some(value) => self.findings.push((value, diagnostic)),
             None => self.doubts.push(diagnostic),
         }
-        !is_private
+        !is_foreign
     }
 }
 
@@ -237,9 +276,9 @@ fn pasted_secret(place: &Place, file: &str) -> Diagnostic {
         .with_hint("write `${NAME}` in its place, and set that variable")
 }
 
-fn personal_secret(place: &Place) -> Diagnostic {
+fn private_secret(place: &Place, file: &str) -> Diagnostic {
     let message = format!(
-        "`{}` in {PERSONAL} looks like a secret, and is copied to clients' files that stay out of git",
+        "`{}` in {file} looks like a secret, and is copied to clients' files that stay out of git",
         place.name
     );
     Diagnostic::warning(Code::PASTED_SECRET, message)

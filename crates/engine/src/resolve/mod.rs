@@ -95,8 +95,8 @@ impl Project<'_> {
         }
     }
 
-    /// Reads any client's file, an `apm.yml` or another manifest as the source. Entries that are made
-    /// from it outlast a sync from any other source.
+    /// Reads any client's file, an `apm.yml` or another manifest as the source. Entries that are
+    /// made from it outlast a sync from any other source.
     ///
     /// `client` says by whose rules to read it. Without that, its path or its content decides.
     ///
@@ -149,7 +149,8 @@ impl Project<'_> {
         Ok(source)
     }
 
-    /// What messages and records call a file. Inside the repository it is the path from the project's root, which is the same on every machine.
+    /// What messages and records call a file. Inside the repository it is the path from the
+    /// project's root, which is the same on every machine.
     fn label_of(&self, path: &Utf8Path) -> String {
         if path.starts_with(self.repository()) && self.scope == Scope::Project {
             for (steps_up, folder) in self.root.ancestors().enumerate() {

@@ -8,6 +8,7 @@ use mcp_model::layer::Origins;
 use mcp_model::{Code, Diagnostic, Manifest, ManifestIndex, Server};
 
 use crate::project::PERSONAL;
+use crate::write::gate::Secret;
 
 /// The servers that the clients should have, and where they came from.
 #[derive(Debug, Clone)]
@@ -31,6 +32,8 @@ pub struct Source {
     pub(crate) team: Option<Box<Source>>,
     /// The `targets` of the personal layer. They are among those of `manifest`.
     pub(crate) personal_targets: Vec<String>,
+    /// By declared server, the values that are or may be secrets.
+    pub(super) secrets: HashMap<String, Vec<Secret>>,
     /// Where each value is written. A client's file has none.
     pub(super) origins: Origins,
     /// The file's path from the project root.
@@ -71,6 +74,7 @@ impl Source {
             is_shared: true,
             team: None,
             personal_targets: Vec::new(),
+            secrets: HashMap::new(),
             origins: Origins::default(),
             key,
             index: OnceLock::new(),
@@ -78,7 +82,8 @@ impl Source {
     }
 
     /// The file that defines the server, then each file that patches it, as paths from the project
-    /// root. It is empty if there is no such server. A project's server has those of its `forEach` server.
+    /// root. It is empty if there is no such server. A project's server has those of its `forEach`
+    /// server.
     pub fn files_of(&self, server: &str) -> Vec<String> {
         let index = self.index();
         if !index.places.contains_key(server) && !index.for_each_servers.contains(server) {
@@ -90,6 +95,15 @@ impl Source {
             return vec![self.key.clone()];
         }
         files.iter().map(|file| file.as_str().replace(std::path::MAIN_SEPARATOR, "/")).collect()
+    }
+
+    /// The values of a server that are or may be secrets, each with the file that it stands in.
+    pub(crate) fn secrets_of(&self, server: &str) -> &[Secret] {
+        if self.secrets.is_empty() {
+            return &[];
+        }
+        let declared = self.index().declared_as.get(server).map_or(server, String::as_str);
+        self.secrets.get(declared).map_or(&[], Vec::as_slice)
     }
 
     /// What a teammate gets: this source without the personal layer.
@@ -162,8 +176,8 @@ impl Source {
         }
     }
 
-    /// The [declared](Self::declared) servers of these names; with no names, all that are switched on.
-    /// The name of a project's server stands for its `forEach` server.
+    /// The [declared](Self::declared) servers of these names; with no names, all that are switched
+    /// on. The name of a project's server stands for its `forEach` server.
     ///
     /// # Errors
     /// As [`server`](Self::server).

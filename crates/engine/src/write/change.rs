@@ -8,10 +8,12 @@ use mcpsync_config_edit::{Encoding, Patch};
 use serde::{Deserialize, Serialize};
 
 use super::disk::{self, Access, Expect, Written};
+use super::gate::Secret;
+use super::in_place;
 use super::journal::{Replaced, Step};
-use crate::FileStatus;
 use crate::compare::fingerprint;
 use crate::read::{Content, Metadata, Reader};
+use crate::{FileStatus, Project};
 
 /// What a file is to mcpsync. The names are part of the stored format of `undo`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -23,6 +25,8 @@ pub(crate) enum Role {
     Lock,
     /// This machine's record.
     Record,
+    /// A file in the copy of a base from git.
+    Copy,
 }
 
 impl Role {
@@ -45,6 +49,8 @@ pub(crate) struct FileChange {
     /// From the new text to the old. If there are none, one is worked out.
     pub(crate) patches: Vec<Patch>,
     pub(crate) entries: Vec<Replaced>,
+    /// The secrets that the file gets, each with the name of its entry.
+    pub(crate) secrets: Vec<(String, Secret)>,
 }
 
 impl FileChange {
@@ -67,6 +73,7 @@ impl FileChange {
             access: Access::AsBefore,
             patches: Vec::new(),
             entries: Vec::new(),
+            secrets: Vec::new(),
         }
     }
 
@@ -78,21 +85,13 @@ impl FileChange {
         }
     }
 
-    /// Refuses a read-only file, and returns a warning if the file has hard links.
-    pub(crate) fn check(&self, file: Option<Metadata>) -> Result<Option<Diagnostic>, Diagnostic> {
-        let (Some(file), key) = (file, &self.key) else { return Ok(None) };
-        if file.is_read_only {
-            return Err(Diagnostic::error(Code::IO, format!("{key} is read-only"))
-                .with_file(key)
+    pub(crate) fn refuse_read_only(&self, file: Option<Metadata>) -> Result<(), Diagnostic> {
+        if file.is_some_and(|file| file.is_read_only) {
+            return Err(Diagnostic::error(Code::IO, format!("{} is read-only", self.key))
+                .with_file(&self.key)
                 .with_hint("make it writable, or leave this client out of `targets`"));
         }
-        if !file.has_other_hard_links {
-            return Ok(None);
-        }
-        // A file is replaced by a new one, so that it is whole at every moment.
-        let message = format!("{key} is a hard link, and its other names keep the old text");
-        let warning = Diagnostic::warning(Code::SHARED_FILE, message).with_file(key);
-        Ok(Some(warning.with_hint("use a symbolic link, which mcpsync keeps")))
+        Ok(())
     }
 
     /// What `undo` needs to take the change back. The list of entries moves into it.
@@ -118,19 +117,31 @@ impl FileChange {
             private: self.access == Access::OwnerOnly || deletes_private_file,
             patches,
             entries: std::mem::take(&mut self.entries),
+            secrets: Some(Vec::new()),
+            excluded: false,
         }
     }
 
-    pub(super) fn perform(&self) -> io::Result<Written> {
+    pub(super) fn perform(&self, project: &Project<'_>) -> io::Result<Written> {
         // Only mcpsync writes the lock and the record, and it holds the project's lock.
         let expect = if self.role.is_lock_or_record() {
             Expect::Anything
         } else {
             Expect::Exactly(self.old.as_ref())
         };
-        match &self.new {
+        // A new file in its place would leave the other names with the old text.
+        if self.role != Role::Record && project.is_hard_link(&self.path) {
+            return in_place::write(project, self, expect);
+        }
+        let outcome = match &self.new {
             Some(content) => disk::replace(&self.path, content, expect, self.access),
             None => disk::remove(&self.path, expect, self.created),
+        };
+        match outcome {
+            Err(error) if self.old.is_some() && in_place::may_be_mounted(&error) => {
+                in_place::write(project, self, expect)
+            }
+            other => other,
         }
     }
 }

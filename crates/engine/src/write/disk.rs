@@ -49,7 +49,8 @@ pub(super) fn replace(
         fs::rename(staged, path)?;
         Ok(Written::Done)
     });
-    // Whatever is left is ignored by git and cleared by the next run, so a failure here is no fault.
+    // Whatever is left is ignored by git and cleared by the next run, so a failure here is no
+    // fault.
     let _ = staging::clear(path);
     if outcome.is_err() {
         remove_empty_folders(path, missing);
@@ -66,13 +67,12 @@ fn stage(path: &Utf8Path, content: &Content, access: Access) -> io::Result<Utf8P
     {
         staging::create_folders(folder)?;
     }
-    // A file that is there already may hold secrets that the user pasted.
-    let may_hold_secret = access == Access::OwnerOnly || before.is_some();
-    let staged = staging::prepare(path, may_hold_secret)?;
+    let staged = staging::prepare(path)?;
     let mut options = File::options();
     options.write(true).create_new(true);
+    // A file that is there already may hold secrets that the user pasted.
     #[cfg(unix)]
-    if may_hold_secret {
+    if access == Access::OwnerOnly || before.is_some() {
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     }
     let mut file = options.open(&staged)?;
@@ -109,8 +109,9 @@ fn remove_empty_folders(path: &Utf8Path, created: usize) {
     let _ = path.ancestors().take(created).skip(1).try_for_each(fs::remove_dir);
 }
 
-/// The file is compared piece by piece, since it may be large and the expected text is in memory already.
-fn is_as_expected(path: &Utf8Path, expect: Expect<'_>) -> io::Result<bool> {
+/// The file is compared piece by piece, since it may be large and the expected text is in memory
+/// already.
+pub(super) fn is_as_expected(path: &Utf8Path, expect: Expect<'_>) -> io::Result<bool> {
     let Expect::Exactly(expected) = expect else { return Ok(true) };
     let mut file = match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(expected.is_none()),
@@ -129,10 +130,11 @@ fn is_as_expected(path: &Utf8Path, expect: Expect<'_>) -> io::Result<bool> {
     }
 }
 
-/// Waits until no other mcpsync works in `folder`, and keeps others waiting until the result is dropped.
+/// Waits until no other mcpsync works in `folder`, and keeps others waiting until the result is
+/// dropped.
 ///
-/// Locking the folder itself leaves no file behind. Where that cannot be done, `fallback` is locked.
-/// With no lock at all, each write still checks that its file is unchanged.
+/// Locking the folder itself leaves no file behind. Where that cannot be done, `fallback` is
+/// locked. With no lock at all, each write still checks that its file is unchanged.
 pub(crate) fn lock_folder(folder: &Utf8Path, fallback: &Utf8Path) -> Option<File> {
     if let Ok(file) = File::open(folder)
         && file.lock().is_ok()
@@ -145,11 +147,18 @@ pub(crate) fn lock_folder(folder: &Utf8Path, fallback: &Utf8Path) -> Option<File
     Some(file)
 }
 
+/// Waits until no other mcpsync writes a file outside its project, as [`lock_folder`] does.
+/// `state` is the folder that all projects on this machine share.
+pub(crate) fn lock_user_files(state: &Utf8Path) -> Option<File> {
+    staging::create_folders(state).ok()?;
+    lock_folder(state, &state.join("turn"))
+}
+
 /// A point at which tests make a write fail.
 #[cfg(not(test))]
-fn fault_point() -> io::Result<()> {
+pub(super) fn fault_point() -> io::Result<()> {
     Ok(())
 }
 
 #[cfg(test)]
-use super::fault_tests::fault_point;
+pub(super) use super::fault_tests::fault_point;

@@ -1,14 +1,22 @@
 //! Tells git to ignore a personal file, through `.git/info/exclude`.
 //!
-//! This is the only write inside `.git`. It adds one line that names one file, and is not undone.
+//! This is the only write inside `.git`. It adds one line that names one file. The line of a
+//! client's file stands under a comment that marks it as ours, and goes when its reason does.
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::{Code, Diagnostic};
 
 use super::disk::{self, Access, Expect, Written};
+use super::gate::suspects_in;
+use crate::project::PERSONAL;
+use crate::read::client_file::ClientFile;
 use crate::read::repository::Checkout;
 use crate::read::{Content, io_failure};
-use crate::{Project, Tracking};
+use crate::records::{Both, FileRecord, Kind, Ledger};
+use crate::{Project, Scope, Tracking};
+
+/// It is part of the stored formats: a line under another comment is never removed.
+const MARK: &str = "# mcpsync removes the next line when the file has no personal server left";
 
 /// Succeeds only if git would not add the file at the real path `file`, which need not exist yet.
 pub(super) fn keep_out_of_git(project: &Project<'_>, file: &Utf8Path) -> Result<(), Diagnostic> {
@@ -36,6 +44,9 @@ pub(super) fn keep_out_of_git(project: &Project<'_>, file: &Utf8Path) -> Result<
         if !new.text.is_empty() && !new.text.ends_with('\n') {
             new.text.push('\n');
         }
+        if file.file_name() != Some(PERSONAL) {
+            new.text.extend([MARK, "\n"]);
+        }
         new.text.extend([&line, "\n"]);
         match disk::replace(&path, &new, Expect::Exactly(old.as_ref()), Access::AsBefore) {
             Ok(Written::Done) => {}
@@ -48,6 +59,114 @@ pub(super) fn keep_out_of_git(project: &Project<'_>, file: &Utf8Path) -> Result<
         Some(Tracking::Tracked) => Err(refusal("git tracks it")),
         _ => Ok(()),
     }
+}
+
+/// A repository's list of excluded files.
+struct List {
+    checkout: Checkout,
+    path: Utf8PathBuf,
+    content: Content,
+}
+
+impl List {
+    /// `None` if the list has no line of ours.
+    fn read(project: &Project<'_>) -> Option<Self> {
+        if project.scope != Scope::Project {
+            return None;
+        }
+        let checkout = Checkout::holding(&project.reader, &project.root)?;
+        let path = checkout.common.join("info").join("exclude");
+        let content = project.reader.read(&path).ok()??;
+        (content.text.contains(MARK) && project.reader.real_path(&path).ok()? == path)
+            .then_some(Self { checkout, path, content })
+    }
+
+    /// Our two lines for the file at the real path `file`, if the list has them.
+    fn lines_for(&self, file: &Utf8Path) -> Option<String> {
+        let pattern = pattern_for(file.strip_prefix(&self.checkout.root).ok()?)?;
+        let lines = ["\n", "\r\n"].map(|end| format!("{MARK}{end}{pattern}{end}"));
+        lines.into_iter().find(|lines| self.content.text.contains(lines))
+    }
+
+    /// All working trees share the list, so the line may hide a personal file in another.
+    fn is_needed_elsewhere(&self, project: &Project<'_>, file: &Utf8Path) -> bool {
+        let inside = file.strip_prefix(&self.checkout.root).unwrap_or(file);
+        let reader = &project.reader;
+        self.checkout.other_roots(reader).iter().map(|root| root.join(inside)).any(|other| {
+            reader.exists(&other) && reader.tracking(&other) != Some(Tracking::Tracked)
+        })
+    }
+}
+
+/// Whether a line of ours names the client's file at the real path `file`.
+pub(crate) fn has_line_for(project: &Project<'_>, file: &Utf8Path) -> bool {
+    List::read(project).is_some_and(|list| list.lines_for(file).is_some())
+}
+
+/// Whether this machine wrote an entry into the file that the team does not get.
+pub(super) fn has_personal_entries(records: Both<Option<&FileRecord>>) -> bool {
+    let locked = records.lock.map_or(&[][..], |lock| &lock.entries);
+    let mut written = records.machine.into_iter().flat_map(|record| &record.entries);
+    written.any(|entry| locked.binary_search(entry).is_err())
+}
+
+/// Removes our line for each client's file of this project that has nothing left to hide.
+pub(super) fn drop_needless_lines(
+    project: &Project<'_>,
+    ledgers: &Both<Ledger>,
+) -> Vec<Diagnostic> {
+    let Some(list) = List::read(project) else { return Vec::new() };
+    let mut diagnostics = Vec::new();
+    let mut new = list.content.clone();
+    for adapter in project.adapters.iter().copied() {
+        for location in project.locations(adapter) {
+            let key = location.path.as_str();
+            let Ok(path) = project.destination(key) else { continue };
+            let Some(lines) = list.lines_for(&path) else { continue };
+            let records =
+                Both { machine: ledgers.machine.files.get(key), lock: ledgers.lock.files.get(key) };
+            if has_personal_entries(records) {
+                continue;
+            }
+            let file = ClientFile::open(project, key, adapter);
+            let obstacle = if list.is_needed_elsewhere(project, &path) {
+                "another working tree has a file of that name"
+            } else if file.ok().is_none_or(|file| may_hold_own_secret(&file, records.lock)) {
+                "an entry of yours in it may hold a secret"
+            } else {
+                new.text = new.text.replace(&lines, "");
+                continue;
+            };
+            let message = format!("{key} is the team's, but stays out of git, since {obstacle}");
+            let warning = Diagnostic::warning(Code::NOT_PLACED, message)
+                .with_file(key)
+                .with_hint(format!("to commit it all the same, delete its line in {}", list.path));
+            if records.lock.is_some() && !diagnostics.contains(&warning) {
+                diagnostics.push(warning);
+            }
+        }
+    }
+    // If the list has just changed, the next run removes the lines.
+    if new.text != list.content.text
+        && let Err(error) =
+            disk::replace(&list.path, &new, Expect::Exactly(Some(&list.content)), Access::AsBefore)
+    {
+        diagnostics.push(io_failure("write", list.path.as_str(), &error));
+    }
+    diagnostics
+}
+
+/// The user may have pasted a secret into the file, knowing that git ignored it.
+fn may_hold_own_secret(file: &ClientFile<'_>, lock: Option<&FileRecord>) -> bool {
+    let Ok((document, adapter)) = file.parse() else { return true };
+    let rules = crate::compare::fingerprint::KeyRules::of(adapter.profile());
+    document.names().any(|name| {
+        let entry = document.get(name).unwrap_or_default();
+        let mut locked = lock.into_iter().flat_map(|lock| lock.find(Kind::Server, name));
+        let is_the_teams = locked
+            .any(|record| record.fingerprint == Some(rules.fingerprint(&entry, record.keys())));
+        !is_the_teams && !suspects_in(name, &entry, Some(adapter)).is_empty()
+    })
 }
 
 /// The pattern that matches only `path`, which starts at the root of the working tree.

@@ -16,7 +16,7 @@ thread_local! {
     static HOOK: RefCell<Option<Hook>> = const { RefCell::new(None) };
 }
 
-pub(super) fn fault_point() -> io::Result<()> {
+pub(crate) fn fault_point() -> io::Result<()> {
     HOOK.with_borrow_mut(|hook| hook.as_mut().map_or(Ok(()), |hook| hook()))
 }
 
@@ -138,20 +138,43 @@ fn a_manifest_that_changes_again_after_a_kill_leaves_no_stale_entry() {
 }
 
 #[test]
-fn what_a_kill_leaves_of_an_existing_file_is_ignored_by_git() {
-    let mut leftovers = 0;
-    let mut steps = 0;
-    while let scene = Scene::new()
-        && scene.sync_with(steps, || panic::resume_unwind(Box::new(())))
-    {
-        let staged = scene.root.join("..mcp.json.mcpsync-new");
-        if staged.exists() {
-            assert_eq!(fs::read_to_string(staged.join(".gitignore")).unwrap(), "*\n");
-            leftovers += 1;
+fn what_a_kill_leaves_of_an_old_or_a_new_file_is_ignored_by_git() {
+    for place in ["..mcp.json.mcpsync-new", ".gemini/.settings.json.mcpsync-new"] {
+        let mut leftovers = 0;
+        let mut steps = 0;
+        while let scene = Scene::new()
+            && scene.sync_with(steps, || panic::resume_unwind(Box::new(())))
+        {
+            let staged = scene.root.join(place);
+            if staged.exists() {
+                assert_eq!(fs::read_to_string(staged.join(".gitignore")).unwrap(), "*\n");
+                leftovers += 1;
+            }
+            steps += 1;
         }
-        steps += 1;
+        assert!(leftovers > 0);
     }
-    assert!(leftovers > 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_in_place_that_is_cut_short_is_mended_by_the_next_run() {
+    let mut broken = 0;
+    for step in 0.. {
+        let scene = Scene::new();
+        let other = scene.root.join("other");
+        fs::hard_link(scene.root.join(".mcp.json"), &other).unwrap();
+        scene.manifest(r#""claude""#, "");
+        if !scene.sync_with(step, || panic::resume_unwind(Box::new(()))) {
+            break;
+        }
+        if serde_json::from_slice::<serde_json::Value>(&fs::read(&other).unwrap()).is_err() {
+            broken += 1;
+        }
+        assert!(!scene.sync().has_errors(), "step {step}");
+        assert_eq!(fs::read_to_string(&other).unwrap(), OWN, "step {step}");
+    }
+    assert_eq!(broken, 1);
 }
 
 #[test]

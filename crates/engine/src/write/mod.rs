@@ -5,16 +5,23 @@
 //! 3. The manifest and the clients' files, each only if it is still as it was read.
 //! 4. The lock.
 //! 5. This machine's record, with only the new entries.
+//! 6. The removal of those lines of step 1 that have lost their reason.
+//!
+//! Before any of that, each change passes the [`gate`].
 
 pub(crate) mod change;
+mod copies;
 mod disk;
-mod exclude;
+pub(crate) mod exclude;
 #[cfg(test)]
 mod fault_tests;
+pub(crate) mod gate;
+pub(crate) mod in_place;
 pub(crate) mod journal;
 mod staging;
 mod stamp;
 mod undo;
+mod undo_checks;
 
 use std::io;
 
@@ -24,10 +31,10 @@ use mcpsync_adapters_core::Scope;
 
 use change::{FileChange, Role};
 use disk::Written;
-pub(crate) use disk::{Access, lock_folder};
-use journal::Journal;
+pub(crate) use disk::{Access, lock_folder, lock_user_files};
+use journal::{Journal, ReplacedSecret, Step};
 
-use crate::project::PERSONAL;
+use crate::project::{MANIFEST_NAMES, PERSONAL};
 use crate::read::io_failure;
 use crate::records::{Both, LOCK, Ledger, Records, Stored};
 use crate::{DisplacedSecret, FileStatus, Project, Report};
@@ -53,6 +60,13 @@ impl Plan {
     /// A plan to change nothing.
     pub(crate) fn new(records: &Records) -> Self {
         Self { ledgers: records.ledgers(), ..Self::default() }
+    }
+
+    /// Makes the two records say of the file `key` what they said before.
+    fn keep_records_of(&mut self, key: &str, records: &Records) {
+        let old = records.of_file(key);
+        self.ledgers.machine.set(key, old.machine.cloned().unwrap_or_default());
+        self.ledgers.lock.set(key, old.lock.cloned().unwrap_or_default());
     }
 }
 
@@ -82,7 +96,8 @@ pub(crate) fn apply(
         return Outcome::Finished;
     }
     plan.report.applied = true;
-    for path in &plan.destinations {
+    let own_files = [MANIFEST_NAMES[0], PERSONAL, LOCK].map(|name| project.root.join(name));
+    for path in plan.destinations.iter().chain(&own_files) {
         // What a killed run left is ignored by git, so failing to clear it harms nothing.
         // Asking the reader makes a leftover count as an input, so that no shortcut passes it by.
         project.reader.exists(&staging::place_beside(path));
@@ -96,6 +111,9 @@ pub(crate) fn apply(
         return Outcome::Raced;
     }
     writer.write_records();
+    if plan.report.applied {
+        plan.report.diagnostics.extend(exclude::drop_needless_lines(project, &plan.ledgers));
+    }
     Outcome::Finished
 }
 
@@ -146,7 +164,7 @@ impl Writer<'_> {
         }
         let mut failed = Vec::new();
         for (index, change) in std::mem::take(&mut self.plan.changes).into_iter().enumerate() {
-            let failure = match change.perform() {
+            let failure = match change.perform(self.project) {
                 Ok(Written::Done) => continue,
                 Ok(Written::FileHasChanged) if on_race == OnRace::PlanAgain => {
                     self.journal.steps.truncate(first_step + index);
@@ -178,7 +196,11 @@ impl Writer<'_> {
     /// Saves the journal, and makes this machine's record know both the old entries and the new.
     fn prepare(&mut self) -> io::Result<()> {
         for change in &mut self.plan.changes {
-            self.journal.steps.push(change.undo_step(&self.project.reader));
+            let secrets = Some(ReplacedSecret::all_of(self.project, change, self.records));
+            let excluded = exclude::has_line_for(self.project, &change.path)
+                && exclude::has_personal_entries(self.records.of_file(&change.key));
+            let step = change.undo_step(&self.project.reader);
+            self.journal.steps.push(Step { secrets, excluded, ..step });
         }
         self.add_records_to_journal();
         self.journal.save(self.project)?;
@@ -187,10 +209,10 @@ impl Writer<'_> {
         let (old, new) = (&self.records.machine.ledger, &self.plan.ledgers.machine);
         if new.has_every_entry_of(old) {
             // The final record serves as the one with both, which saves a write.
-            last.perform()?;
+            last.perform(self.project)?;
             self.pending.machine = None;
         } else {
-            record_change(self.records, &old.joined_with(new)).perform()?;
+            record_change(self.records, &old.joined_with(new)).perform(self.project)?;
         }
         Ok(())
     }
@@ -248,7 +270,7 @@ impl Writer<'_> {
 
     fn write_records(&mut self) {
         for change in self.pending.lock.iter().chain(&self.pending.machine) {
-            let Err(error) = change.perform() else { continue };
+            let Err(error) = change.perform(self.project) else { continue };
             let mut failure = io_failure("write", &change.key, &error);
             if change.role == Role::Record && self.project.scope == Scope::Project {
                 failure = failure.with_severity(Severity::Note);

@@ -1,7 +1,7 @@
 //! Where a file's new text waits until it replaces the old.
 //!
-//! A run may be killed at that point, and git may ignore the file but not its neighbours. So text
-//! that may hold a secret waits in a folder that tells git to ignore all of it.
+//! A run may be killed at that point, and git may ignore the file but not its neighbours. So the
+//! text waits in a folder that tells git to ignore all of it.
 #![expect(clippy::disallowed_methods, reason = "this is where writes reach the disk")]
 
 use std::fs::{self, File};
@@ -15,12 +15,9 @@ pub(super) fn place_beside(path: &Utf8Path) -> Utf8PathBuf {
 }
 
 /// Makes room for the new text of `path`, and returns the name of a file that does not exist yet.
-pub(crate) fn prepare(path: &Utf8Path, may_hold_secret: bool) -> io::Result<Utf8PathBuf> {
+pub(crate) fn prepare(path: &Utf8Path) -> io::Result<Utf8PathBuf> {
     clear(path)?;
     let place = place_beside(path);
-    if !may_hold_secret {
-        return Ok(place);
-    }
     fs::create_dir(&place)?;
     give_to_folders_owner(&place);
     fs::write(place.join(".gitignore"), "*\n")?;

@@ -1,17 +1,22 @@
 //! Takes back the last change.
 
+use std::collections::HashMap;
+
+use camino::Utf8PathBuf;
 use mcp_model::{Code, Diagnostic};
 use mcpsync_config_edit::{Document, Edit, Layout, Patch, Scaffold};
 
 use super::change::{FileChange, Role};
 use super::disk::{self, Access, Expect, Written};
 use super::journal::{Journal, Replaced, Step};
+use super::{exclude, in_place, lock_user_files, undo_checks};
 use crate::commands::manifest_file;
 use crate::compare::fingerprint;
 use crate::read::client_file::{self, invalid};
-use crate::read::io_failure;
+use crate::read::private_place::is_private_key;
+use crate::read::{Content, io_failure};
 use crate::records::{Kind, Records};
-use crate::{Action, EntryReport, Error, FileReport, FileStatus, Project, Report};
+use crate::{Action, EntryReport, Error, FileReport, FileStatus, Project, Report, Scope};
 
 /// What there is to say of one file that is taken back.
 #[derive(Default)]
@@ -20,10 +25,24 @@ struct Undone {
     conflicts: Vec<Diagnostic>,
 }
 
+/// What takes one step back.
+pub(super) struct Reversal<'j> {
+    pub(super) step: &'j Step,
+    /// `None` if the file stays as it is.
+    pub(super) change: Result<Option<FileChange>, Diagnostic>,
+    undone: Undone,
+}
+
+/// By real path, what the changes that are planned so far leave there.
+type Planned = HashMap<Utf8PathBuf, Option<Content>>;
+
 impl Project<'_> {
     /// Takes back the last command that changed a file. A file that is as that command left it gets
     /// its old bytes; in any other, the entries that were changed are put back, unless they were
     /// edited since.
+    ///
+    /// Nothing is written if that would bring a secret nearer to a commit than it was, or bring
+    /// back a server that a policy forbids. The report then has an error.
     ///
     /// # Errors
     /// If there is nothing to take back.
@@ -33,55 +52,86 @@ impl Project<'_> {
             Diagnostic::error(Code::NOTHING_TO_UNDO, "there is nothing to undo")
                 .with_hint("only the last change on this machine is kept")
         })?;
+        let has_user_file = self.scope != Scope::Project
+            || journal.steps.iter().any(|step| is_private_key(&step.key));
+        let _turn = has_user_file.then(|| lock_user_files(&self.all_state()));
+        in_place::recover(self)?;
         let records = Records::load(self, &mut Vec::new())?;
-        let mut report = Report { applied: true, ..Report::default() };
         let (record_steps, file_steps): (Vec<_>, Vec<_>) =
             journal.steps.iter().rev().partition(|step| step.role.is_lock_or_record());
-        for step in file_steps {
-            let mut undone = Undone::default();
-            let outcome = self.take_back(step, &records, &mut undone);
+        let mut reversals = self.plan_reversals(&file_steps, &records);
+        let refusals = undo_checks::refusals(self, &mut reversals);
+        if !refusals.is_empty() {
+            return Ok(Report { diagnostics: refusals, ..Report::default() });
+        }
+
+        let mut report = Report { applied: true, ..Report::default() };
+        for Reversal { step, change, undone } in reversals {
             report.diagnostics.extend(undone.conflicts);
-            let status = outcome.unwrap_or_else(|error| {
+            let status = self.carry_out(change).unwrap_or_else(|error| {
                 report.diagnostics.push(error);
                 FileStatus::Failed
             });
             let clients = match &step.role {
                 Role::Clients(ids) => ids.clone(),
+                // The copy of a base goes with the manifest that names it.
+                Role::Copy if status != FileStatus::Failed => continue,
                 _ => Vec::new(),
             };
             let path = step.key.clone();
             report.files.insert(0, FileReport { path, clients, status, entries: undone.entries });
         }
-        // After a failure the journal stays, so that the rest can be taken back once that is mended.
+        // After a failure the journal stays, so that the rest can be taken back once that is
+        // mended.
         if report.files.iter().any(|file| file.status == FileStatus::Failed) {
             return Ok(report);
         }
-        for step in record_steps {
-            if let Err(error) = self.take_back(step, &records, &mut Undone::default()) {
-                report.diagnostics.push(error);
-            }
+        for reversal in self.plan_reversals(&record_steps, &records) {
+            report.diagnostics.extend(self.carry_out(reversal.change).err());
         }
         let path = Journal::path(self);
         if let Err(error) = disk::remove(&path, Expect::Anything, 1) {
             report.diagnostics.push(io_failure("remove", path.as_str(), &error));
         }
+        let ledgers = Records::load(self, &mut Vec::new())?.ledgers();
+        report.diagnostics.extend(exclude::drop_needless_lines(self, &ledgers));
         Ok(report)
     }
 
-    fn take_back(
+    fn plan_reversals<'j>(&self, steps: &[&'j Step], records: &Records) -> Vec<Reversal<'j>> {
+        let mut planned = Planned::new();
+        let mut reversals = Vec::new();
+        for step in steps {
+            let mut undone = Undone::default();
+            let change = self.plan_reversal(step, records, &planned, &mut undone);
+            if let Ok(Some(change)) = &change {
+                planned.insert(change.path.clone(), change.new.clone());
+            }
+            reversals.push(Reversal { step, change, undone });
+        }
+        reversals
+    }
+
+    fn plan_reversal(
         &self,
         step: &Step,
         records: &Records,
+        planned: &Planned,
         undone: &mut Undone,
-    ) -> Result<FileStatus, Diagnostic> {
+    ) -> Result<Option<FileChange>, Diagnostic> {
         let path = match step.role {
             Role::Record => Records::machine_path(self),
             _ => self.destination(&step.key)?,
         };
-        let now = self.reader.read(&path).map_err(|error| io_failure("read", &step.key, &error))?;
+        let now = match planned.get(&path) {
+            Some(content) => content.clone(),
+            None => {
+                self.reader.read(&path).map_err(|error| io_failure("read", &step.key, &error))?
+            }
+        };
         let hash = now.as_ref().map(|content| fingerprint::of_text(&content.text));
         if hash == step.before {
-            return Ok(FileStatus::Unchanged);
+            return Ok(None);
         }
         let text = now.as_ref().map_or("", |content| &content.text);
         let existed = step.before.is_some();
@@ -95,21 +145,29 @@ impl Project<'_> {
         } else {
             let restored = self.restore_entries(step, text, records, undone)?;
             if restored == text {
-                return Ok(FileStatus::Unchanged);
+                return Ok(None);
             }
             (existed || !restored.trim().is_empty()).then_some(restored)
         };
         let mut change = FileChange::new(step.role.clone(), &step.key, path, now, restored);
         change.created = step.created;
         change.access = if step.private { Access::OwnerOnly } else { Access::AsBefore };
-        change.check(self.reader.metadata(&change.path))?;
-        match change.perform() {
+        change.refuse_read_only(self.reader.metadata(&change.path))?;
+        Ok(Some(change))
+    }
+
+    fn carry_out(
+        &self,
+        change: Result<Option<FileChange>, Diagnostic>,
+    ) -> Result<FileStatus, Diagnostic> {
+        let Some(change) = change? else { return Ok(FileStatus::Unchanged) };
+        match change.perform(self) {
             Ok(Written::Done) => Ok(change.status()),
             Ok(Written::FileHasChanged) => {
-                Err(Diagnostic::error(Code::IO, format!("{} changed just now", step.key))
+                Err(Diagnostic::error(Code::IO, format!("{} changed just now", change.key))
                     .with_hint("run `mcpsync undo` again"))
             }
-            Err(error) => Err(io_failure("write", &step.key, &error)),
+            Err(error) => Err(io_failure("write", &change.key, &error)),
         }
     }
 
@@ -125,7 +183,7 @@ impl Project<'_> {
         let record = known.machine.or(known.lock).cloned().unwrap_or_default();
         let changed: foldhash::HashSet<_> = step.entries.iter().map(|entry| &*entry.name).collect();
         let mut text = text.to_owned();
-        for (kind, layout) in self.layouts(step, &text)? {
+        for (kind, layout) in self.layouts(&step.role, &step.key, &text)? {
             let refuse = |error| invalid(&step.key, &text, &error);
             let document = Document::parse(&text, layout).map_err(refuse)?;
             let mut edits = Vec::new();
@@ -164,21 +222,26 @@ impl Project<'_> {
         Ok(text)
     }
 
-    /// Where the step's file has its entries, of each kind.
-    fn layouts(&self, step: &Step, text: &str) -> Result<Vec<(Kind, Layout<'static>)>, Diagnostic> {
+    /// Where the file `key` has its entries, of each kind.
+    pub(super) fn layouts(
+        &self,
+        role: &Role,
+        key: &str,
+        text: &str,
+    ) -> Result<Vec<(Kind, Layout<'static>)>, Diagnostic> {
         let mut layouts = Vec::new();
-        if let Some(place) = self.private_place_at(&step.key) {
+        if let Some(place) = self.private_place_at(key) {
             let layout = match place.off_list() {
-                Some((layout, _)) if step.key == place.off_key => layout,
+                Some((layout, _)) if key == place.off_key => layout,
                 _ => place.adapter.profile().layout(),
             };
             return Ok(vec![(Kind::Server, layout)]);
         }
-        match &step.role {
+        match role {
             Role::Clients(ids) => {
                 let adapter = self.adapter(ids.first().map_or("", String::as_str))?;
                 let (_, adapter) = client_file::parse(text, adapter)
-                    .map_err(|error| invalid(&step.key, text, &error))?;
+                    .map_err(|error| invalid(key, text, &error))?;
                 if let Some(layout) = adapter.profile().inputs_layout() {
                     layouts.push((Kind::Input, layout));
                 }
@@ -188,7 +251,7 @@ impl Project<'_> {
                 layouts.push((Kind::Input, manifest_file::INPUTS));
                 layouts.push((Kind::Server, manifest_file::servers_layout(text)));
             }
-            Role::Lock | Role::Record => {}
+            Role::Lock | Role::Record | Role::Copy => {}
         }
         Ok(layouts)
     }

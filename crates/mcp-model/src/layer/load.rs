@@ -52,7 +52,8 @@ impl Layers {
     /// #         Err(std::io::ErrorKind::NotFound.into())
     /// #     }
     /// # }
-    /// let resolved = Layers::load("team.jsonc".into(), r#"{ "targets": ["codex"] }"#, &mut NoFiles)
+    /// let resolved = Layers::load("team.jsonc".into(), r#"{ "targets": ["codex"] }"#, &mut
+    /// NoFiles)
     ///     .with_personal("mine.jsonc".into(), r#"{ "targets": ["zed"] }"#, &mut NoFiles)
     ///     .resolve()?;
     /// assert_eq!(resolved.manifest.targets.unwrap(), ["codex", "zed"]);

@@ -50,7 +50,8 @@ pub trait Files {
     /// If it cannot be read.
     fn read(&mut self, path: &Utf8Path) -> io::Result<String>;
 
-    /// Vouches for the copy of a base from git, which is then read from its [folder](GitBase::folder).
+    /// Vouches for the copy of a base from git, which is then read from its
+    /// [folder](GitBase::folder).
     ///
     /// # Errors
     /// If there is no sound copy, which by default there never is.
@@ -58,12 +59,14 @@ pub trait Files {
         Err(Diagnostic::error(Code::FETCH, format!("there is no copy of {}", base.url())))
     }
 
-    /// One name for all the paths that lead to the same file, such as its path with every link followed.
+    /// One name for all the paths that lead to the same file, such as its path with every link
+    /// followed.
     fn identify(&mut self, path: &Utf8Path) -> Utf8PathBuf {
         path.to_owned()
     }
 
-    /// What `${manifest:dir}` becomes in the file at `path`; `None` if that is outside the repository.
+    /// What `${manifest:dir}` becomes in the file at `path`; `None` if that is outside the
+    /// repository.
     ///
     /// By default `path` is taken to start at the project root, and to be outside the repository
     /// if it is absolute or has a `..`.

@@ -25,8 +25,8 @@ pub struct Resolved {
     pub diagnostics: Vec<Diagnostic>,
     /// Where each value is written.
     pub origins: Origins,
-    /// The personal layer's `targets`. They are among the manifest's, unless no lower layer has any:
-    /// then they add to the clients that have a file, which only the caller knows.
+    /// The personal layer's `targets`. They are among the manifest's, unless no lower layer has
+    /// any: then they add to the clients that have a file, which only the caller knows.
     pub personal_targets: Vec<String>,
 }
 

@@ -52,7 +52,8 @@ impl Reader {
                 _ => {}
             }
         }
-        // These change the lists, and do not replace them, so what a lower layer hides later holds too.
+        // These change the lists, and do not replace them, so what a lower layer hides later holds
+        // too.
         if let Some(tools) = members.get("showTools") {
             for tool in self.texts(tools) {
                 server.show_tool(&tool);

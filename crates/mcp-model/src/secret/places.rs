@@ -78,7 +78,8 @@ impl Place {
         if let Some(words) = words {
             let mut flag = "";
             for word in &words {
-                // The shell has told where this word ends, so an assignment's value is all the rest.
+                // The shell has told where this word ends, so an assignment's value is all the
+                // rest.
                 let name =
                     if flag.is_empty() && is_assignment(&word.text) { "--env" } else { flag };
                 for mut found in find_in_plain(name, &word.text) {
@@ -119,18 +120,27 @@ impl Place {
         Self { name: String::new(), is_script: false }
     }
 
-    /// Whether `template`, or a default in it, holds a secret that passes `test`.
-    fn holds(&self, template: &Template, test: fn(&Found) -> bool) -> bool {
-        self.search(&flatten(template)).iter().any(|secret| test(&secret.found))
-            || template.parts().any(|part| match part {
+    /// The secrets in `template`, and in its defaults.
+    fn secrets_in(&self, template: &Template) -> Vec<Pasted> {
+        let mut secrets = self.search(&flatten(template));
+        for part in template.parts() {
+            match part {
                 Part::VariableOr(variable, default) => {
-                    self.of_default(variable, template).holds(default, test)
+                    secrets.extend(self.of_default(variable, template).secrets_in(default));
                 }
                 Part::ClientOnly(expression) => {
-                    Self::of_expression().holds(&Template::literal(expression.text()), test)
+                    let text = Template::literal(expression.text());
+                    secrets.extend(Self::of_expression().secrets_in(&text));
                 }
-                _ => false,
-            })
+                _ => {}
+            }
+        }
+        secrets
+    }
+
+    /// Whether `template`, or a default in it, holds a secret that passes `test`.
+    fn holds(&self, template: &Template, test: fn(&Found) -> bool) -> bool {
+        self.secrets_in(template).iter().any(|secret| test(&secret.found))
     }
 }
 
@@ -154,6 +164,72 @@ pub fn first_in(server: &Server) -> Option<(Field, &str)> {
         }
     });
     first
+}
+
+/// A value that is a secret, or may be one. `Debug` leaves the value out.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Suspect {
+    place: String,
+    value: String,
+    is_doubtful: bool,
+}
+
+impl Suspect {
+    /// What [`find`](super::find) sees in a `text` that stands under `key`.
+    pub fn all_under(key: &str, text: &str) -> Vec<Self> {
+        let suspect = |found: Found| Self {
+            place: key.escape_debug().to_string(),
+            value: text[found.range].to_owned(),
+            is_doubtful: found.is_doubtful,
+        };
+        super::find(key, text).into_iter().map(suspect).collect()
+    }
+
+    /// Where it stands, such as `env.TOKEN` or `args`.
+    pub fn place(&self) -> &str {
+        &self.place
+    }
+
+    /// The value itself.
+    pub fn expose(&self) -> &str {
+        &self.value
+    }
+
+    /// Whether it may well be an ordinary value.
+    pub fn is_doubtful(&self) -> bool {
+        self.is_doubtful
+    }
+}
+
+impl std::fmt::Debug for Suspect {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Suspect").field("place", &self.place).finish_non_exhaustive()
+    }
+}
+
+/// Every secret and every doubtful value in `server`. Its `extra` is not searched.
+///
+/// ```
+/// let entry = serde_json::json!({ "command": "db", "env": { "PASSWORD": "postgres" } });
+/// let server = mcp_model::Server::from_json("db", &entry)?.0.unwrap();
+/// let suspects = mcp_model::secret::suspects(&server);
+/// assert_eq!((suspects[0].place(), suspects[0].is_doubtful()), ("env.PASSWORD", true));
+/// # Ok::<(), mcp_model::InvalidManifest>(())
+/// ```
+pub fn suspects(server: &Server) -> Vec<Suspect> {
+    let mut places = places(server).into_iter();
+    let mut suspects = Vec::new();
+    server.for_each_template(|field, key, template| {
+        let Some(place) = places.next() else { return };
+        for Pasted { found, value, .. } in place.secrets_in(template) {
+            let place = match field {
+                Field::Env | Field::Header => format!("{field}.{}", key.escape_debug()),
+                _ => field.to_string(),
+            };
+            suspects.push(Suspect { place, value, is_doubtful: found.is_doubtful });
+        }
+    });
+    suspects
 }
 
 /// A warning about the doubtful values in `server`, which [`lift`](super::lift) leaves as they are.

@@ -1,4 +1,5 @@
-//! Chooses the files of a commit that make up a base: its manifest, those that it extends, and their pins.
+//! Chooses the files of a commit that make up a base: its manifest, those that it extends, and
+//! their pins.
 
 use std::collections::BTreeMap;
 use std::io;

@@ -120,8 +120,8 @@ impl Supervisor {
     /// A base is never written: what is resolved afresh becomes the project's own pin.
     ///
     /// # Errors
-    /// If the server is no `npx` or `uvx` server, a tool is missing or fails, a hash is missing or wrong,
-    /// or that handshake fails.
+    /// If the server is no `npx` or `uvx` server, a tool is missing or fails, a hash is missing or
+    /// wrong, or that handshake fails.
     pub fn pin(
         &self,
         machine: &Machine,
@@ -198,7 +198,8 @@ impl Machine {
         self.folder_of(runtime).join(runtime.programs(cfg!(windows)))
     }
 
-    /// The state of the runtime that the project at `root` records for the server; `None` if it records none.
+    /// The state of the runtime that the project at `root` records for the server; `None` if it
+    /// records none.
     ///
     /// # Errors
     /// If the record is damaged.
@@ -210,7 +211,8 @@ impl Machine {
         self.status_in(&PinFolder::of(root, server)?)
     }
 
-    /// Like [`runtime_status`](Self::runtime_status), but a base's pin counts if the project has none.
+    /// Like [`runtime_status`](Self::runtime_status), but a base's pin counts if the project has
+    /// none.
     ///
     /// # Errors
     /// If the record is damaged.
@@ -235,7 +237,8 @@ impl Machine {
         }))
     }
 
-    /// Deletes the server's pin from the project at `root`, and returns whether it had one. The runtime stays.
+    /// Deletes the server's pin from the project at `root`, and returns whether it had one. The
+    /// runtime stays.
     ///
     /// # Errors
     /// If a file cannot be deleted.

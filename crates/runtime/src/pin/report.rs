@@ -242,7 +242,8 @@ fn should_pin_runtime(
 
 impl Machine {
     /// [Unpins](Self::unpin) each of the servers. A pin is deleted even if its server has left the
-    /// manifest. A name that has no pin is given to `require_known`, which can refuse a misspelling.
+    /// manifest. A name that has no pin is given to `require_known`, which can refuse a
+    /// misspelling.
     ///
     /// # Errors
     /// If a file cannot be deleted, or `require_known` refuses a name. Later names keep their pins.

@@ -73,7 +73,9 @@ impl Project<'_> {
             {
                 return found.with_severity(Severity::Error);
             }
-            if stops_client || [Code::POLICY, Code::NOT_PLACED, Code::DAMAGED_VALUE].contains(&found.code()) {
+            if stops_client
+                || [Code::POLICY, Code::NOT_PLACED, Code::DAMAGED_VALUE].contains(&found.code())
+            {
                 found
             } else {
                 found.with_severity(Severity::Warning)

@@ -10,7 +10,8 @@ use super::NAME;
 const ESSENTIAL: [&str; 8] =
     ["enabledTools", "disabledTools", "enabled", "disabled", "targets", "groups", "headers", "env"];
 
-/// Gives `server` what those of the `unread` keys of `entry` say, and returns the keys that it took.
+/// Gives `server` what those of the `unread` keys of `entry` say, and returns the keys that it
+/// took.
 ///
 /// # Errors
 /// If a key restricts the server in a way that cannot be taken.

@@ -28,7 +28,8 @@ const PRESETS: [(&str, &str); 2] = [
     ("lsmcp", include_str!("presets/lsmcp.jsonc")),
 ];
 
-/// Servers for [`Project::add`](crate::Project::add), in which variables stand for any pasted secrets.
+/// Servers for [`Project::add`](crate::Project::add), in which variables stand for any pasted
+/// secrets.
 #[derive(Debug, Clone)]
 pub struct Snippet {
     pub(crate) servers: Vec<Server>,
@@ -70,9 +71,9 @@ struct Draft {
 }
 
 impl Snippet {
-    /// Takes the secrets out of `servers`, and the stand-ins that say "your", such as `YOUR_API_KEY`.
-    /// A `command` that holds arguments is split, and the variables that a container takes are
-    /// named in `env`.
+    /// Takes the secrets out of `servers`, and the stand-ins that say "your", such as
+    /// `YOUR_API_KEY`. A `command` that holds arguments is split, and the variables that a
+    /// container takes are named in `env`.
     pub fn new(servers: Vec<Server>) -> Self {
         Self::written_by(Author::User, servers)
     }
@@ -103,7 +104,8 @@ impl Snippet {
         }
     }
 
-    /// Whether the text is an install link, which looks like a remote server's URL but holds a server.
+    /// Whether the text is an install link, which looks like a remote server's URL but holds a
+    /// server.
     pub fn is_install_link(text: &str) -> bool {
         link::find(text).is_some()
     }
@@ -124,7 +126,8 @@ impl Snippet {
         Some(Self::new(Manifest::parse(name.into(), text).ok()?.0.servers))
     }
 
-    /// Says that the caller has stored the [secrets](Self::secrets) in `session`, so that their servers use it.
+    /// Says that the caller has stored the [secrets](Self::secrets) in `session`, so that their
+    /// servers use it.
     pub fn use_session(&mut self, session: &str) {
         for diagnostic in &mut self.diagnostics {
             let mut servers = self.servers.iter_mut();

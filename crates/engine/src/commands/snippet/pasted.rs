@@ -38,9 +38,9 @@ impl Project<'_> {
         self.read_pasted(text, &SnippetOptions { name, transport, ..SnippetOptions::default() })
     }
 
-    /// Reads what a server's README offers: a snippet for any client, whole or in part, a `… mcp add`
-    /// command line or an install link, with or without a Markdown fence, or a registry's `server.json`.
-    /// Nothing is run or opened, and approvals are left out.
+    /// Reads what a server's README offers: a snippet for any client, whole or in part, a `… mcp
+    /// add` command line or an install link, with or without a Markdown fence, or a registry's
+    /// `server.json`. Nothing is run or opened, and approvals are left out.
     ///
     /// # Errors
     /// If the text is not understood or holds no server.
@@ -81,8 +81,8 @@ impl Project<'_> {
         }
 
         diagnostics.extend(draft.notes);
-        // These are mended below, or else the manifest warns of them once it has the server.
-        diagnostics.retain(|it| ![Code::COMMAND_LINE, Code::NOT_FORWARDED].contains(&it.code()));
+        // That is mended below, or else the manifest refuses the server.
+        diagnostics.retain(|it| it.code() != Code::COMMAND_LINE);
         for server in &mut servers {
             // In a command line, a `$NAME` that is left was quoted on purpose.
             if !is_command {
@@ -97,7 +97,8 @@ impl Project<'_> {
         Ok(snippet)
     }
 
-    /// By the manifest's rules if it fits them, and otherwise by those of the client that it fits best.
+    /// By the manifest's rules if it fits them, and otherwise by those of the client that it fits
+    /// best.
     fn read_snippet(&self, text: &str) -> Result<Pasted, Error> {
         let as_manifest = Manifest::parse(NAME.into(), text);
         let looks_like_json = text.starts_with(['{', '/']);
@@ -198,7 +199,7 @@ fn make_portable(server: &mut Server, diagnostics: &mut Vec<Diagnostic>) {
 /// How many of the entries a client's rules read without a complaint.
 fn count_understood(entries: &[Found]) -> usize {
     // These are about a command line, and so say nothing of whose rules the text follows.
-    let harmless = [Code::COMMAND_LINE, Code::NOT_FORWARDED, Code::WRAPPED_REMOTE];
+    let harmless = [Code::COMMAND_LINE, Code::WRAPPED_REMOTE];
     let is_understood = |entry: &&Found| {
         entry.imported.server.is_some()
             && entry.imported.diagnostics.iter().all(|it| harmless.contains(&it.code()))

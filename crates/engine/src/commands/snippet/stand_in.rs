@@ -37,7 +37,8 @@ pub(super) fn is_label(text: &str) -> bool {
         && text.chars().all(|c| c.is_alphanumeric() || " _-.".contains(c))
 }
 
-/// Adds a declaration to `variables` for each stand-in, and warns of what only looks like an example.
+/// Adds a declaration to `variables` for each stand-in, and warns of what only looks like an
+/// example.
 pub(super) fn replace(
     server: &mut Server,
     author: Author,
@@ -115,7 +116,8 @@ impl Place<'_> {
     }
 }
 
-/// Each `<label>`, unless it is a tag, a type's parameter or the name of a regular expression's group.
+/// Each `<label>`, unless it is a tag, a type's parameter or the name of a regular expression's
+/// group.
 fn labels_in_brackets(text: &str) -> Vec<Range<usize>> {
     let mut ranges = Vec::new();
     if text.contains("</") {

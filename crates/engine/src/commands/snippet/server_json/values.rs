@@ -96,7 +96,8 @@ impl<'a> Values<'a> {
         parts.into_iter().collect()
     }
 
-    /// A label in capitals is a variable's name already. Any other gets the server's name before it.
+    /// A label in capitals is a variable's name already. Any other gets the server's name before
+    /// it.
     pub(super) fn name_for(&self, label: &str) -> String {
         if is_variable_name(label) && !label.contains(|c: char| c.is_ascii_lowercase()) {
             label.to_owned()
