@@ -60,7 +60,8 @@ fn user_cache() -> Result<PathBuf> {
     cache.context("HOME is not set")
 }
 
-/// Calls `install` with a folder of the cache, unless `wanted` is installed there, and returns that folder.
+/// Calls `install` with a folder of the cache, unless `wanted` is installed there, and returns that
+/// folder.
 pub(crate) fn install_once(
     name: &str,
     wanted: &str,

@@ -1,4 +1,5 @@
-//! Syncs hard cases, starts each real client, and compares what its servers receive with what was meant.
+//! Syncs hard cases, starts each real client, and compares what its servers receive with what was
+//! meant.
 
 mod cases;
 mod drivers;
