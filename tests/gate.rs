@@ -277,3 +277,36 @@ fn a_file_stays_excluded_while_it_has_a_secret_or_another_working_tree_has_it() 
     sandbox.ok("-C ../tree sync");
     assert!(sandbox.ignores(ZED));
 }
+
+#[test]
+fn a_doubtful_value_of_an_ignored_file_that_is_added_becomes_a_variable() {
+    needs!("git");
+    let sandbox = repository("private.json");
+    let servers = json!({ "mcpServers": { "db": { "command": "db", "env": { "DB_PASSWORD": "sunshine" } } } });
+    sandbox.write("private.json", servers.to_string());
+    sandbox.ok("add private.json -t claude");
+    assert_eq!(sandbox.shared_files_with("sunshine"), [""; 0]);
+    assert_eq!(
+        sandbox.json(".mcp.json")["mcpServers"]["db"]["env"]["DB_PASSWORD"],
+        "${DB_PASSWORD}"
+    );
+}
+
+#[test]
+fn logins_in_an_ignored_file_become_variables() {
+    needs!("git");
+    let sandbox = repository(".cursor");
+    let auth = json!({ "CLIENT_ID": "app", "CLIENT_SECRET": "Abc123def456ghi" });
+    let servers = json!({
+        "flag": { "command": "a", "args": ["-u", "admin:Sunshine52"] },
+        "header": { "url": "https://a.example/mcp", "headers": { "X-Auth": "moonshine" } },
+        "login": { "url": "https://b.example/mcp", "auth": auth },
+    });
+    sandbox.write(".cursor/mcp.json", json!({ "mcpServers": servers }).to_string());
+    sandbox.ok("init -t cursor,claude");
+    sandbox.ok("sync");
+    for secret in ["Sunshine52", "moonshine", "Abc123def456ghi"] {
+        assert_eq!(sandbox.shared_files_with(secret), [""; 0], "{secret}");
+    }
+    assert!(sandbox.read(".mcp.json").contains("--client-secret="));
+}

@@ -230,3 +230,40 @@ fn an_accepted_warning_permits_a_partial_entry_only_where_none_is_whole() {
     let written = sandbox.read(".codex/config.toml");
     assert!(written.contains("url = ") && !written.contains("X-Mode"), "{written}");
 }
+
+#[test]
+fn a_bare_mcp_json_keeps_the_teams_restrictions() {
+    let sandbox = Sandbox::new();
+    let helper = json!({ "type": "http", "url": "https://a.example/mcp", "headersHelper": "h" });
+    let servers = json!({ "db": { "command": "db" }, "helper": helper });
+    sandbox.write(".mcp.json", json!({ "mcpServers": servers }).to_string());
+    sandbox.write(".claude/settings.json", r#"{ "permissions": { "deny": ["mcp__db__drop"] } }"#);
+    sandbox.ok("sync -t codex").says("`helper`");
+    let file = sandbox.read(".codex/config.toml");
+    assert!(file.contains(r#"disabled_tools = ["drop"]"#) && !file.contains("helper"), "{file}");
+}
+
+#[test]
+fn a_server_is_not_called_off_while_its_client_loads_it_from_another_file() {
+    needs!("git");
+    let sandbox = Sandbox::with(&["claude", "vscode"], json!({ "db": { "command": "db" } }));
+    sandbox.git("init -q");
+    sandbox.write(".gitignore", ".vscode\n");
+    sandbox.sync();
+    sandbox.run("disable --local db").exits(1).says("`db` in vscode").says("also loads .mcp.json");
+    let listed = sandbox.ok("list --json").json();
+    assert_eq!(listed["servers"][0]["clients"]["vscode"]["state"], "teams-version");
+    sandbox.write(".gitignore", ".vscode\n.mcp.json\n");
+    sandbox.ok("sync --strict");
+}
+
+#[test]
+fn a_conflicts_hint_works_in_a_subfolder() {
+    let sandbox = Sandbox::with(&["codex"], json!({ "db": { "command": "old" } }));
+    sandbox.sync();
+    sandbox.edit(".codex/config.toml", "old", "new");
+    sandbox.write("sub/file", "");
+    sandbox.run("-C sub sync").exits(1).says("`mcpsync -C sub import .codex/config.toml`");
+    sandbox.ok("-C sub import .codex/config.toml");
+    assert!(sandbox.read("mcpsync.jsonc").contains("new"));
+}

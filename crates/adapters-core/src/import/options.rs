@@ -78,11 +78,12 @@ impl Reader<'_> {
             oauth.client_id = Some(self.template(Field::OAuth, &id));
         }
         if oauth.client_id.is_some() {
-            // A pasted secret stays where it is, since a manifest takes only a placeholder.
+            // A pasted one is read too, so that it becomes a variable as any other secret does.
             oauth.client_secret = self.take(profile.oauth_client_secret_key, |value| {
                 let (secret, _) =
                     profile.dialect_of(Field::OAuth, Scope::User).read(value.as_str()?);
-                secret.as_variable().is_some().then_some(secret)
+                let is_pasted = secret.as_literal().is_some_and(|text| !text.is_empty());
+                (is_pasted || secret.as_variable().is_some()).then_some(secret)
             });
         }
         oauth.scopes = self.take(profile.oauth_scopes_key, scopes).unwrap_or_default();

@@ -124,11 +124,14 @@ fn from_text(
     output: &mut Output,
 ) -> Result<Snippet, Failure> {
     let (mut name, mut is_hidden) = (args.name.as_deref(), false);
+    let path;
     let text = if let Some(input) = &args.json_input {
+        path = Some(input.as_str());
         if is_file(input) { read(input)? } else { input.clone() }
     } else {
         // In `mcpsync add server.json`, the file stands where the name would.
         let file = args.source.as_deref().or_else(|| name.take());
+        path = file;
         match file {
             Some(file) if is_file(file) => read(file)?,
             Some(link) if Snippet::is_install_link(link) => link.to_owned(),
@@ -159,6 +162,7 @@ fn from_text(
     let has_program = |program: &str| which::which(program).is_ok();
     let mut options = SnippetOptions::default();
     options.name = name;
+    options.file = path.map(camino::Utf8Path::new).filter(|path| path.is_file());
     options.transport = args.transport.as_deref().and_then(Transport::from_type);
     options.via = args.via.as_deref();
     options.has_program = Some(&has_program);

@@ -43,7 +43,7 @@ impl EntryState {
     fn new(entry: &EntryReport, is_the_teams: bool) -> Self {
         match entry.action {
             Action::Foreign => Self::NotOurs,
-            Action::LeftOut => Self::LeftOut,
+            Action::LeftOut if !is_the_teams => Self::LeftOut,
             Action::Held => Self::HoldsSecret,
             Action::Conflict => Self::Conflict,
             action if action.is_change() => Self::Drifted,

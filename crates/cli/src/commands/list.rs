@@ -185,7 +185,13 @@ fn rows(listing: &Listing) -> Vec<Row> {
 
 /// Whether the state matters even for a server that is off.
 fn needs_attention(state: EntryState) -> bool {
-    matches!(state, EntryState::Conflict | EntryState::Drifted | EntryState::HoldsSecret)
+    matches!(
+        state,
+        EntryState::Conflict
+            | EntryState::Drifted
+            | EntryState::HoldsSecret
+            | EntryState::TeamsVersion
+    )
 }
 
 fn user_rows(servers: &[UserServer]) -> Vec<Row> {

@@ -22,7 +22,11 @@ pub(crate) enum ScopeFlag {
 
 impl ScopeFlag {
     pub(crate) fn of(cli: &Cli) -> Self {
-        if cli.user { Self::User } else { Self::None }
+        match &cli.directory {
+            _ if cli.user => Self::User,
+            Some(folder) => Self::Folder(folder.to_string()),
+            None => Self::None,
+        }
     }
 
     pub(super) fn add_to_hints(&self, diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {

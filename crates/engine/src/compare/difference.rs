@@ -99,16 +99,40 @@ impl<'a> Difference<'a> {
             return self.report_unplaced(job, report, &reason, hint);
         }
         let reason = format!("git tracks {file} or would, and the client has no private place");
-        // The user may stand in any folder of the project, and `:/` starts at the repository's
-        // root.
-        let inside = path.strip_prefix(project.repository()).unwrap_or(&path);
-        let inside = inside.iter().collect::<Vec<_>>().join("/");
-        // Only a rule that is committed tells a clone that the file is not missing.
-        let hint = format!(
-            "add the line /{inside} to the repository's .gitignore, then run `git rm --cached -f --ignore-unmatch {}` and `mcpsync sync`",
-            shell_word(&format!(":/{inside}"))
-        );
-        self.report_unplaced(job, report, &reason, &hint);
+        self.report_unplaced(job, report, &reason, &how_to_ignore(job, file));
+    }
+
+    /// Reports the servers that are off in the client's own file `key`, but that it still loads
+    /// from a file which is written for the team.
+    pub(super) fn report_borrowed(
+        job: Job<'_>,
+        client: &'a dyn TargetAdapter,
+        key: &str,
+        report: &mut Report,
+    ) {
+        let entries_of = |path: &'static str| {
+            report.files.iter().filter(move |file| file.path == path).flat_map(|file| &file.entries)
+        };
+        let mut found = Vec::new();
+        for borrowed in client.profile().borrowed_files() {
+            let mut off = Vec::new();
+            for loaded in entries_of(borrowed.path).filter(|entry| entry.rung.is_some()) {
+                let Ok(server) = job.source.server(&loaded.name) else { continue };
+                let is_loaded = !loaded.is_off && !loaded.is_left_out_of(client.profile().id());
+                let is_hidden =
+                    || borrowed.own_entry_wins && entry(job, server, key, &[client]).is_some();
+                if is_loaded && !server.enabled && !is_hidden() {
+                    off.push(loaded.name.clone());
+                }
+            }
+            found.push((borrowed.path, off));
+        }
+        for (path, off) in found {
+            let file = key.to_owned();
+            let difference = Self { file, off, is_the_teams: true, ..Self::none(client) };
+            let reason = format!("the client also loads {path}, which git tracks or would");
+            difference.report_unplaced(job, report, &reason, &how_to_ignore(job, path));
+        }
     }
 
     /// A server that the client goes on having as the team wrote it is an error. One that it merely
@@ -170,6 +194,18 @@ impl<'a> Difference<'a> {
             }
         }
     }
+}
+
+/// Only a rule that is committed tells a clone that the file `key` is not missing.
+fn how_to_ignore(job: Job<'_>, key: &str) -> String {
+    let path = job.project.root.join(key);
+    let inside = path.strip_prefix(job.project.repository()).unwrap_or(&path);
+    let inside = inside.iter().collect::<Vec<_>>().join("/");
+    // The user may stand in any folder of the project, and `:/` starts at the repository's root.
+    format!(
+        "add the line /{inside} to the repository's .gitignore, then run `git rm --cached -f --ignore-unmatch {}` and `mcpsync sync`",
+        shell_word(&format!(":/{inside}"))
+    )
 }
 
 pub(crate) fn left_out(name: &str, reason: &str) -> EntryReport {

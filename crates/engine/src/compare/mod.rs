@@ -74,6 +74,12 @@ pub(crate) fn plan(job: Job<'_>) -> Result<Plan, Error> {
             warnings.extend(neighbours::warnings(job, std::slice::from_ref(target), &plan));
         }
     }
+    for personal in placement.files.iter().filter_map(|file| file.personal.as_ref()) {
+        let target = &personal.target;
+        for client in target.adapters.iter().copied() {
+            difference::Difference::report_borrowed(job, client, &target.key, &mut plan.report);
+        }
+    }
     private::add_private_places(job, placement.left_over, &mut plan);
     if job.source.team.is_some() {
         plan.exclusions.push((PERSONAL.to_owned(), job.project.root.join(PERSONAL)));

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use camino::Utf8Path;
 use mcp_model::{Code, Diagnostic, Input, Severity};
-use mcpsync_adapters_core::{Scope, TargetAdapter};
+use mcpsync_adapters_core::{Scope, TargetAdapter, ToolRules};
 use mcpsync_config_edit::{Document, Layout, Syntax};
 use serde_json::Value;
 
@@ -87,6 +87,15 @@ impl<'a> Project<'a> {
         Ok(readings)
     }
 
+    /// Reads the file that a project has in place of a manifest. What is made from it is shared, so
+    /// one person's own settings do not count.
+    pub(crate) fn read_stand_in(&self, file: &ClientFile<'a>) -> Result<Reading<'a>, Diagnostic> {
+        let mut reading = self.read_entries(file)?;
+        let is_shared = |place: &ToolRules| !place.file.contains(".local.");
+        self.add_restrictions_from(&mut reading, &file.path, is_shared);
+        Ok(reading)
+    }
+
     /// The servers in each client's private place for this project, if it has any.
     pub(super) fn private_readings(&self, diagnostics: &mut Vec<Diagnostic>) -> Vec<Reading<'a>> {
         let mut readings = Vec::new();
@@ -143,6 +152,10 @@ impl<'a> Project<'a> {
         client: Option<&str>,
     ) -> Result<Reading<'a>, Diagnostic> {
         let failure = |error| io_failure("read", path.as_str(), &error).with_hint("check the path");
+        // Hints name a file from the project's root, and the user may stand in a subfolder.
+        let from_root = self.root.join(path);
+        let is_only_at_root = !self.reader.exists(path) && self.reader.exists(&from_root);
+        let path = if is_only_at_root { &from_root } else { path };
         let folder = self
             .reader
             .real_path(path.parent().filter(|folder| *folder != "").unwrap_or(".".into()))

@@ -47,8 +47,19 @@ struct Settings {
 impl Project<'_> {
     /// `path` is the client's file, beside which its settings are looked for.
     pub(super) fn add_restrictions(&self, reading: &mut Reading<'_>, path: &Utf8Path) {
+        self.add_restrictions_from(reading, path, |_| true);
+    }
+
+    /// As [`add_restrictions`](Self::add_restrictions), from only the places that `counts`.
+    pub(super) fn add_restrictions_from(
+        &self,
+        reading: &mut Reading<'_>,
+        path: &Utf8Path,
+        counts: fn(&ToolRules) -> bool,
+    ) {
         let Some(adapter) = reading.adapter else { return };
-        let all_settings = self.settings_of(adapter, path, reading.is_a_clients_own);
+        let mut all_settings = self.settings_of(adapter, path, reading.is_a_clients_own);
+        all_settings.retain(|settings| counts(settings.place));
         let client = adapter.profile();
         for found in &mut reading.servers {
             let mut limit = unread_restriction(found).map(|key| format!("its `{key}`"));

@@ -64,7 +64,7 @@ impl Project<'_> {
             Some(adapter) if self.scope == Scope::Project && self.reader.exists(&fallback) => {
                 let file = ClientFile::at(&self.reader, fallback.clone(), FALLBACK, adapter)?;
                 let source = self
-                    .read_entries(&file)
+                    .read_stand_in(&file)
                     .map_err(Error::from)
                     .and_then(|read| source_of_reading(&fallback, read));
                 match (source, personal) {

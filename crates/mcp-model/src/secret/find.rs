@@ -94,13 +94,16 @@ fn find_after_terse_flag(flag: &str, text: &str, findings: &mut Findings) {
         if let Some((user, password)) = text.split_once(':')
             && !is_path(text)
             && !password.starts_with('/')
-            && !is_wordy(password)
         {
-            findings.add(
-                range_within(text, password),
-                Some("password"),
-                judge_password(user, password),
-            );
+            let verdict = if !is_wordy(password) {
+                judge_password(user, password)
+            } else if has_both_cases(password) {
+                // A group's name has no capitals.
+                Verdict::Doubtful
+            } else {
+                Verdict::Ordinary
+            };
+            findings.add(range_within(text, password), Some("password"), verdict);
         }
     } else if is_one_of(flag, "-p -k -a") && looks_like_password(text) {
         findings.add(0..text.len(), None, Verdict::Doubtful);

@@ -115,6 +115,13 @@ impl Meaning {
             };
             previous = word;
         }
+        // A flag may choose a method, but a header such as `X-Auth` carries the credential itself.
+        if meaning == Self::Authentication
+            && name.starts_with(['x', 'X'])
+            && name[1..].starts_with('-')
+        {
+            return Self::PossibleSecret;
+        }
         meaning
     }
 

@@ -12,6 +12,7 @@ mod stand_in;
 
 use std::collections::HashMap;
 
+use camino::Utf8Path;
 use mcp_model::secret::{self, Lifted};
 use mcp_model::{Code, Diagnostic, Endpoint, Input, Manifest, Server, Transport, Variable};
 
@@ -51,6 +52,8 @@ pub struct SnippetOptions<'a> {
     pub transport: Option<Transport>,
     /// Picks among them too: `npm`, `pypi`, `oci`, `nuget` or `remote`.
     pub via: Option<&'a str>,
+    /// The file that the text was read from. If git ignores it, its doubtful values count as secrets.
+    pub file: Option<&'a Utf8Path>,
     /// Says whether this machine has a program, so that a package which can run here is preferred.
     pub has_program: Option<&'a dyn Fn(&str) -> bool>,
 }
@@ -75,10 +78,10 @@ impl Snippet {
     /// `YOUR_API_KEY`. A `command` that holds arguments is split, and the variables that a
     /// container takes are named in `env`.
     pub fn new(servers: Vec<Server>) -> Self {
-        Self::written_by(Author::User, servers)
+        Self::written_by(Author::User, servers, false)
     }
 
-    fn written_by(author: Author, mut servers: Vec<Server>) -> Self {
+    fn written_by(author: Author, mut servers: Vec<Server>, is_private: bool) -> Self {
         let mut diagnostics = Vec::new();
         let mut variables = Vec::new();
         let mut secrets = Vec::new();
@@ -86,7 +89,7 @@ impl Snippet {
         for server in &mut servers {
             complete_command(server);
             diagnostics.extend(stand_in::replace(server, author, &mut variables));
-            let names = lifter.lift(server).join(", ");
+            let names = lifter.lift_with_doubts(server, &|_| is_private).join(", ");
             if !names.is_empty() {
                 diagnostics.push(secret_became(&names).with_server(&server.name));
             }

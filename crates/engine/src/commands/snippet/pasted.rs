@@ -90,8 +90,9 @@ impl Project<'_> {
             }
             make_portable(server, &mut diagnostics);
         }
-        let mut snippet =
-            Snippet { inputs, descriptions, ..Snippet::written_by(Author::Readme, servers) };
+        let is_private = options.file.is_some_and(|file| self.is_private(file));
+        let snippet = Snippet::written_by(Author::Readme, servers, is_private);
+        let mut snippet = Snippet { inputs, descriptions, ..snippet };
         snippet.variables.splice(..0, draft.variables);
         snippet.diagnostics.splice(..0, diagnostics);
         Ok(snippet)
