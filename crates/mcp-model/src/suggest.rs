@@ -13,8 +13,8 @@ pub fn shell_word(text: &str) -> String {
 /// A hint that names the candidate nearest to `word`, if one is near enough.
 ///
 /// ```
-/// assert_eq!(mcp_model::did_you_mean("codx", ["claude", "codex"]).unwrap(), "did you mean
-/// `codex`?");
+/// let hint = mcp_model::did_you_mean("codx", ["claude", "codex"]);
+/// assert_eq!(hint.unwrap(), "did you mean `codex`?");
 /// ```
 pub fn did_you_mean<'a>(
     word: &str,

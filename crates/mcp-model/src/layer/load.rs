@@ -52,8 +52,8 @@ impl Layers {
     /// #         Err(std::io::ErrorKind::NotFound.into())
     /// #     }
     /// # }
-    /// let resolved = Layers::load("team.jsonc".into(), r#"{ "targets": ["codex"] }"#, &mut
-    /// NoFiles)
+    /// let text = r#"{ "targets": ["codex"] }"#;
+    /// let resolved = Layers::load("team.jsonc".into(), text, &mut NoFiles)
     ///     .with_personal("mine.jsonc".into(), r#"{ "targets": ["zed"] }"#, &mut NoFiles)
     ///     .resolve()?;
     /// assert_eq!(resolved.manifest.targets.unwrap(), ["codex", "zed"]);
