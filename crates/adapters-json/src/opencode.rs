@@ -37,7 +37,6 @@ pub(crate) const FORMAT: Profile = Profile::json("opencode", "OpenCode", &["mcp"
     .oauth_port_key("oauth.callbackPort")
     .traps(&[
         Trap::CommandIsList,
-        Trap::SubstitutesRawText,
         Trap::PastesValuesIntoJson,
         Trap::ScopesAreText,
         Trap::MergesScopes,

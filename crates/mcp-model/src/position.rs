@@ -8,8 +8,8 @@ const CONTEXT: usize = 60;
 /// A place in a file, with the text around it. Secrets in that text are masked.
 ///
 /// ```
-/// let position = mcp_model::Position::in_manifest("{\n  oops\n}", 4);
-/// assert_eq!((position.line(), position.column(), position.excerpt()), (2, 3, "  oops"));
+/// let position = mcp_model::Position::new("{\n  oops\n}", 4);
+/// assert_eq!((position.line(), position.column()), (2, 3));
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Position {
@@ -24,11 +24,6 @@ impl Position {
     /// excerpt is masked, since nothing is known about which of them are secret.
     pub fn new(text: &str, offset: usize) -> Self {
         Cursor::new(text).position(offset, Masking::EveryValue)
-    }
-
-    /// The place at byte `offset` of a manifest, where only what looks like a secret is masked.
-    pub fn in_manifest(text: &str, offset: usize) -> Self {
-        Cursor::new(text).position(offset, Masking::Secrets)
     }
 
     /// The same line and column with none of the text, for a place that must not be quoted.

@@ -4,8 +4,27 @@
 use mcp_model::secret::find;
 use mcp_model::*;
 
+type Read<'a> = &'a mut dyn FnMut(&camino::Utf8Path) -> std::io::Result<String>;
+
+struct ReadWith<'a>(Read<'a>);
+
+impl layer::Files for ReadWith<'_> {
+    fn read(&mut self, path: &camino::Utf8Path) -> std::io::Result<String> {
+        (self.0)(path)
+    }
+}
+
+fn load_with(
+    path: &camino::Utf8Path,
+    text: &str,
+    read: Read<'_>,
+) -> Result<(Manifest, Vec<Diagnostic>), InvalidManifest> {
+    let resolved = layer::Layers::load(path, text, &mut ReadWith(read)).resolve()?;
+    Ok((resolved.manifest, resolved.diagnostics))
+}
+
 fn load(files: &[(&str, &str)]) -> Result<(Manifest, Vec<Diagnostic>), InvalidManifest> {
-    Manifest::load(files[0].0.into(), files[0].1, &mut |path| {
+    load_with(files[0].0.into(), files[0].1, &mut |path| {
         files
             .iter()
             .find(|(name, _)| *name == path)
@@ -143,7 +162,7 @@ fn extends_has_limits() {
         load(&[("m", r#"{"extends": "d/b"}"#), ("d/b", r#"{"extends": "../m"}"#)]).unwrap_err();
     assert_eq!(cycle.to_string(), "d/b:1:13: `extends` forms a cycle through m");
     let chain = |length: usize| {
-        Manifest::load("0".into(), r#"{"extends": "1"}"#, &mut |path| {
+        load_with("0".into(), r#"{"extends": "1"}"#, &mut |path| {
             let next = path.as_str().parse::<usize>().unwrap() + 1;
             Ok(if next > length {
                 "{}".into()

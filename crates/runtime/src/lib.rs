@@ -34,5 +34,5 @@ pub use pin::{PinAction, PinOptions, PinReport, ProjectPin, RuntimePin, ServerPi
 pub use probe::{CallOutcome, Handshake, Probe, ToolCall};
 pub use registry::{Registry, RegistryEntry};
 pub use serve::{ServeOptions, Views, serve};
-pub use sessions::{Dotenv, Session, Store, Stored, read_dotenv};
+pub use sessions::{Dotenv, Session, Store, Stored};
 pub use supervisor::Supervisor;

@@ -17,6 +17,7 @@ use crate::sessions::{self, Session, Store, Stored};
 pub struct Machine {
     pub(crate) home: Utf8PathBuf,
     pub(crate) data_dir: Utf8PathBuf,
+    pub(crate) project: Option<Utf8PathBuf>,
     sessions: OnceCell<Result<Vec<Session>, Diagnostic>>,
     /// The system goes through the whole environment for each name, so a copy is kept by name.
     environment: OnceCell<HashMap<String, String>>,
@@ -68,11 +69,19 @@ impl Machine {
         Self {
             home: home.into(),
             data_dir: data_dir.into(),
+            project: None,
             sessions: OnceCell::new(),
             environment: OnceCell::new(),
             fetched: RefCell::default(),
             dotenv_files: DotenvFiles::default(),
         }
+    }
+
+    /// Makes [`variable_needs`](Self::variable_needs) look in the `dotenv` files of the project at
+    /// `root`.
+    #[must_use]
+    pub fn in_project(self, root: impl Into<Utf8PathBuf>) -> Self {
+        Self { project: Some(root.into()), ..self }
     }
 
     /// The user's sessions.
@@ -108,18 +117,8 @@ impl Machine {
         Ok(found.and_then(|found| Some((found.origin, found.stored?))))
     }
 
-    /// The value that [`find`](Self::find) leads to. A stored command is run for it.
-    ///
-    /// # Errors
-    /// If the store is damaged, or the command fails.
-    pub fn value(&self, session: Option<&str>, name: &str) -> Result<Option<String>, Diagnostic> {
-        self.find(session, name)?
-            .map(|(origin, stored)| self.fetch(origin, name, &stored))
-            .transpose()
-    }
-
-    /// As [`value`](Self::value), with the server's session and its `dotenv` files, which are
-    /// relative to `root`. A file that is a pipe is not opened, and gives no value.
+    /// The value that the server gets for a variable. Its `dotenv` files are relative to `root`.
+    /// A stored command is run for it. A file that is a pipe is not opened, and gives no value.
     ///
     /// # Errors
     /// If the store or one of the files is damaged, or the command fails.

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use camino::Utf8Path;
 use mcp_env_translate::{Part, Template};
 use mcp_model::{Diagnostic, Manifest, Server};
 use serde::{Serialize, Serializer};
@@ -54,8 +53,7 @@ struct Reference<'a> {
 
 impl Machine {
     /// The variables that `manifest` declares or that the enabled `servers` refer to, by name.
-    /// `session` takes the place of each server's own. No stored command is run. To look in `dotenv`
-    /// files that are relative to the project too, use [`variable_needs_in`](Self::variable_needs_in).
+    /// `session` takes the place of each server's own. No stored command is run.
     ///
     /// ```
     /// let scratch = tempfile::tempdir()?;
@@ -78,30 +76,7 @@ impl Machine {
         servers: &[Server],
         session: Option<&str>,
     ) -> Result<Vec<VariableNeed>, Diagnostic> {
-        self.needs(manifest, servers, session, None)
-    }
-
-    /// As [`variable_needs`](Self::variable_needs), for the project at `root`.
-    ///
-    /// # Errors
-    /// If the store or a `dotenv` file is needed, and damaged.
-    pub fn variable_needs_in(
-        &self,
-        root: &Utf8Path,
-        manifest: &Manifest,
-        servers: &[Server],
-        session: Option<&str>,
-    ) -> Result<Vec<VariableNeed>, Diagnostic> {
-        self.needs(manifest, servers, session, Some(root))
-    }
-
-    fn needs(
-        &self,
-        manifest: &Manifest,
-        servers: &[Server],
-        session: Option<&str>,
-        root: Option<&Utf8Path>,
-    ) -> Result<Vec<VariableNeed>, Diagnostic> {
+        let root = self.project.as_deref();
         let index = manifest.index();
         let enabled = servers.iter().filter(|server| server.enabled);
         let servers: Vec<_> = enabled.map(|server| index.without_prompts(server)).collect();

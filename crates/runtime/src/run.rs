@@ -1,6 +1,6 @@
 //! Becomes a server, or stands between it and the client.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::sync::Arc;
 
 use mcp_model::{Code, Diagnostic};
@@ -19,39 +19,12 @@ impl Launch {
     ///
     /// A program with no tool filter gets this process's own stdin and stdout, and on Unix
     /// **replaces this process**. Otherwise messages of up to 64 MiB pass between the server and
-    /// `input` and `output`. `SIGINT`, `SIGTERM` and `SIGHUP` are handled from then on.
+    /// `input` and `output`. `SIGINT`, `SIGTERM` and `SIGHUP` are handled from then on, even while
+    /// the client is not reading.
     ///
     /// # Errors
     /// If the server cannot be started, or a signal ends the work. A remote server's failure is an
     /// error reply to the client instead.
-    pub fn run(
-        self,
-        input: impl Read + Send + 'static,
-        mut output: impl Write,
-    ) -> Result<i32, Diagnostic> {
-        let failure = |error: &dyn std::fmt::Display| {
-            Diagnostic::error(Code::IO, format!("cannot relay: {error}"))
-        };
-        let (reader, writer) = std::io::pipe().map_err(|error| failure(&error))?;
-        let serving = std::thread::spawn(move || self.serve(input, writer));
-        for line in BufReader::new(reader).split(b'\n').map_while(Result::ok) {
-            if output
-                .write_all(&line)
-                .and_then(|()| output.write_all(b"\n"))
-                .and_then(|()| output.flush())
-                .is_err()
-            {
-                break;
-            }
-        }
-        serving.join().map_err(|_| failure(&"its thread failed"))?
-    }
-
-    /// As [`run`](Self::run), but it writes on a thread of its own, so that a signal ends it even
-    /// while the client is not reading.
-    ///
-    /// # Errors
-    /// As [`run`](Self::run).
     pub fn serve(
         self,
         input: impl Read + Send + 'static,

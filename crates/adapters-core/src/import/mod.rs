@@ -76,8 +76,10 @@ fn flatten_nested_object(profile: &Profile, entry: &mut Entry) {
     let Some(nested) = keypath::take(entry, key, |value| value.as_object().cloned()) else {
         return;
     };
-    let (tag_key, tag_value) = profile.tag_of_nested_object();
-    entry.extend(nested.into_iter().filter(|(key, value)| key != tag_key || value != tag_value));
+    let is_tag = |key: &str, value: &Value| {
+        profile.nested_tag.is_some_and(|(tag_key, tag)| key == tag_key && value == tag)
+    };
+    entry.extend(nested.into_iter().filter(|(key, value)| !is_tag(key, value)));
 }
 
 /// Moves the program, its arguments and its variables out of an object at the command's key.

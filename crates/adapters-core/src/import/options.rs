@@ -21,7 +21,7 @@ impl Reader<'_> {
         server.tool_timeout = self.timeout(profile.tool_timeout);
         server.startup_timeout = self.timeout(profile.startup_timeout);
         if server.startup_timeout.is_none() {
-            server.startup_timeout = self.timeout(profile.alias_of_startup_timeout());
+            server.startup_timeout = self.timeout(profile.startup_timeout_alias);
         }
         server.auto_approve = self.approval().unwrap_or_default();
         if let Endpoint::Remote(remote) = &mut server.endpoint {
@@ -48,8 +48,6 @@ impl Reader<'_> {
             Approval::All(key) => self.take(key, Value::as_bool)?.then_some(AutoApprove::All),
             Approval::List(key) => self.take(key, words).map(approve),
             Approval::ByMode(modes) => self.approval_by_mode(modes),
-            // `Profile::approval` stores the deprecated variant as `ByMode`.
-            _ => None,
         }
     }
 

@@ -39,8 +39,6 @@ macro_rules! facts {
             pub(crate) id: &'static str,
             pub(crate) name: &'static str,
             pub(crate) layout: Layout<'static>,
-            /// How tools are approved. Its setter is in `legacy`.
-            pub(crate) approval: Option<Approval>,
             $(pub(crate) $name: $kind,)*
             $(pub(crate) $optional: Option<$optional_kind>,)*
         }
@@ -52,7 +50,7 @@ macro_rules! facts {
                 name: &'static str,
                 layout: Layout<'static>,
             ) -> Self {
-                Self { id, name, layout, approval: None, $($name: $default,)* $($optional: None,)* }
+                Self { id, name, layout, $($name: $default,)* $($optional: None,)* }
             }
 
             $(
@@ -143,6 +141,8 @@ facts! {
         guarded_keys: Names = &[];
     }
     optional {
+        /// How tools are approved.
+        approval: Approval;
         /// If it mostly passes on what `env` does not name: the upper-case names that it keeps
         /// back, in which `*` stands for any text.
         inherits_all_but: Names;

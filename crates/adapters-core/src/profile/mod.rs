@@ -1,7 +1,6 @@
 //! A client's facts, and the questions that others ask of them.
 
 mod fields;
-mod legacy;
 mod own;
 mod restrictions;
 mod tool_rules;
@@ -61,11 +60,12 @@ impl Profile {
 
     /// Where its entries stand in a file.
     pub fn layout(&self) -> Layout<'static> {
-        if self.words_with_escaped_brace().is_empty() {
-            self.layout
-        } else {
-            self.layout.escaping_braces()
-        }
+        if self.substitutes_raw_text() { self.layout.escaping_braces() } else { self.layout }
+    }
+
+    /// Whether it replaces words such as `{file:…}` in its file's text, before it parses that.
+    pub fn substitutes_raw_text(&self) -> bool {
+        !self.escape_brace_before.is_empty()
     }
 
     /// Where its prompts stand, if it has any.
@@ -76,11 +76,6 @@ impl Profile {
     /// The profile for files in its newer layout.
     pub fn newer(&self) -> Option<&'static Profile> {
         self.newer_layout
-    }
-
-    /// Another client's file that it loads too.
-    pub fn borrowed_file(&self) -> Option<AlsoReads> {
-        self.also_reads
     }
 
     /// Every file of another client that it loads too.
@@ -185,7 +180,7 @@ impl Profile {
 
     /// Whether it has this habit.
     pub fn has(&self, trap: Trap) -> bool {
-        self.traps.contains(&trap) || self.implies(trap)
+        self.traps.contains(&trap)
     }
 
     /// Whether a server that is delivered in this way gets a variable that is set but empty as if

@@ -137,9 +137,6 @@ pub enum Approval {
     All(&'static str),
     /// The list under this key names the tools.
     List(&'static str),
-    /// `default_tools_approval_mode` and `tools.<name>.approval_mode`, set to `approve`.
-    #[deprecated(note = "name the keys with `Approval::ByMode`")]
-    Modes,
     /// The entry has a default mode, and a mode for each tool.
     ByMode(ApprovalModes),
 }
@@ -331,14 +328,8 @@ pub enum Trap {
     NeedsArgs,
     /// `command` is a list that holds the arguments too.
     CommandIsList,
-    /// `{env:…}` and `{file:…}` are replaced in the file's text, before it is parsed.
-    /// [`Profile::escape_brace_before`](crate::Profile::escape_brace_before) names other words.
-    SubstitutesRawText,
     /// An empty list of allowed tools means no tools. Without this, it may mean all.
     EmptyListAllowsNone,
-    /// A remote entry is dropped if it has another client's list under `tools`.
-    #[deprecated(note = "name the key with `Profile::rejects_remote_tools_key`")]
-    RejectsRemoteToolList,
     /// Names are compared in lower case.
     LowercasesNames,
     /// OAuth scopes are one string, separated by spaces.

@@ -73,7 +73,7 @@ impl ToolFilter {
 /// Whether a list of tools under `key` would make one of the readers drop the entry.
 fn breaks_entry(key: &str, server: &Server, readers: Readers<'_>) -> bool {
     matches!(server.endpoint, Endpoint::Remote(_))
-        && readers.all().any(|reader| reader.rejected_remote_tools_key() == Some(key))
+        && readers.all().any(|reader| reader.rejects_remote_tools_key == Some(key))
 }
 
 /// Whether every reader can enforce the server's whole tool filter.

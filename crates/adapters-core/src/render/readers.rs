@@ -149,7 +149,7 @@ impl<'a> Readers<'a> {
 
     /// Hides literal text from a client that fills placeholders before it parses the file.
     fn escape_braces(self, template: &Template) -> Cow<'_, Template> {
-        let words = self.primary.words_with_escaped_brace();
+        let words = self.primary.escape_brace_before;
         let has_brace = |part: &Part| matches!(part, Part::Literal(text) if text.contains('{'));
         if words.is_empty() || !template.contains(has_brace) {
             return Cow::Borrowed(template);

@@ -36,7 +36,6 @@ impl Project<'_> {
     /// project.clone().into_personal_layer().disable(&["db".into()], &SyncOptions::default())?;
     /// let source = project.source()?;
     /// assert!(!source.server("db")?.enabled);
-    /// assert!(source.without_personal_layer().server("db")?.enabled);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     ///

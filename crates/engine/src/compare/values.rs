@@ -239,7 +239,7 @@ impl Reference<'_> {
             && value.contains(|c: char| c == '"' || c == '\\' || c.is_control())
         {
             Some(Damage::BreaksFile)
-        } else if client.has(Trap::SubstitutesRawText) && value.contains("{file:") {
+        } else if client.substitutes_raw_text() && value.contains("{file:") {
             Some(Damage::ReadsFile)
         } else if expands_twice && dialect.read(value).0.as_literal() != Some(value) {
             Some(Damage::Expanded)

@@ -107,7 +107,7 @@ impl Source {
     }
 
     /// What a teammate gets: this source without the personal layer.
-    pub fn without_personal_layer(&self) -> &Self {
+    pub(crate) fn without_personal_layer(&self) -> &Self {
         self.team.as_deref().unwrap_or(self)
     }
 

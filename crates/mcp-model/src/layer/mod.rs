@@ -113,35 +113,20 @@ pub struct Layers(Vec<Layer>);
 impl Manifest {
     /// Reads a manifest that extends nothing. `path` only names it in diagnostics, so
     /// `${manifest:dir}` stays as it is written. It suits pasted text: an unknown key is only
-    /// warned of, where [`load`](Self::load) refuses it.
+    /// warned of, where [`Layers::load`] refuses it.
     ///
     /// # Errors
     /// If the text is no valid manifest, or has an `extends`.
     pub fn parse(path: &Utf8Path, text: &str) -> Result<(Self, Vec<Diagnostic>), InvalidManifest> {
-        let mut no_files = ReadWith(&mut |_| Err(io::ErrorKind::Unsupported.into()));
-        let resolved = load::load(path, text, Rules::LENIENT, &mut no_files).resolve()?;
-        Ok((resolved.manifest, resolved.diagnostics))
-    }
-
-    /// Reads a manifest, and calls `read` for the text of each file that it extends.
-    /// It is [`Layers::load`] and [`Layers::resolve`] in one call.
-    ///
-    /// # Errors
-    /// If any of the files is missing or invalid, or they form a cycle or a chain longer than 16.
-    pub fn load(
-        path: &Utf8Path,
-        text: &str,
-        read: &mut dyn FnMut(&Utf8Path) -> io::Result<String>,
-    ) -> Result<(Self, Vec<Diagnostic>), InvalidManifest> {
-        let resolved = Layers::load(path, text, &mut ReadWith(read)).resolve()?;
+        let resolved = load::load(path, text, Rules::LENIENT, &mut NoFiles).resolve()?;
         Ok((resolved.manifest, resolved.diagnostics))
     }
 }
 
-struct ReadWith<'a>(&'a mut dyn FnMut(&Utf8Path) -> io::Result<String>);
+struct NoFiles;
 
-impl Files for ReadWith<'_> {
-    fn read(&mut self, path: &Utf8Path) -> io::Result<String> {
-        (self.0)(path)
+impl Files for NoFiles {
+    fn read(&mut self, _: &Utf8Path) -> io::Result<String> {
+        Err(io::ErrorKind::Unsupported.into())
     }
 }

@@ -165,7 +165,7 @@ impl<'a> Findings<'a> {
         server: &'a ServerToCheck<'a>,
     ) -> Result<Self, Diagnostic> {
         let name = &server.declared.name;
-        let runtime = context.machine.runtime_status_of(context.root, server.declared)?;
+        let runtime = context.machine.runtime_status(context.root, server.declared)?;
         let mut problems = Vec::new();
         for registered in &server.registered {
             let declarations = index.declarations_for(registered);

@@ -22,7 +22,7 @@ use crate::login::{self, Login};
 use crate::wire::ToolFilter;
 use crate::{LoginState, Machine};
 
-/// A server that is ready to be [run](Self::run) or [probed](crate::Supervisor::probe). It holds
+/// A server that is ready to be [run](Self::serve) or [probed](crate::Supervisor::probe). It holds
 /// variables' values, which `Debug` leaves out.
 pub struct Launch {
     pub(crate) name: String,

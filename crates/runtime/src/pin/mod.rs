@@ -198,33 +198,14 @@ impl Machine {
         self.folder_of(runtime).join(runtime.programs(cfg!(windows)))
     }
 
-    /// The state of the runtime that the project at `root` records for the server; `None` if it
-    /// records none.
-    ///
-    /// # Errors
-    /// If the record is damaged.
-    pub fn runtime_status(
-        &self,
-        root: &Utf8Path,
-        server: &str,
-    ) -> Result<Option<RuntimeStatus>, Diagnostic> {
-        self.status_in(&PinFolder::of(root, server)?)
-    }
-
-    /// Like [`runtime_status`](Self::runtime_status), but a base's pin counts if the project has
-    /// none.
-    ///
-    /// # Errors
-    /// If the record is damaged.
-    pub fn runtime_status_of(
+    /// The state of the runtime that the project at `root`, or else a base, records for the server.
+    /// It is `None` if neither records one, and an error if the record is damaged.
+    pub(crate) fn runtime_status(
         &self,
         root: &Utf8Path,
         server: &Server,
     ) -> Result<Option<RuntimeStatus>, Diagnostic> {
-        self.status_in(&PinFolder::in_effect(root, server)?)
-    }
-
-    fn status_in(&self, folder: &PinFolder) -> Result<Option<RuntimeStatus>, Diagnostic> {
+        let folder = &PinFolder::in_effect(root, server)?;
         let Some(record) = recorded(folder)? else { return Ok(None) };
         let problem = match Lock::recorded(folder, record.request.ecosystem) {
             Ok(lock) => install::problem(self, &record, &lock).map(str::to_owned),

@@ -33,7 +33,7 @@ impl Supervisor {
         server: &Server,
     ) -> Result<Option<NewerRelease>, Diagnostic> {
         let Some(Ok((request, _))) = Request::of(server) else { return Ok(None) };
-        let pin = context.machine.runtime_status_of(context.root, server)?;
+        let pin = context.machine.runtime_status(context.root, server)?;
         let Some(current) =
             request.exact_version().or(pin.as_ref().map(|pin| pin.runtime.version()))
         else {

@@ -47,7 +47,8 @@ impl Registries {
         let mut env = Vec::new();
         if let Some(file) = stdio.env_file.as_ref().map(path_of).filter(|file| file.is_file()) {
             env.extend(
-                crate::read_dotenv(&file)?
+                crate::Dotenv::read(&file)?
+                    .variables
                     .into_iter()
                     .map(|(key, value)| (key, Template::literal(value))),
             );

@@ -44,14 +44,6 @@ impl fmt::Debug for Dotenv {
     }
 }
 
-/// The variables of a `.env` file, in order.
-///
-/// # Errors
-/// As [`Dotenv::read`], which also tells of the lines that were skipped.
-pub fn read_dotenv(path: &Utf8Path) -> Result<Vec<(String, String)>, Diagnostic> {
-    Ok(Dotenv::read(path)?.variables)
-}
-
 /// Messages call the file `shown`.
 pub(crate) fn read_dotenv_as(path: &Utf8Path, shown: &Utf8Path) -> Result<Dotenv, Diagnostic> {
     let text = if path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir()) {

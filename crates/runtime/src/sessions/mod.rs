@@ -10,7 +10,7 @@ use mcp_model::{Code, Diagnostic, did_you_mean};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-pub use dotenv::{Dotenv, read_dotenv};
+pub use dotenv::Dotenv;
 pub use stored::Stored;
 
 use crate::files;

@@ -24,7 +24,7 @@ pub(super) fn run(
     args: &EnvArgs,
     output: &mut Output,
 ) -> Result<Status, Failure> {
-    let machine = system::machine(project.host());
+    let machine = system::machine(project.host()).in_project(project.workspace());
     let store = machine.store();
     let named_session = args.session.as_deref();
     let session = named_session.unwrap_or(Session::DEFAULT);
@@ -109,16 +109,12 @@ fn set(
         count if !warnings.is_empty() => format!("{count} variable(s)"),
         _ => keys.join(", "),
     };
-    let machine = system::machine(project.host());
+    let machine = system::machine(project.host()).in_project(project.workspace());
     let session = machine.store().set(session, variables)?;
     // Values can be stored anywhere, so a missing or broken manifest is not this command's concern.
     if let Ok(source) = project.source()
-        && let Ok(mut needs) = machine.variable_needs_in(
-            project.workspace(),
-            source.manifest(),
-            source.declared(),
-            Some(&session.name),
-        )
+        && let Ok(mut needs) =
+            machine.variable_needs(source.manifest(), source.declared(), Some(&session.name))
     {
         needs.retain(|need| keys.contains(&need.name));
         warnings.extend(unread::warnings(project, &source, &needs));

@@ -21,8 +21,7 @@ pub(super) fn run(
     output: &mut Output,
 ) -> Result<Status, Failure> {
     let source = project.source()?;
-    let root = project.workspace();
-    let needs = machine.variable_needs_in(root, source.manifest(), source.declared(), session)?;
+    let needs = machine.variable_needs(source.manifest(), source.declared(), session)?;
     let unread = unread::warnings(project, &source, &needs);
     if needs.is_empty() {
         output.line("this project needs no variables");

@@ -2,9 +2,7 @@
 
 use std::collections::HashSet;
 
-use mcp_model::{
-    AutoApprove, Code, Diagnostic, Input, Manifest, Server, Transport, server_key_for,
-};
+use mcp_model::{AutoApprove, Code, Diagnostic, Input, Manifest, Server, server_key_for};
 use mcpsync_adapters_core::unwrap_mcp_remote;
 use serde_json::Value;
 
@@ -25,19 +23,6 @@ struct Pasted {
 }
 
 impl Project<'_> {
-    /// As [`read_pasted`](Self::read_pasted), with only these two options.
-    ///
-    /// # Errors
-    /// If the text is not understood or holds no server.
-    pub fn snippet(
-        &self,
-        text: &str,
-        name: Option<&str>,
-        transport: Option<Transport>,
-    ) -> Result<Snippet, Error> {
-        self.read_pasted(text, &SnippetOptions { name, transport, ..SnippetOptions::default() })
-    }
-
     /// Reads what a server's README offers: a snippet for any client, whole or in part, a `… mcp
     /// add` command line or an install link, with or without a Markdown fence, or a registry's
     /// `server.json`. Nothing is run or opened, and approvals are left out.
