@@ -27,7 +27,7 @@ enum Task {
     Dist,
     /// Run the examples against the packaged crates
     Package,
-    /// Check which crate uses which
+    /// Check which crate uses which, and which module
     Tidy,
     /// Run a command, and print its time and memory
     #[command(hide = true)]

@@ -1,33 +1,33 @@
 #![doc = include_str!("../README.md")]
 
-// The steps of a sync. Data goes one way through them: read, resolve, render, compare, write.
+// Each module uses only those before it in `cargo xtask tidy`'s list, which docs/architecture.md explains.
+mod base;
 mod compare;
+mod draft;
+mod gate;
+mod import;
+mod lint;
+mod manifest;
+mod paste;
 mod read;
 mod render;
 mod resolve;
+mod survey;
+mod sync;
 mod write;
 
-// The operations that are built from those steps.
-mod commands;
-mod import;
-
-// What the steps share.
-mod error;
-mod project;
-mod records;
-mod report;
-
-pub use commands::snippet::{Snippet, SnippetOptions};
-pub use commands::survey::ClientStatus;
-pub use commands::sync::{Questions, Secrets, SyncOptions};
-pub use compare::displaced::{DisplacedSecret, SecretKeeper};
-pub use compare::values::{LocalValues, UsedVariable, ValueSources};
-pub use error::Error;
+pub use base::displaced::{DisplacedSecret, SecretKeeper};
+pub use base::error::Error;
+pub use base::options::{LocalValues, Questions, Secrets, SyncOptions};
+pub use base::report::{
+    Action, EntryReport, FileReport, FileStatus, Report, UsedVariable, ValueSources,
+};
 pub use import::{Disagreement, Import, ImportOptions, ServerVersion};
-pub use project::Project;
+pub use paste::{Snippet, SnippetOptions};
+pub use read::project::Project;
 pub use read::version_control::{Tracking, VersionControl};
-pub use report::{Action, EntryReport, FileReport, FileStatus, Report};
 pub use resolve::{BaseCopy, Source};
+pub use survey::ClientStatus;
 
 // The types that the signatures above need, so that a caller can depend on this crate alone.
 pub use camino::{Utf8Path, Utf8PathBuf};

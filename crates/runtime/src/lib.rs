@@ -1,38 +1,27 @@
 #![doc = include_str!("../README.md")]
 
-mod bridge;
 mod check;
-mod context;
-mod dotenv_files;
-mod fetch;
-mod files;
-mod git;
+mod download;
 mod launch;
-mod login;
-mod machine;
-mod needs;
-mod network;
-mod pin;
 mod probe;
-mod registry;
-mod run;
 mod serve;
-mod sessions;
-mod supervisor;
-mod wire;
+mod system;
+mod values;
 
 pub use check::{CheckMode, CheckStatus, ProjectCheck, RuntimeCheck, ServerCheck, ServerToCheck};
-pub use context::ProjectContext;
-pub use fetch::{Fetcher, Upstream};
-pub use git::Repository;
+pub use download::fetch::{Fetcher, Upstream};
+pub use download::pin::{
+    NewerRelease, PinAction, PinOptions, PinReport, Pinned, ProjectPin, ProjectProbe, RuntimePin,
+    RuntimeStatus, ServerPin,
+};
+pub use download::registry::{Registry, RegistryEntry};
 pub use launch::Launch;
-pub use login::{LoginState, Logout};
-pub use machine::{Machine, Origin};
-pub use needs::VariableNeed;
-pub use pin::{NewerRelease, Pinned, ProjectProbe, RuntimeStatus};
-pub use pin::{PinAction, PinOptions, PinReport, ProjectPin, RuntimePin, ServerPin};
+pub use launch::login::{LoginState, Logout};
 pub use probe::{CallOutcome, Handshake, Probe, ToolCall};
-pub use registry::{Registry, RegistryEntry};
 pub use serve::{ServeOptions, Views, serve};
-pub use sessions::{Dotenv, Session, Store, Stored};
-pub use supervisor::Supervisor;
+pub use system::git::Repository;
+pub use system::supervisor::Supervisor;
+pub use values::context::ProjectContext;
+pub use values::machine::{Machine, Origin};
+pub use values::needs::VariableNeed;
+pub use values::sessions::{Dotenv, Session, Store, Stored};

@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::supervisor::Executor;
+use crate::system::supervisor::Executor;
 use crate::{Store, Stored};
 
 const MASK: &str = "***";

@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use mcp_model::{Code, Diagnostic};
 use serde_json::Value;
 
-use super::fingerprint::KeyRules;
 use super::imported::server_hash;
+use crate::base::fingerprint::KeyRules;
+use crate::base::plan::Plan;
+use crate::base::records::{Both, Kind, Ledger, Record};
 use crate::read::client_file::ClientFile;
-use crate::records::{Both, Kind, Ledger, Record};
 use crate::render::Job;
 use crate::render::targets::Target;
-use crate::write::Plan;
 use crate::{Action, EntryReport, Error, FileReport, FileStatus, Tracking};
 
 /// The entry `name` of the file `key`, which the manifest's `server` now stands for.

@@ -6,10 +6,10 @@ use mcpsync_adapters_core::{Rung, TargetAdapter};
 use serde_json::Value;
 
 use super::placement::is_in_private_place;
-use crate::project::PERSONAL;
+use crate::base::keys::PERSONAL;
+use crate::base::report::Shown;
 use crate::render::Job;
 use crate::render::targets::Target;
-use crate::report::Shown;
 use crate::{Action, EntryReport, FileReport, FileStatus, Report, SyncOptions};
 
 pub(super) struct Difference<'a> {

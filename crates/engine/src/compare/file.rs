@@ -10,17 +10,17 @@ use mcpsync_config_edit::{Document, Edit, Layout, Patch, Scaffold};
 use serde_json::Value;
 
 use super::classify::Force;
-use super::fingerprint::KeyRules;
 use super::merges::Merges;
 use super::section::{Changes, Present, Section, WantedEntry};
 use super::servers::{ComparedServers, ServerComparison};
+use crate::base::change::{Access, FileChange, Role};
+use crate::base::fingerprint::KeyRules;
+use crate::base::plan::Plan;
+use crate::base::records::{Both, FileFacts, FileRecord, Kind, OwnRestrictions, Record};
+use crate::gate::{self, Admission};
 use crate::read::client_file::{ClientFile, invalid};
-use crate::records::{Both, FileFacts, FileRecord, Kind, OwnRestrictions, Record};
 use crate::render::Job;
 use crate::render::targets::Target;
-use crate::write::change::{FileChange, Role};
-use crate::write::gate::{self, Admission};
-use crate::write::{Access, Plan};
 use crate::{DisplacedSecret, EntryReport, FileStatus, Tracking};
 
 /// Everything that a sync would do to one client's file.

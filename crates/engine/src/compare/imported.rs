@@ -7,7 +7,7 @@ use mcp_model::{Endpoint, Server};
 use mcpsync_adapters_core::TargetAdapter;
 use serde_json::Value;
 
-use super::fingerprint::{self, KeyRules};
+use crate::base::fingerprint::{self, KeyRules};
 
 /// A hash of all that `client`'s entry for the server depends on. It is part of the stored formats.
 pub(super) fn server_hash(server: &Server, client: &str) -> u64 {

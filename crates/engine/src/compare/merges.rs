@@ -12,11 +12,11 @@ use mcp_model::{Code, Diagnostic, Endpoint, Server};
 use mcpsync_adapters_core::{Restriction, Scope, TargetAdapter, Trap};
 use serde_json::Value;
 
-use super::fingerprint::{KeyRules, says_nothing};
 use super::section::Section;
 use super::servers::ComparedServers;
+use crate::base::fingerprint::{KeyRules, says_nothing};
 use crate::read::client_file::ClientFile;
-use crate::records::synced_projects;
+use crate::read::records::synced_projects;
 use crate::render::Job;
 use crate::{Action, EntryReport};
 

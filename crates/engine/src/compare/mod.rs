@@ -6,47 +6,41 @@
 mod adopt;
 mod classify;
 pub(crate) mod difference;
-pub(crate) mod displaced;
 mod file;
-pub(crate) mod fingerprint;
-mod first_write;
 mod imported;
-pub(crate) mod mask;
 mod merges;
-mod neighbours;
 mod placement;
 mod private;
 mod restrictions;
 mod section;
 mod servers;
-pub(crate) mod systems;
-#[cfg(test)]
-mod tests;
-mod unmanaged;
-pub(crate) mod values;
 
 use camino::Utf8PathBuf;
 use mcp_model::{Code, Diagnostic};
 use mcpsync_adapters_core::{Rung, Scope};
 
-pub(crate) use adopt::{Adoption, adopt, adopt_personal};
-use file::plan_file;
-use placement::PlacedFile;
-
-use crate::project::PERSONAL;
+use crate::base::keys::PERSONAL;
+use crate::base::plan::Plan;
 use crate::read::client_file::ClientFile;
 use crate::render::targets::Target;
 use crate::render::{Job, refuse_name_collisions};
-use crate::write::Plan;
 use crate::{Action, EntryReport, Error, FileReport, FileStatus};
+pub(crate) use adopt::{Adoption, adopt, adopt_personal};
+use file::plan_file;
+use placement::PlacedFile;
+pub(crate) use placement::team_options;
 
-/// Plans a sync of the job's source.
-pub(crate) fn plan(job: Job<'_>) -> Result<Plan, Error> {
+/// A plan that has not been linted yet.
+pub(crate) struct Compared<'a> {
+    pub(crate) plan: Plan,
+    /// Each client's file, with the job that it was planned from.
+    pub(crate) files: Vec<(Job<'a>, Target<'a>)>,
+}
+
+/// `team` is the same job without the personal layer.
+pub(crate) fn compare<'a>(job: Job<'a>, team: Job<'a>) -> Result<Compared<'a>, Error> {
     let mut plan = Plan::new(job.records);
     plan.report.diagnostics.clone_from(&job.source.diagnostics);
-    let team_options = placement::team_options(job);
-    let team_source = job.source.team.as_deref().unwrap_or(job.source);
-    let team = Job { source: team_source, options: &team_options, ..job };
     let placement = placement::place(job, team, &mut plan.report.diagnostics)?;
     let targets: Vec<_> = placement.files.iter().filter_map(PlacedFile::target).collect();
     for target in targets.iter().filter(|target| target.is_wanted) {
@@ -67,12 +61,10 @@ pub(crate) fn plan(job: Job<'_>) -> Result<Plan, Error> {
             plan.report.files.push(FileReport { path, clients, status, entries });
         }
     }
-    let mut warnings = Vec::new();
+    let mut files = Vec::new();
     for file in &placement.files {
         let job = if file.personal.is_some() { job } else { team };
-        if let Some(target) = file.target() {
-            warnings.extend(neighbours::warnings(job, std::slice::from_ref(target), &plan));
-        }
+        files.extend(file.target().map(|target| (job, target.clone())));
     }
     for personal in placement.files.iter().filter_map(|file| file.personal.as_ref()) {
         let target = &personal.target;
@@ -84,33 +76,7 @@ pub(crate) fn plan(job: Job<'_>) -> Result<Plan, Error> {
     if job.source.team.is_some() {
         plan.exclusions.push((PERSONAL.to_owned(), job.project.root.join(PERSONAL)));
     }
-    warnings.extend(systems::warnings(job, &plan.report));
-    warnings.extend(unmanaged::violations(job, &plan));
-    warnings.extend(temporary_program(job, &plan));
-    warnings.extend(first_write::notes(job, &plan.report));
-    plan.report.diagnostics.extend(warnings);
-    if let Some(local_values) = job.options.local_values {
-        values::check(job, local_values, &mut plan.report);
-    }
-    job.source.manifest.drop_allowed(&mut plan.report.diagnostics);
-    Ok(plan)
-}
-
-fn temporary_program(job: Job<'_>, plan: &Plan) -> Option<Diagnostic> {
-    if !job.options.is_program_temporary {
-        return None;
-    }
-    let mut entries = plan.report.files.iter().flat_map(|file| &file.entries);
-    let entry =
-        entries.find(|entry| entry.rung == Some(Rung::Mcpsync) && entry.action.is_change())?;
-    let message = format!(
-        "the entry of `{}` starts `mcpsync`, but this one runs from a temporary place, where no client will find it",
-        entry.name
-    );
-    Some(
-        Diagnostic::warning(Code::NOT_FOUND, message)
-            .with_hint("install it for good, with `uv tool install` or `npm install --global`"),
-    )
+    Ok(Compared { plan, files })
 }
 
 /// Plans one file, adds that to `plan`, and returns what to report of it.

@@ -9,7 +9,8 @@ use mcp_model::{Code, Diagnostic, Server};
 use mcpsync_adapters_core::TargetAdapter;
 
 use super::difference::Difference;
-use crate::records::Kind;
+use crate::base::records::Kind;
+use crate::read::exclude_list::has_line_for;
 use crate::render::Job;
 use crate::render::targets::{Target, no_file};
 use crate::{Error, Source, SyncOptions, Tracking};
@@ -51,7 +52,7 @@ enum Room {
 }
 
 /// The options of the team's part of a sync: `--target` loses the clients that are only personal.
-pub(super) fn team_options<'o>(job: Job<'o>) -> SyncOptions<'o> {
+pub(crate) fn team_options<'o>(job: Job<'o>) -> SyncOptions<'o> {
     let mut options = job.options.clone();
     if let (Some(team), Some(ids)) = (&job.source.team, &mut options.targets) {
         let shared = team_clients(job, team);
@@ -200,7 +201,7 @@ fn room_in(job: Job<'_>, key: &str, is_the_teams: bool, shared: &[String]) -> Ro
         return Room::None;
     }
     // A file that we kept out of git must be committed once the team has its client.
-    if is_the_teams && crate::write::exclude::has_line_for(project, &path) {
+    if is_the_teams && has_line_for(project, &path) {
         return Room::None;
     }
     let is_only_personal = !is_the_teams

@@ -6,17 +6,16 @@ use serde_json::Value;
 
 use super::difference::{Difference, left_out};
 use super::file::{FilePlan, plan_file};
-use super::fingerprint;
-use crate::project::PERSONAL;
-use crate::read::Content;
+use crate::base::change::{Access, FileChange, Replaced, Role};
+use crate::base::content::Content;
+use crate::base::fingerprint;
+use crate::base::keys::{PERSONAL, is_private_key};
+use crate::base::plan::Plan;
+use crate::base::records::{FileFacts, FileRecord, Kind, Record};
 use crate::read::client_file::invalid;
-use crate::read::private_place::{PrivatePlace, is_private_key};
-use crate::records::{FileFacts, FileRecord, Kind, Record};
+use crate::read::private_place::PrivatePlace;
 use crate::render::Job;
 use crate::render::targets::Target;
-use crate::write::change::{FileChange, Role};
-use crate::write::journal::Replaced;
-use crate::write::{Access, Plan};
 use crate::{Action, EntryReport, FileReport, FileStatus};
 
 /// Places what the project's files could not take, and removes what is no difference any more.

@@ -7,7 +7,7 @@ use mcpsync_adapters_core::Restriction;
 use serde_json::{Map, Value};
 
 use super::section::Section;
-use crate::records::{OwnRestrictions, Record};
+use crate::base::records::{OwnRestrictions, Record};
 
 /// Who set the restrictions of an entry.
 #[derive(Default)]

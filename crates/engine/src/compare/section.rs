@@ -10,11 +10,11 @@ use mcpsync_config_edit::{Document, Edit};
 use serde_json::Value;
 
 use super::classify::{Conflict, Force, History, Likeness, Verdict, classify, classify_dropped};
-use super::displaced::Overwritten;
-use super::fingerprint::{self, KeyRules};
 use crate::Source;
-use crate::records::{Both, FileRecord, Kind, OwnRestrictions, Record};
-use crate::write::journal::Replaced;
+use crate::base::change::Replaced;
+use crate::base::displaced::Overwritten;
+use crate::base::fingerprint::{self, KeyRules};
+use crate::base::records::{Both, FileRecord, Kind, OwnRestrictions, Record};
 
 pub(super) struct Section<'a> {
     pub(super) kind: Kind,

@@ -8,12 +8,12 @@ use mcpsync_adapters_core::{Rung, TargetAdapter};
 use serde_json::{Value, json};
 
 use super::classify::{Conflict, Verdict};
-use super::fingerprint::KeyRules;
 use super::imported::{server_hash, with_clients_own_lists};
-use super::mask;
 use super::section::{Present, Section, WantedEntry};
+use crate::base::fingerprint::KeyRules;
+use crate::base::mask;
+use crate::base::report::Shown;
 use crate::render::{FileJob, Job, Wanted};
-use crate::report::Shown;
 use crate::{Action, EntryReport};
 
 /// What comparing the servers of a file gives, besides the section's changes.

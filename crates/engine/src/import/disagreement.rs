@@ -5,8 +5,8 @@ use mcpsync_config_edit::{Layout, Syntax};
 use serde_json::Value;
 
 use super::version::{Group, Version};
-use crate::compare::mask;
-use crate::read::private_place::is_private_key;
+use crate::base::keys::is_private_key;
+use crate::base::mask;
 
 /// What a choice calls the version that the manifest has.
 pub(super) const MANIFEST: &str = "manifest";

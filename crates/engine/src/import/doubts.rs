@@ -7,7 +7,7 @@ use mcp_model::Server;
 use mcp_model::secret::Lifter;
 use mcpsync_adapters_core::Scope;
 
-use super::Reading;
+use crate::read::servers::Reading;
 use crate::{Project, Tracking};
 
 /// What an import knows of doubtful values before it looks at any entry.

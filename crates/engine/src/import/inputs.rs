@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::base::secrets::drop_secret_default;
 use mcp_model::{Code, Diagnostic, Input, Manifest, Server};
 
 /// Those of `inputs` that `manifest` uses and lacks, each with a variable for the clients that
@@ -46,18 +47,4 @@ pub(crate) fn give_variables<'i>(
         new.push(input);
     }
     new
-}
-
-pub(crate) fn has_secret_default(input: &Input) -> bool {
-    let Some(default) = input.prompt.get("default").and_then(|default| default.as_str()) else {
-        return false;
-    };
-    input.prompt.get("password").is_some_and(|hidden| hidden == true)
-        || !mcp_model::secret::find(&input.id, default).is_empty()
-}
-
-pub(crate) fn drop_secret_default(input: &mut Input) {
-    if has_secret_default(input) {
-        input.prompt.shift_remove("default");
-    }
 }

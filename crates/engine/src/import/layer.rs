@@ -7,12 +7,13 @@ use mcp_model::{Code, Diagnostic};
 use super::doubts::Doubts;
 use super::merger::Merger;
 use super::version::{self, Group, Version};
-use super::{Findings, ImportOptions, Reading, give_variables};
-use crate::commands::manifest_file::ManifestFile;
+use super::{Findings, ImportOptions, give_variables};
+use crate::base::plan::Plan;
+use crate::base::records::{Kind, Ledger, Records};
 use crate::compare::{Adoption, adopt, adopt_personal};
-use crate::records::{Kind, Ledger, Records};
+use crate::draft::ManifestFile;
+use crate::read::servers::Reading;
 use crate::render::Job;
-use crate::write::Plan;
 use crate::{Error, Project, Source, SyncOptions};
 
 pub(super) struct LayerImport<'i> {

@@ -8,8 +8,9 @@ use mcp_model::{AutoApprove, Diagnostic, Server};
 use serde_json::Value;
 
 use super::disagreement::{Dispute, LAUNCH, TIME_LIMITS, differing_keys, only_keys};
+use super::notices;
 use super::version::{Group, Version};
-use super::{Reading, notices};
+use crate::read::servers::Reading;
 
 /// The best version first: the user's choice, else one that is on and works, then one that is
 /// restricted, so that a client which gets the server only now gets the restriction too. After that

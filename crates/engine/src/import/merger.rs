@@ -15,7 +15,7 @@ use super::merge::{self, Switches};
 use super::version::{Group, Version};
 use super::{notices, three_way, twins};
 use crate::Source;
-use crate::read::private_place::is_private_key;
+use crate::base::keys::is_private_key;
 
 pub(super) struct Merger<'m> {
     import: &'m LayerImport<'m>,

@@ -1,8 +1,8 @@
 //! Brings the servers of clients' files into the manifest, and makes their entries ours.
 
-mod apm;
 mod disagreement;
 mod doubts;
+pub(crate) mod files;
 mod inputs;
 mod layer;
 mod mend;
@@ -10,10 +10,7 @@ mod merge;
 mod merger;
 mod notices;
 mod personal;
-mod reading;
 mod resolved;
-mod restrictions;
-pub(crate) mod rules;
 mod three_way;
 mod twins;
 mod version;
@@ -22,17 +19,15 @@ use camino::Utf8PathBuf;
 use mcp_model::secret::Lifted;
 use mcp_model::{Diagnostic, Severity};
 
-pub use disagreement::{Disagreement, ServerVersion};
-pub(crate) use inputs::{drop_secret_default, give_variables, has_secret_default};
-use layer::LayerImport;
-pub(crate) use reading::Reading;
-pub(crate) use twins::warn_of_twins;
-pub(crate) use version::drop_secret_extras;
-
-use crate::commands::manifest_file::ManifestFile;
-use crate::records::Records;
-use crate::write::Plan;
+use crate::base::plan::Plan;
+use crate::base::records::Records;
+use crate::draft::ManifestFile;
+use crate::read::servers::Reading;
 use crate::{Error, Project, Report, SyncOptions};
+pub use disagreement::{Disagreement, ServerVersion};
+pub(crate) use inputs::give_variables;
+use layer::LayerImport;
+pub(crate) use twins::warn_of_twins;
 
 /// What to import, and how.
 ///

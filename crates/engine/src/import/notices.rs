@@ -2,7 +2,8 @@
 
 use mcp_model::{Code, Diagnostic, Severity};
 
-use super::{ImportOptions, Reading};
+use super::ImportOptions;
+use crate::read::servers::Reading;
 
 pub(super) fn left_over_with_values(key: &str) -> Diagnostic {
     let message = format!("skipped, since its entry in {key} holds variables' values");

@@ -8,7 +8,8 @@ use mcpsync_adapters_core::Scope;
 use super::layer::LayerImport;
 use super::notices;
 use super::version::Version;
-use crate::records::{Both, LOCK, Record};
+use crate::base::keys::LOCK;
+use crate::base::records::{Both, Record};
 use crate::{Source, Tracking};
 
 /// Whether this machine wrote an entry that the team's lock does not know. The records of the

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use mcp_model::{Code, Diagnostic, Manifest, Server, shell_word};
 
 use super::merge::launch;
-use crate::compare::fingerprint;
+use crate::base::fingerprint;
 
 /// Sets the `targets` of twins so that each client keeps the name that it has, and gets no second.
 /// A client that has neither gets the first. `holders` are the clients that have each of `new`.

@@ -4,20 +4,21 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use mcp_model::secret::{self, Lifted};
-use mcp_model::{Code, Diagnostic, Endpoint, Manifest, Passthrough, Server};
-use serde_json::Value;
+use mcp_model::{Code, Diagnostic, Endpoint, Manifest, Server};
 
+use super::ImportOptions;
 use super::disagreement::differing_keys;
 use super::doubts::Doubts;
 use super::mend::{Mended, is_about_literal_text, mend, split_command};
 use super::notices::{self, Pasted};
 use super::resolved::{Restored, restore_placeholders};
-use super::{ImportOptions, Reading};
 use crate::Source;
+use crate::base::fingerprint::KeyRules;
+use crate::base::records::{Both, Record, Records};
+use crate::base::secrets::drop_secret_extras;
 use crate::compare::Adoption;
-use crate::compare::fingerprint::KeyRules;
 use crate::read::entries::Found;
-use crate::records::{Both, Record, Records};
+use crate::read::servers::Reading;
 
 pub(super) struct Version<'a> {
     pub(super) reading: &'a Reading<'a>,
@@ -304,28 +305,6 @@ impl Collector<'_> {
         }
         Some(restored)
     }
-}
-
-/// `extra` is passed on as it is, so no variable can stand for a secret in it. Returns the keys
-/// that go.
-pub(crate) fn drop_secret_extras(server: &mut Server) -> Vec<String> {
-    fn holds_secret(key: &str, value: &Value) -> bool {
-        match value {
-            Value::String(text) => !secret::find(key, text).is_empty(),
-            Value::Array(items) => items.iter().any(|item| holds_secret(key, item)),
-            Value::Object(members) => members.iter().any(|(key, member)| holds_secret(key, member)),
-            _ => false,
-        }
-    }
-    let mut dropped = Vec::new();
-    for (_, extra) in &mut server.extra {
-        let (secrets, kept): (serde_json::Map<_, _>, _) =
-            extra.as_map().clone().into_iter().partition(|(key, value)| holds_secret(key, value));
-        dropped.extend(secrets.into_iter().map(|(key, _)| key));
-        *extra = Passthrough::new(kept).0;
-    }
-    server.extra.retain(|(_, extra)| !extra.as_map().is_empty());
-    dropped
 }
 
 /// By name, in the order first seen. An entry under a client's substitute for a name joins that

@@ -8,10 +8,10 @@ use mcp_model::{Code, Diagnostic};
 use mcpsync_adapters_core::Scope;
 use mcpsync_config_edit::Document;
 
-use super::io_failure;
-use super::private_place::is_private_key;
-use crate::commands::manifest_file;
-use crate::records::{self, LOCK};
+use crate::base::content::io_failure;
+use crate::base::keys::{LOCK, is_private_key};
+use crate::base::layouts::servers_layout;
+use crate::base::records;
 use crate::{Project, Tracking};
 
 impl Project<'_> {
@@ -64,7 +64,7 @@ impl Project<'_> {
         }
         let layout = match client {
             Some(client) => client.layout(),
-            None => manifest_file::servers_layout(&text),
+            None => servers_layout(&text),
         };
         Document::parse(&text, layout)
             .is_ok_and(|document| document.has_container() || document.root_keys().count() == 0)

@@ -4,11 +4,12 @@ use camino::Utf8PathBuf;
 use mcp_model::{Code, Diagnostic, Position};
 use mcpsync_adapters_core::{Evidence, Leniency, Profile, Scope, TargetAdapter};
 use mcpsync_config_edit::{self as edit, Document, Encoding, ErrorKind, Layout, Syntax};
-use serde_json::Value;
 
+use super::Reader;
 use crate::Project;
-use crate::read::private_place::is_private_key;
-use crate::read::{Content, Metadata, Reader, io_failure};
+use crate::base::content::{Content, Metadata, io_failure};
+use crate::base::keys::is_private_key;
+use crate::base::layouts::looks_like_a_server;
 
 /// Where people and other tools put servers in a JSON file.
 const OTHER_CONTAINERS: [&[&str]; 3] = [&["mcpServers"], &["servers"], &[]];
@@ -164,13 +165,6 @@ pub(crate) fn parse<'t, 'a>(
         return Ok((Document::parse(text, newer.layout())?, newer));
     }
     Ok((document, adapter))
-}
-
-pub(crate) fn looks_like_a_server(entry: &Value) -> bool {
-    // The last is an older form of Zed's.
-    ["/command", "/url", "/httpUrl", "/serverUrl", "/command/path"]
-        .iter()
-        .any(|path| entry.pointer(path).is_some_and(|value| value.is_string() || value.is_array()))
 }
 
 pub(crate) fn invalid(key: &str, text: &str, error: &edit::Error) -> Diagnostic {

@@ -6,7 +6,8 @@ use std::{fs, io};
 use camino::{Utf8Path, Utf8PathBuf};
 use mcpsync_config_edit::Encoding;
 
-use super::{Content, Disk, Metadata};
+use super::Disk;
+use crate::base::content::{Content, Metadata};
 
 const MAX_SIZE: u64 = 256 << 20;
 const MAX_LINKS: usize = 40;

@@ -5,7 +5,8 @@ use mcpsync_adapters_core::Imported;
 use mcpsync_config_edit::Document;
 use serde_json::Value;
 
-use crate::read::client_file::{ClientFile, invalid, looks_like_a_server};
+use super::client_file::{ClientFile, invalid};
+use crate::base::layouts::looks_like_a_server;
 
 pub(crate) struct Entries {
     pub(crate) servers: Vec<Found>,

@@ -1,32 +1,11 @@
 //! How near a file is to a commit, and where a secret was read.
 
 use camino::Utf8Path;
-use serde::{Deserialize, Serialize};
 
 use super::repository::Checkout;
+use crate::base::secrets::Exposure;
+use crate::base::secrets::Origin;
 use crate::{Project, Tracking};
-
-/// From the farthest to the nearest. The names are part of the stored format of `undo`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Exposure {
-    /// Git ignores it, or it is in no repository.
-    Private,
-    /// `git add -A` would stage it.
-    Untracked,
-    /// `git commit -a` would commit it.
-    Tracked,
-}
-
-/// Where a secret was read.
-#[derive(Debug, Clone)]
-pub(crate) struct Origin {
-    /// What messages call it.
-    pub(crate) label: String,
-    pub(crate) exposure: Exposure,
-    /// Nobody but its owner could read it there.
-    pub(crate) is_owner_only: bool,
-}
 
 impl Project<'_> {
     /// The file at `path` as the origin of a secret.

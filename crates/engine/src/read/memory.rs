@@ -6,8 +6,9 @@ use std::io;
 use camino::{Utf8Path, Utf8PathBuf};
 use mcpsync_adapters_core::{Host, Os, TargetAdapter};
 
-use super::{Content, Disk, Metadata, Reader};
+use super::{Disk, Reader};
 use crate::Project;
+use crate::base::content::{Content, Metadata};
 
 const ROOT: &str = "/project";
 

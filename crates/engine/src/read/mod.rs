@@ -6,12 +6,18 @@ mod boundary;
 pub(crate) mod client_file;
 mod disk;
 pub(crate) mod entries;
+pub(crate) mod exclude_list;
 pub(crate) mod exposure;
+pub(crate) mod layouts;
+pub(crate) mod locations;
 #[cfg(test)]
 pub(crate) mod memory;
 pub(crate) mod observations;
 pub(crate) mod private_place;
+pub(crate) mod project;
+pub(crate) mod records;
 pub(crate) mod repository;
+pub(crate) mod servers;
 pub(crate) mod version_control;
 
 use std::collections::BTreeSet;
@@ -19,36 +25,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::{fmt, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mcp_model::{Code, Diagnostic};
-use mcpsync_config_edit::Encoding;
 
+use crate::base::content::Content;
+use crate::base::content::Metadata;
 use observations::{Observations, Question};
 use version_control::{Tracking, VersionControl};
-
-/// A file's content as it was read.
-#[derive(Debug, Clone)]
-pub(crate) struct Content {
-    pub(crate) text: String,
-    pub(crate) encoding: Encoding,
-}
-
-impl Content {
-    pub(crate) fn utf8(text: impl Into<String>) -> Self {
-        Self { text: text.into(), encoding: Encoding::Utf8 }
-    }
-}
-
-/// What is known of a file or folder without opening it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Metadata {
-    pub(crate) is_folder: bool,
-    pub(crate) size: u64,
-    pub(crate) is_read_only: bool,
-    /// Nobody but its owner can read it.
-    pub(crate) is_owner_only: bool,
-    /// Its device and its number there, if it has other hard links.
-    pub(crate) hard_link: Option<(u64, u64)>,
-}
 
 /// A file system to read from. Tests use one that is only in memory.
 pub(crate) trait Disk: fmt::Debug + Sync {
@@ -144,22 +125,4 @@ impl<'a> Reader<'a> {
         let answer = self.version_control.map(|git| git.tracking(file));
         self.observe(Question::Tracking, file, answer, observations::of_value)
     }
-}
-
-/// Says that mcpsync cannot `verb` the file that is called `shown`, and what to do.
-pub(crate) fn io_failure(verb: &str, shown: &str, error: &io::Error) -> Diagnostic {
-    let (code, hint) = match error.kind() {
-        io::ErrorKind::FileTooLarge => {
-            (Code::LIMIT, "move what does not belong there out of the file")
-        }
-        io::ErrorKind::InvalidData => (Code::INVALID_FILE, "save the file as UTF-8"),
-        io::ErrorKind::StorageFull => (Code::IO, "free some space, and run the command again"),
-        _ => (
-            Code::IO,
-            "check the file and the permissions of its folder, and run the command again",
-        ),
-    };
-    Diagnostic::error(code, format!("cannot {verb} {shown}: {error}"))
-        .with_file(shown)
-        .with_hint(hint)
 }

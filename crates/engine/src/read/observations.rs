@@ -12,7 +12,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use foldhash::quality::FixedState;
 use serde::{Deserialize, Serialize};
 
-use super::{Content, Metadata, Reader};
+use super::Reader;
+use crate::base::content::{Content, Metadata};
 
 /// The cheapest to answer come first, so that a change is found soon.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

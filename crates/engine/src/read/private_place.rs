@@ -13,12 +13,10 @@ use mcpsync_config_edit::{Document, Layout};
 use super::client_file::ClientFile;
 use super::repository::Checkout;
 use crate::Project;
-
-/// What follows the user file's path in the key of the servers, of the list of those that are
-/// switched off, and of the user's consent to writing either.
-const SERVERS: &str = "#local";
-const OFF: &str = "#off";
-const CONSENT: &str = "#consent";
+use crate::base::keys::CONSENT;
+use crate::base::keys::OFF;
+use crate::base::keys::SERVERS;
+use crate::base::keys::is_private_key;
 
 /// A client's private place for this project.
 pub(crate) struct PrivatePlace {
@@ -32,11 +30,6 @@ pub(crate) struct PrivatePlace {
     pub(crate) path: Utf8PathBuf,
     /// The client, with a layout that leads to this project's servers.
     pub(crate) adapter: &'static dyn TargetAdapter,
-}
-
-/// Whether `key` names a part of some private place.
-pub(crate) fn is_private_key(key: &str) -> bool {
-    [SERVERS, OFF, CONSENT].iter().any(|suffix| key.ends_with(suffix))
 }
 
 impl PrivatePlace {

@@ -12,12 +12,11 @@ use mcp_model::{Code, Diagnostic, Launcher, Server};
 use mcpsync_adapters_core::{Context, Os, Rendered, Rung, Scope, TargetAdapter, Trap};
 use serde_json::Value;
 
+use crate::base::keys::is_private_key;
+use crate::base::records::Records;
+use crate::{Error, Project, Source, SyncOptions, Tracking};
 use borrowers::Borrower;
 use targets::Target;
-
-use crate::read::private_place::is_private_key;
-use crate::records::Records;
-use crate::{Error, Project, Source, SyncOptions, Tracking};
 
 /// All that a plan is made from.
 #[derive(Clone, Copy)]

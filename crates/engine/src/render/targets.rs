@@ -4,7 +4,7 @@ use mcp_model::{Code, Diagnostic};
 use mcpsync_adapters_core::{Location, Profile, Scope, TargetAdapter, Trap};
 
 use super::Job;
-use crate::records::Records;
+use crate::base::records::Records;
 use crate::{Error, Project};
 
 /// A file to bring in step.
@@ -121,28 +121,6 @@ impl<'a> Job<'a> {
 }
 
 impl<'a> Project<'a> {
-    pub(crate) fn locations(&self, adapter: &dyn TargetAdapter) -> Vec<Location> {
-        let mut locations = Vec::new();
-        for location in adapter.locate(self.scope, &self.host) {
-            let Some(star) = location.path.ancestors().find(|path| path.file_name() == Some("*"))
-            else {
-                locations.push(location);
-                continue;
-            };
-            let (Some(parent), Ok(rest)) = (star.parent(), location.path.strip_prefix(star)) else {
-                continue;
-            };
-            let mut folders = self.reader.list(parent);
-            folders.sort();
-            for folder in folders.iter().filter(|folder| self.reader.is_folder(folder)) {
-                let mut found = location.clone();
-                found.path = folder.join(rest);
-                locations.push(found);
-            }
-        }
-        locations
-    }
-
     /// The user files of each edition and profile of the client that is on this machine.
     fn other_installations(&self, adapter: &dyn TargetAdapter) -> Vec<String> {
         if self.scope != Scope::User || !adapter.profile().has(Trap::WriteEveryUserFile) {
@@ -152,54 +130,6 @@ impl<'a> Project<'a> {
         let present =
             paths.filter(|path| path.parent().is_some_and(|folder| self.reader.is_folder(folder)));
         present.map(String::from).collect()
-    }
-
-    /// The first client that has a file at `key`.
-    pub(crate) fn owner_of(&self, key: &str) -> Option<&'a dyn TargetAdapter> {
-        self.adapters
-            .iter()
-            .copied()
-            .find(|adapter| self.locations(*adapter).iter().any(|location| location.path == key))
-    }
-
-    /// The ids of the clients that have a file.
-    pub(crate) fn clients_in_use(&self, records: &Records) -> Vec<String> {
-        let mut ids = Vec::new();
-        for adapter in self.adapters.iter().copied() {
-            if self.is_in_use(adapter, records) {
-                ids.push(adapter.profile().id().to_owned());
-            }
-        }
-        ids
-    }
-
-    pub(super) fn is_in_use(&self, adapter: &dyn TargetAdapter, records: &Records) -> bool {
-        self.locations(adapter).iter().any(|location| self.shows_use(adapter, location, records))
-    }
-
-    /// A file that several clients could use counts for those that it was written for, else for the
-    /// first.
-    fn shows_use(
-        &self,
-        adapter: &dyn TargetAdapter,
-        location: &Location,
-        records: &Records,
-    ) -> bool {
-        let mut path = self.root.join(&location.path);
-        if adapter.profile().has(Trap::ReadsWholeFolder) {
-            path.pop();
-        }
-        if !self.reader.exists(&path) {
-            return false;
-        }
-        let key = location.path.as_str();
-        match records.clients_of(key) {
-            Some(_) if records.is_personal(key) => false,
-            Some(clients) => is_among(adapter, clients),
-            None => self
-                .owner_of(key)
-                .is_some_and(|owner| owner.profile().id() == adapter.profile().id()),
-        }
     }
 
     /// The file that the client gets; `None` if it has none in this scope.

@@ -7,7 +7,7 @@ use mcp_model::layer::Layers;
 use mcp_model::{BaseRecord, Code, Diagnostic, GitBase};
 
 use super::layers::Bases;
-use crate::read::io_failure;
+use crate::base::content::io_failure;
 use crate::{Error, Project};
 
 /// A base from git that the manifest names, directly or through another base.

@@ -14,10 +14,11 @@ use mcp_model::{Code, Diagnostic, Endpoint, Field, Manifest, Passthrough, Server
 
 use super::Source;
 use super::located::locate;
-use crate::import::{drop_secret_default, drop_secret_extras, has_secret_default};
-use crate::project::PERSONAL;
-use crate::read::exposure::{Exposure, Origin};
-use crate::write::gate::{Secret, secrets_of_server};
+use crate::base::keys::PERSONAL;
+use crate::base::secrets::{
+    Exposure, Origin, Secret, drop_secret_default, drop_secret_extras, has_secret_default,
+    secrets_of_server,
+};
 use crate::{Error, Project};
 
 impl Project<'_> {

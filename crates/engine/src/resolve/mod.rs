@@ -20,14 +20,13 @@ use camino::Utf8Path;
 use mcp_model::{Code, Diagnostic};
 use mcpsync_adapters_core::Scope;
 
+use crate::base::content::io_failure;
+use crate::base::keys::{FALLBACK, MANIFEST_NAMES};
+use crate::read::client_file::ClientFile;
+use crate::{Error, Project, Tracking};
 pub use copies::BaseCopy;
 pub use source::Source;
 use stand_in::source_of_reading;
-
-use crate::project::{FALLBACK, MANIFEST_NAMES};
-use crate::read::client_file::ClientFile;
-use crate::read::io_failure;
-use crate::{Error, Project, Tracking};
 
 impl Project<'_> {
     /// Reads the manifest, and the personal layer above it. A project with no manifest has its

@@ -1,23 +1,17 @@
 //! Puts `mcpsync.local.jsonc` above the team's source, and refuses one that is not the user's own.
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use mcp_model::layer::Layers;
 use mcp_model::{Code, Diagnostic, Manifest};
-use mcpsync_adapters_core::Scope;
 
 use super::Source;
 use super::layers::Bases;
-use crate::project::{MANIFEST_NAMES, PERSONAL};
-use crate::read::{Content, io_failure};
-use crate::records::Records;
+use crate::base::content::{Content, io_failure};
+use crate::base::keys::{MANIFEST_NAMES, PERSONAL};
+use crate::base::records::Records;
 use crate::{Error, Project, Tracking};
 
 impl Project<'_> {
-    /// Where the personal file is or would be; `None` in user scope.
-    pub(crate) fn personal_path(&self) -> Option<Utf8PathBuf> {
-        (self.scope == Scope::Project).then(|| self.root.join(PERSONAL))
-    }
-
     /// The personal file, if there is one. One that a clone could have brought is an error.
     pub(crate) fn read_personal_file(&self) -> Result<Option<Content>, Diagnostic> {
         let Some(path) = self.personal_path() else { return Ok(None) };

@@ -7,7 +7,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::pin::{self, Projects, Record, Standing};
 use mcp_model::{Code, Diagnostic, Server};
 
-use crate::read::{Reader, io_failure};
+use crate::base::content::io_failure;
+use crate::read::Reader;
 use crate::{Project, Source};
 
 /// The limit for one record, and for all the servers that `forEach` makes. Each project gets a

@@ -7,8 +7,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::layer::Origins;
 use mcp_model::{Code, Diagnostic, Manifest, ManifestIndex, Server};
 
-use crate::project::PERSONAL;
-use crate::write::gate::Secret;
+use crate::base::keys::PERSONAL;
+use crate::base::secrets::Secret;
 
 /// The servers that the clients should have, and where they came from.
 #[derive(Debug, Clone)]

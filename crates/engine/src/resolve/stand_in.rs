@@ -4,8 +4,8 @@ use camino::Utf8Path;
 use mcp_model::{AutoApprove, Code, Diagnostic, Manifest};
 
 use super::Source;
-use crate::import::Reading;
-use crate::records::Records;
+use crate::base::records::Records;
+use crate::read::servers::Reading;
 use crate::{Error, Project};
 
 impl Project<'_> {

@@ -4,45 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use mcp_model::{BaseRecord, Diagnostic, GitBase};
 
-use super::change::{FileChange, Role};
 use super::journal::Journal;
-use crate::read::{Content, io_failure};
-use crate::{Error, Project, Report, SyncOptions};
+use crate::base::change::{FileChange, Role};
+use crate::base::content::{Content, io_failure};
+use crate::{Error, Project};
 
 /// By key, the files that were fetched.
-type Files = BTreeMap<String, Content>;
+pub(crate) type Files = BTreeMap<String, Content>;
 
 impl Project<'_> {
-    /// Calls `fetch` for each of `bases`, and then [upgrades](Self::upgrade), as one change:
-    /// [`undo`](Self::undo) also brings back the old copies, and so does a failure.
-    ///
-    /// # Errors
-    /// Those of `fetch`, and those of [`upgrade`](Self::upgrade).
-    pub fn fetch_and_upgrade(
-        &self,
-        bases: &[GitBase],
-        versions: &[(String, String)],
-        options: &SyncOptions<'_>,
-        fetch: impl Fn(&GitBase) -> Result<(), Diagnostic>,
-    ) -> Result<Report, Error> {
-        let before = self.files_of_copies(bases);
-        let outcome = match bases.iter().try_for_each(fetch) {
-            Ok(()) => self.upgrade(bases, versions, options),
-            Err(error) => Err(error.into()),
-        };
-        let _lock = self.lock();
-        let after = self.files_of_copies(bases);
-        if outcome.as_ref().is_ok_and(|report| report.applied) {
-            self.add_to_journal(self.changes_between(&before, &after)?)?;
-        } else {
-            for change in self.changes_between(&after, &before)? {
-                change.perform(self).map_err(|error| io_failure("restore", &change.key, &error))?;
-            }
-        }
-        outcome
-    }
-
-    fn files_of_copies(&self, bases: &[GitBase]) -> Files {
+    pub(crate) fn files_of_copies(&self, bases: &[GitBase]) -> Files {
         let read = |key: &str| self.reader.read(&self.root.join(key)).ok().flatten();
         let mut files = Files::new();
         for base in bases {
@@ -59,7 +30,11 @@ impl Project<'_> {
         files
     }
 
-    fn changes_between(&self, from: &Files, to: &Files) -> Result<Vec<FileChange>, Diagnostic> {
+    pub(crate) fn changes_between(
+        &self,
+        from: &Files,
+        to: &Files,
+    ) -> Result<Vec<FileChange>, Diagnostic> {
         let mut changes = Vec::new();
         for key in from.keys().chain(to.keys()).collect::<BTreeSet<_>>() {
             let (old, new) = (from.get(key), to.get(key).map(|content| &content.text));
@@ -76,7 +51,7 @@ impl Project<'_> {
     }
 
     /// `changes` were made just before those that the journal has.
-    fn add_to_journal(&self, changes: Vec<FileChange>) -> Result<(), Error> {
+    pub(crate) fn add_to_journal(&self, changes: Vec<FileChange>) -> Result<(), Error> {
         let Some(mut journal) = Journal::load(self)?.filter(|_| !changes.is_empty()) else {
             return Ok(());
         };

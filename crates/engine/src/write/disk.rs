@@ -6,23 +6,12 @@ use std::io::{self, Read, Write};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::staging;
-use crate::read::Content;
-
 /// What must be at a path for a write to go ahead.
 #[derive(Clone, Copy)]
 pub(crate) enum Expect<'a> {
     Anything,
     /// `None` for no file.
     Exactly(Option<&'a Content>),
-}
-
-/// Who may read a file after it is written.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Access {
-    /// Whoever could before. A new file gets the usual mode.
-    AsBefore,
-    OwnerOnly,
 }
 
 /// How a write ended, if not in an error.
@@ -162,3 +151,6 @@ pub(super) fn fault_point() -> io::Result<()> {
 
 #[cfg(test)]
 pub(super) use super::fault_tests::fault_point;
+use super::staging;
+use crate::base::change::Access;
+use crate::base::content::Content;

@@ -3,20 +3,19 @@
 //! This is the only write inside `.git`. It adds one line that names one file. The line of a
 //! client's file stands under a comment that marks it as ours, and goes when its reason does.
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use mcp_model::{Code, Diagnostic};
 
-use super::disk::{self, Access, Expect, Written};
-use super::gate::suspects_in;
-use crate::project::PERSONAL;
+use super::disk::{self, Expect, Written};
+use crate::base::change::Access;
+use crate::base::content::{Content, io_failure};
+use crate::base::keys::PERSONAL;
+use crate::base::records::{Both, FileRecord, Kind, Ledger};
+use crate::base::secrets::suspects_in;
 use crate::read::client_file::ClientFile;
+use crate::read::exclude_list::{List, MARK, pattern_for};
 use crate::read::repository::Checkout;
-use crate::read::{Content, io_failure};
-use crate::records::{Both, FileRecord, Kind, Ledger};
-use crate::{Project, Scope, Tracking};
-
-/// It is part of the stored formats: a line under another comment is never removed.
-const MARK: &str = "# mcpsync removes the next line when the file has no personal server left";
+use crate::{Project, Tracking};
 
 /// Succeeds only if git would not add the file at the real path `file`, which need not exist yet.
 pub(super) fn keep_out_of_git(project: &Project<'_>, file: &Utf8Path) -> Result<(), Diagnostic> {
@@ -59,48 +58,6 @@ pub(super) fn keep_out_of_git(project: &Project<'_>, file: &Utf8Path) -> Result<
         Some(Tracking::Tracked) => Err(refusal("git tracks it")),
         _ => Ok(()),
     }
-}
-
-/// A repository's list of excluded files.
-struct List {
-    checkout: Checkout,
-    path: Utf8PathBuf,
-    content: Content,
-}
-
-impl List {
-    /// `None` if the list has no line of ours.
-    fn read(project: &Project<'_>) -> Option<Self> {
-        if project.scope != Scope::Project {
-            return None;
-        }
-        let checkout = Checkout::holding(&project.reader, &project.root)?;
-        let path = checkout.common.join("info").join("exclude");
-        let content = project.reader.read(&path).ok()??;
-        (content.text.contains(MARK) && project.reader.real_path(&path).ok()? == path)
-            .then_some(Self { checkout, path, content })
-    }
-
-    /// Our two lines for the file at the real path `file`, if the list has them.
-    fn lines_for(&self, file: &Utf8Path) -> Option<String> {
-        let pattern = pattern_for(file.strip_prefix(&self.checkout.root).ok()?)?;
-        let lines = ["\n", "\r\n"].map(|end| format!("{MARK}{end}{pattern}{end}"));
-        lines.into_iter().find(|lines| self.content.text.contains(lines))
-    }
-
-    /// All working trees share the list, so the line may hide a personal file in another.
-    fn is_needed_elsewhere(&self, project: &Project<'_>, file: &Utf8Path) -> bool {
-        let inside = file.strip_prefix(&self.checkout.root).unwrap_or(file);
-        let reader = &project.reader;
-        self.checkout.other_roots(reader).iter().map(|root| root.join(inside)).any(|other| {
-            reader.exists(&other) && reader.tracking(&other) != Some(Tracking::Tracked)
-        })
-    }
-}
-
-/// Whether a line of ours names the client's file at the real path `file`.
-pub(crate) fn has_line_for(project: &Project<'_>, file: &Utf8Path) -> bool {
-    List::read(project).is_some_and(|list| list.lines_for(file).is_some())
 }
 
 /// Whether this machine wrote an entry into the file that the team does not get.
@@ -159,7 +116,7 @@ pub(super) fn drop_needless_lines(
 /// The user may have pasted a secret into the file, knowing that git ignored it.
 fn may_hold_own_secret(file: &ClientFile<'_>, lock: Option<&FileRecord>) -> bool {
     let Ok((document, adapter)) = file.parse() else { return true };
-    let rules = crate::compare::fingerprint::KeyRules::of(adapter.profile());
+    let rules = crate::base::fingerprint::KeyRules::of(adapter.profile());
     document.names().any(|name| {
         let entry = document.get(name).unwrap_or_default();
         let mut locked = lock.into_iter().flat_map(|lock| lock.find(Kind::Server, name));
@@ -167,20 +124,4 @@ fn may_hold_own_secret(file: &ClientFile<'_>, lock: Option<&FileRecord>) -> bool
             .any(|record| record.fingerprint == Some(rules.fingerprint(&entry, record.keys())));
         !is_the_teams && !suspects_in(name, &entry, Some(adapter)).is_empty()
     })
-}
-
-/// The pattern that matches only `path`, which starts at the root of the working tree.
-fn pattern_for(path: &Utf8Path) -> Option<String> {
-    let mut pattern = String::new();
-    for name in path {
-        pattern.push('/');
-        for character in name.chars() {
-            match character {
-                '\n' | '\r' => return None,
-                '\\' | '*' | '?' | '[' | ' ' => pattern.extend(['\\', character]),
-                _ => pattern.push(character),
-            }
-        }
-    }
-    Some(pattern)
 }

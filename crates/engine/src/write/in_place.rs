@@ -13,11 +13,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::{Code, Diagnostic};
 use serde::{Deserialize, Serialize};
 
-use super::change::FileChange;
-use super::disk::{self, Access, Expect, Written, fault_point};
+use super::disk::{self, Expect, Written, fault_point};
 use super::journal::save_private;
 use crate::Project;
-use crate::read::io_failure;
+use crate::base::change::{Access, FileChange};
+use crate::base::content::io_failure;
 
 const VERSION: u64 = 1;
 

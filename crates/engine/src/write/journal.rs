@@ -1,21 +1,20 @@
 //! What `undo` needs. It holds only text that was replaced, never a copy of a user's file.
 
 use std::io;
-use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::{Code, Diagnostic};
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::change::{FileChange, Role};
-use super::disk::{self, Access, Expect};
-use super::gate::{entry_pairs, only_in_first};
-use crate::read::exposure::Exposure;
+use super::disk::{self, Expect};
+use crate::base::change::{Access, FileChange, Replaced, Role};
+use crate::base::content::{Content, io_failure};
+use crate::base::records::{Record, Records};
+use crate::base::secrets::Exposure;
+use crate::gate::{entry_pairs, only_in_first};
 use crate::read::repository::Checkout;
-use crate::read::{Content, io_failure};
-use crate::records::{Kind, Record, Records};
-use crate::{Action, Error, Project};
+use crate::{Error, Project};
 
 /// Version 2 has steps in the copies of bases. A journal without those is written as version 1.
 const VERSION: u64 = 2;
@@ -114,33 +113,6 @@ pub(super) fn save_private(project: &Project<'_>, path: &Utf8Path, text: String)
     }
     disk::replace(path, &Content::utf8(text), Expect::Anything, Access::OwnerOnly)?;
     Ok(())
-}
-
-/// One entry that was added, changed or removed. It is stored as a list of its four fields.
-#[derive(Debug, Deserialize)]
-pub(crate) struct Replaced {
-    pub(crate) kind: Kind,
-    pub(crate) name: Arc<str>,
-    /// `None` if the entry is new.
-    pub(crate) old_text: Option<Box<str>>,
-    /// `None` if the entry was removed.
-    pub(crate) new_hash: Option<u64>,
-}
-
-impl Replaced {
-    pub(crate) fn action(&self) -> Action {
-        match (&self.old_text, self.new_hash) {
-            (None, _) => Action::Added,
-            (_, None) => Action::Removed,
-            _ => Action::Updated,
-        }
-    }
-}
-
-impl Serialize for Replaced {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (self.kind, &self.name, &self.old_text, self.new_hash).serialize(serializer)
-    }
 }
 
 #[derive(Deserialize)]

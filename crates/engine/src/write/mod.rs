@@ -7,7 +7,7 @@
 //! 5. This machine's record, with only the new entries.
 //! 6. The removal of those lines of step 1 that have lost their reason.
 //!
-//! Before any of that, each change passes the [`gate`].
+//! Before any of that, each change passes the [`gate`](crate::gate).
 
 pub(crate) mod change;
 mod copies;
@@ -15,7 +15,6 @@ mod disk;
 pub(crate) mod exclude;
 #[cfg(test)]
 mod fault_tests;
-pub(crate) mod gate;
 pub(crate) mod in_place;
 pub(crate) mod journal;
 mod staging;
@@ -23,50 +22,28 @@ mod stamp;
 mod undo;
 mod undo_checks;
 
+use std::fs::File;
 use std::io;
 
-use camino::Utf8PathBuf;
 use mcp_model::{Code, Diagnostic, Severity};
 use mcpsync_adapters_core::Scope;
 
-use change::{FileChange, Role};
+use crate::base::change::Access;
+use crate::base::change::{FileChange, Role};
+use crate::base::content::io_failure;
+use crate::base::keys::{LOCK, MANIFEST_NAMES, PERSONAL};
+use crate::base::plan::Plan;
+use crate::base::records::{Both, Ledger, Records, Stored};
+use crate::read::exclude_list::has_line_for;
+use crate::{FileStatus, Project};
 use disk::Written;
-pub(crate) use disk::{Access, lock_folder, lock_user_files};
+pub(crate) use disk::lock_user_files;
 use journal::{Journal, ReplacedSecret, Step};
 
-use crate::project::{MANIFEST_NAMES, PERSONAL};
-use crate::read::io_failure;
-use crate::records::{Both, LOCK, Ledger, Records, Stored};
-use crate::{DisplacedSecret, FileStatus, Project, Report};
-
-/// Everything that a command would change, and what it would report.
-#[derive(Default)]
-pub(crate) struct Plan {
-    pub(crate) report: Report,
-    /// The changes to the manifest and to clients' files, in the order in which they are made.
-    pub(crate) changes: Vec<FileChange>,
-    /// What the lock and this machine's record say afterwards.
-    pub(crate) ledgers: Both<Ledger>,
-    /// It replaces text that nothing but `undo` can bring back.
-    pub(crate) overwrites_edits: bool,
-    pub(crate) displaced: Vec<DisplacedSecret>,
-    /// Where each client's file really is, whether or not it changes.
-    pub(crate) destinations: Vec<Utf8PathBuf>,
-    /// The key and the real path of each file that git must ignore before anything is written.
-    pub(crate) exclusions: Vec<(String, Utf8PathBuf)>,
-}
-
-impl Plan {
-    /// A plan to change nothing.
-    pub(crate) fn new(records: &Records) -> Self {
-        Self { ledgers: records.ledgers(), ..Self::default() }
-    }
-
-    /// Makes the two records say of the file `key` what they said before.
-    fn keep_records_of(&mut self, key: &str, records: &Records) {
-        let old = records.of_file(key);
-        self.ledgers.machine.set(key, old.machine.cloned().unwrap_or_default());
-        self.ledgers.lock.set(key, old.lock.cloned().unwrap_or_default());
+impl Project<'_> {
+    /// Keeps every other mcpsync out of this project until the result is dropped.
+    pub(crate) fn lock(&self) -> Option<File> {
+        disk::lock_folder(&self.root, &self.state_dir().join("turn"))
     }
 }
 
@@ -197,7 +174,7 @@ impl Writer<'_> {
     fn prepare(&mut self) -> io::Result<()> {
         for change in &mut self.plan.changes {
             let secrets = Some(ReplacedSecret::all_of(self.project, change, self.records));
-            let excluded = exclude::has_line_for(self.project, &change.path)
+            let excluded = has_line_for(self.project, &change.path)
                 && exclude::has_personal_entries(self.records.of_file(&change.key));
             let step = change.undo_step(&self.project.reader);
             self.journal.steps.push(Step { secrets, excluded, ..step });

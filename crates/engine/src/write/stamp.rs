@@ -6,9 +6,10 @@ use std::sync::{Arc, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use super::disk::{self, Access, Expect};
+use super::disk::{self, Expect};
 use crate::Project;
-use crate::read::Content;
+use crate::base::change::Access;
+use crate::base::content::Content;
 use crate::read::observations::{self, Observations};
 
 const VERSION: u64 = 1;

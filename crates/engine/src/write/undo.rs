@@ -4,18 +4,17 @@ use std::collections::HashMap;
 
 use camino::Utf8PathBuf;
 use mcp_model::{Code, Diagnostic};
-use mcpsync_config_edit::{Document, Edit, Layout, Patch, Scaffold};
+use mcpsync_config_edit::{Document, Edit, Patch, Scaffold};
 
-use super::change::{FileChange, Role};
-use super::disk::{self, Access, Expect, Written};
-use super::journal::{Journal, Replaced, Step};
+use super::disk::{self, Expect, Written};
+use super::journal::{Journal, Step};
 use super::{exclude, in_place, lock_user_files, undo_checks};
-use crate::commands::manifest_file;
-use crate::compare::fingerprint;
-use crate::read::client_file::{self, invalid};
-use crate::read::private_place::is_private_key;
-use crate::read::{Content, io_failure};
-use crate::records::{Kind, Records};
+use crate::base::change::{Access, FileChange, Replaced, Role};
+use crate::base::content::{Content, io_failure};
+use crate::base::fingerprint;
+use crate::base::keys::is_private_key;
+use crate::base::records::{Kind, Records};
+use crate::read::client_file::invalid;
 use crate::{Action, EntryReport, Error, FileReport, FileStatus, Project, Report, Scope};
 
 /// What there is to say of one file that is taken back.
@@ -220,40 +219,6 @@ impl Project<'_> {
             }
         }
         Ok(text)
-    }
-
-    /// Where the file `key` has its entries, of each kind.
-    pub(super) fn layouts(
-        &self,
-        role: &Role,
-        key: &str,
-        text: &str,
-    ) -> Result<Vec<(Kind, Layout<'static>)>, Diagnostic> {
-        let mut layouts = Vec::new();
-        if let Some(place) = self.private_place_at(key) {
-            let layout = match place.off_list() {
-                Some((layout, _)) if key == place.off_key => layout,
-                _ => place.adapter.profile().layout(),
-            };
-            return Ok(vec![(Kind::Server, layout)]);
-        }
-        match role {
-            Role::Clients(ids) => {
-                let adapter = self.adapter(ids.first().map_or("", String::as_str))?;
-                let (_, adapter) = client_file::parse(text, adapter)
-                    .map_err(|error| invalid(key, text, &error))?;
-                if let Some(layout) = adapter.profile().inputs_layout() {
-                    layouts.push((Kind::Input, layout));
-                }
-                layouts.push((Kind::Server, adapter.profile().layout()));
-            }
-            Role::Manifest => {
-                layouts.push((Kind::Input, manifest_file::INPUTS));
-                layouts.push((Kind::Server, manifest_file::servers_layout(text)));
-            }
-            Role::Lock | Role::Record | Role::Copy => {}
-        }
-        Ok(layouts)
     }
 }
 

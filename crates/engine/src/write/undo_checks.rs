@@ -3,14 +3,14 @@
 use foldhash::HashSet;
 use mcp_model::{Code, Diagnostic};
 
-use super::change::{FileChange, Role};
 use super::exclude;
-use super::gate::{self, Secret, entry_pairs, only_in_first};
 use super::journal::{ReplacedSecret, Step};
 use super::undo::Reversal;
-use crate::project::PERSONAL;
-use crate::read::exposure::{Exposure, Origin};
-use crate::records::Kind;
+use crate::base::change::{FileChange, Role};
+use crate::base::keys::PERSONAL;
+use crate::base::records::Kind;
+use crate::base::secrets::{Exposure, Origin, Secret};
+use crate::gate::{self, entry_pairs, only_in_first};
 use crate::{Project, Source};
 
 /// Why nothing may be taken back. If there is no reason, git ignores each personal file afterwards.

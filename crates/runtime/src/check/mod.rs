@@ -139,7 +139,7 @@ impl Supervisor {
         match outcome {
             Ok(projects) => findings.projects = projects,
             Err(problems) => {
-                crate::supervisor::stop_if_interrupted(&problems)?;
+                crate::system::supervisor::stop_if_interrupted(&problems)?;
                 findings.add(problems);
             }
         }

@@ -5,8 +5,8 @@ use mcp_env_translate::Template;
 use mcp_model::{Code, Diagnostic};
 
 use super::values::Filler;
-use crate::files::is_pipe;
-use crate::sessions::dotenv::read_dotenv_as;
+use crate::system::files::is_pipe;
+use crate::values::sessions::dotenv::read_dotenv_as;
 
 /// `None` if it gives no variables; the filler is told of any problem. Password managers serve the
 /// file as a pipe, which is opened only if the server `will_start`.

@@ -1,9 +1,13 @@
 //! A server with every placeholder filled, ready to be started or reached.
 
+pub(crate) mod bridge;
 mod env_file;
+pub(crate) mod login;
 mod mask;
 mod program;
+pub(crate) mod run;
 mod values;
+pub(crate) mod wire;
 
 use std::fmt;
 use std::sync::Arc;
@@ -15,12 +19,12 @@ use mcp_model::{Code, Diagnostic, Endpoint, Invocation, Manifest, OAuth, Server}
 use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 
-pub(crate) use self::mask::Mask;
-pub(crate) use self::program::Program;
-use self::values::Filler;
-use crate::login::{self, Login};
-use crate::wire::ToolFilter;
 use crate::{LoginState, Machine};
+use login::Login;
+pub(crate) use mask::Mask;
+pub(crate) use program::Program;
+use values::Filler;
+use wire::ToolFilter;
 
 /// A server that is ready to be [run](Self::serve) or [probed](crate::Supervisor::probe). It holds
 /// variables' values, which `Debug` leaves out.

@@ -9,7 +9,7 @@ use mcp_model::{Code, Invocation, Stdio};
 
 use super::env_file;
 use super::values::Filler;
-use crate::machine::environment_key;
+use crate::values::machine::environment_key;
 
 pub(crate) struct Program {
     path: PathBuf,

@@ -8,8 +8,8 @@ use mcp_model::{Code, Diagnostic, Invocation};
 
 use super::Mask;
 use crate::Machine;
-use crate::dotenv_files::Pipes;
-use crate::machine::{Found, Sources};
+use crate::values::dotenv_files::Pipes;
+use crate::values::machine::{Found, Sources};
 
 #[derive(Clone)]
 enum Lookup {

@@ -19,7 +19,7 @@ use tokio::sync::mpsc;
 
 use super::{Handshake, ToolCall};
 use crate::Launch;
-use crate::wire::{Link, Message, PARSE_ERROR, TRANSPORT_FAILED};
+use crate::launch::wire::{Link, Message, PARSE_ERROR, TRANSPORT_FAILED};
 
 /// Language servers may answer a first call before they have loaded the project.
 const CALL_ATTEMPTS: usize = 3;

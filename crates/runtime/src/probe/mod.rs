@@ -11,11 +11,11 @@ use futures_util::stream::{self, StreamExt};
 use mcp_model::pin::ProbeCall;
 use mcp_model::{Code, Diagnostic, did_you_mean};
 
-pub use self::call::{CallOutcome, ToolCall};
-use self::client::{Fault, Opening, Task};
-use crate::launch::Target;
-use crate::wire::{self, Ending};
-use crate::{Launch, Supervisor, bridge};
+use crate::launch::wire::{self, Ending};
+use crate::launch::{Target, bridge};
+use crate::{Launch, Supervisor};
+pub use call::{CallOutcome, ToolCall};
+use client::{Fault, Opening, Task};
 
 const AT_A_TIME: usize = 4;
 const STDERR_LINES: usize = 10;

@@ -1,0 +1,5 @@
+//! What comes from elsewhere: pinned packages, bases from git, and a registry's entries.
+
+pub(crate) mod fetch;
+pub(crate) mod pin;
+pub(crate) mod registry;

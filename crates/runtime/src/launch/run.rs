@@ -1,0 +1,180 @@
+//! Becomes a server, or stands between it and the client.
+
+use std::io::{Read, Write};
+use std::sync::Arc;
+
+use mcp_model::{Code, Diagnostic};
+use serde_json::Value;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
+
+use super::wire::{
+    self, INVALID_REQUEST, Line, Lines, Link, Message, PARSE_ERROR, TOO_LONG, ToolFilter,
+};
+use super::{Program, Target, bridge};
+use crate::Launch;
+use crate::system::supervisor::Executor;
+
+impl Launch {
+    /// Serves a client until its input ends, and returns an exit code.
+    ///
+    /// A program with no tool filter gets this process's own stdin and stdout, and on Unix
+    /// **replaces this process**. Otherwise messages of up to 64 MiB pass between the server and
+    /// `input` and `output`. `SIGINT`, `SIGTERM` and `SIGHUP` are handled from then on, even while
+    /// the client is not reading.
+    ///
+    /// # Errors
+    /// If the server cannot be started, or a signal ends the work. A remote server's failure is an
+    /// error reply to the client instead.
+    pub fn serve(
+        self,
+        input: impl Read + Send + 'static,
+        output: impl Write + Send + 'static,
+    ) -> Result<i32, Diagnostic> {
+        let cannot_start = |error| self.cannot_start(&error);
+        match &self.target {
+            Target::Program(program) if !self.filter.is_active() => {
+                become_program(program).map_err(cannot_start)
+            }
+            Target::Program(program) => Executor::new()?.block_on(async {
+                let (link, ending) = wire::start(program.command()).map_err(cannot_start)?;
+                relay(input, output, link, self.filter.clone()).await;
+                Ok(ending
+                    .await
+                    .ok()
+                    .and_then(|ending| ending.status)
+                    .map_or(0, |status| status.code().unwrap_or(1)))
+            })?,
+            Target::Remote(remote) => Executor::new()?.block_on(async {
+                relay(
+                    input,
+                    output,
+                    bridge::connect(remote, bridge::Eras::Translate)?,
+                    self.filter.clone(),
+                )
+                .await;
+                Ok(0)
+            })?,
+        }
+    }
+
+    pub(crate) fn cannot_start(&self, error: &std::io::Error) -> Diagnostic {
+        Diagnostic::error(Code::SERVER_FAILED, format!("its command cannot be started: {error}"))
+            .with_server(&self.name)
+            .with_hint("check the program, and the interpreter that its first line names")
+    }
+}
+
+#[cfg(unix)]
+fn become_program(program: &Program) -> std::io::Result<i32> {
+    Err(std::os::unix::process::CommandExt::exec(&mut program.command()))
+}
+
+/// The job object ends with this process, however that ends, and takes the server with it.
+#[cfg(not(unix))]
+fn become_program(program: &Program) -> std::io::Result<i32> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        Ok(wire::Group::spawn(program.command())?
+            .wait()
+            .await
+            .and_then(|status| status.code())
+            .unwrap_or(1))
+    })
+}
+
+/// Ends when the server's side closes, which the end of `input` leads to, or when the client stops reading.
+async fn relay(
+    input: impl Read + Send + 'static,
+    output: impl Write + Send + 'static,
+    link: Link,
+    mut filter: ToolFilter,
+) {
+    let Link { to_server, mut from_server } = link;
+    let (mut from_client, mut to_server) = (read_lines(input), Some(to_server));
+    let to_client = Outbox::new(output);
+    loop {
+        let replies = tokio::select! {
+            line = from_client.recv(), if to_server.is_some() => match line {
+                Some(Line::Message(message)) => filter.refuse(&message).unwrap_or_else(|| {
+                    // A server that is gone closes its side too, which ends the loop.
+                    let _ = to_server.as_ref().map(|server| server.send(message));
+                    Vec::new()
+                }),
+                Some(Line::TooLong(id)) => vec![Message::error(&id, INVALID_REQUEST, TOO_LONG)],
+                Some(Line::Junk) => vec![Message::error(&Value::Null, PARSE_ERROR, "a line is not JSON-RPC")],
+                None => {
+                    to_server = None;
+                    Vec::new()
+                }
+            },
+            message = from_server.recv() => match message {
+                Some(message) => vec![filter.pass(message)],
+                None => return to_client.finish().await,
+            },
+        };
+        for reply in replies {
+            if !to_client.push(reply).await {
+                return;
+            }
+        }
+    }
+}
+
+/// Holds messages for a client that reads slowly, so that its calls do not run out of time meanwhile.
+struct Outbox {
+    lines: std::sync::mpsc::Sender<(String, OwnedSemaphorePermit)>,
+    /// One permit for each byte that may still wait.
+    room: Arc<Semaphore>,
+    /// Closed when the writing has ended.
+    done: oneshot::Receiver<()>,
+}
+
+impl Outbox {
+    const MOST_BYTES: u32 = 128 << 20;
+
+    fn new(mut output: impl Write + Send + 'static) -> Self {
+        let (lines, waiting) = std::sync::mpsc::channel::<(String, _)>();
+        let (is_writing, done) = oneshot::channel();
+        std::thread::spawn(move || {
+            let _is_writing = is_writing;
+            for (line, _room) in waiting {
+                if output.write_all(line.as_bytes()).and_then(|()| output.flush()).is_err() {
+                    return;
+                }
+            }
+        });
+        Self { lines, room: Arc::new(Semaphore::new(Self::MOST_BYTES as usize)), done }
+    }
+
+    /// Returns whether the client is still there. When the outbox is full, the server is made to wait.
+    async fn push(&self, message: Message) -> bool {
+        let line = message.into_line();
+        let size = u32::try_from(line.len()).unwrap_or(u32::MAX).min(Self::MOST_BYTES);
+        let room = Arc::clone(&self.room).acquire_many_owned(size).await;
+        room.is_ok_and(|room| self.lines.send((line, room)).is_ok())
+    }
+
+    async fn finish(self) {
+        drop(self.lines);
+        let _ = self.done.await;
+    }
+}
+
+/// A thread of its own keeps reading while `output` is blocked, so that neither side waits for the other.
+fn read_lines(mut input: impl Read + Send + 'static) -> mpsc::UnboundedReceiver<Line> {
+    let (sender, receiver) = mpsc::unbounded_channel();
+    std::thread::spawn(move || {
+        let (mut lines, mut buffer) = (Lines::default(), vec![0; 1 << 16]);
+        loop {
+            let length = match input.read(&mut buffer) {
+                Err(error) if error.kind() == std::io::ErrorKind::Interrupted => continue,
+                outcome => outcome.unwrap_or(0),
+            };
+            if lines.push(&buffer[..length]).into_iter().any(|line| sender.send(line).is_err())
+                || length == 0
+            {
+                return;
+            }
+        }
+    });
+    receiver
+}

@@ -1,0 +1,7 @@
+//! Files, processes, git and the network, as the rest of the crate uses them.
+
+pub(crate) mod exit;
+pub(crate) mod files;
+pub(crate) mod git;
+pub(crate) mod network;
+pub(crate) mod supervisor;
