@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::failure::{Failure, Status};
-use crate::output::{Format, Output, ScopeFlag};
+use crate::output::{Format, Output};
 
 fn main() -> ExitCode {
     let words: Vec<_> =
@@ -26,7 +26,7 @@ fn main() -> ExitCode {
     }
     match args::Cli::try_parse() {
         Ok(cli) => run(cli.format(), |output| {
-            output.set_scope_flag(ScopeFlag::of(&cli));
+            output.set_scope(cli.command_scope());
             commands::run(&cli, output)
         }),
         Err(message) => print_parser_message(&message).into(),

@@ -1,7 +1,7 @@
 //! Finds the key that a user meant by one that the manifest does not have.
 
+use crate::diagnostic::suggest::{is_typo_of, nearest};
 use crate::keys::{self, Key};
-use crate::suggest::{is_typo_of, nearest};
 
 /// Other clients' names for a key that take the same value and mean the same, in
 /// [folded](fold) form.

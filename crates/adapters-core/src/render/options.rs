@@ -2,13 +2,16 @@
 
 use std::time::Duration;
 
-use mcp_model::{AutoApprove, Code, Endpoint, Server};
+use mcp_model::{AutoApprove, Code, Diagnostic, Endpoint, Server};
 use serde_json::Value;
 
 use super::readers::Readers;
 use super::warnings::Warnings;
 use crate::keypath::{Entry, set};
 use crate::{Approval, Profile, Timeout, Trap};
+
+const SET_IN_CLIENT: &str =
+    r#"set it in the client, or accept this with `"allow": ["option-unsupported"]`"#;
 
 /// Who enforces a server's tool filter.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,12 +97,13 @@ pub(super) struct Options<'a, 'n> {
 
 impl Options<'_, '_> {
     fn unsupported(&mut self, message: String) {
-        let hint = r#"set it in the client, or accept this with `"allow": ["option-unsupported"]`"#;
-        self.warnings.warn(self.client.id, Code::OPTION_UNSUPPORTED, message, hint);
+        self.warnings.warn(self.client.id, Code::OPTION_UNSUPPORTED, message, SET_IN_CLIENT);
     }
 
     fn lacks(&mut self, option: &str) {
-        self.unsupported(format!("`{option}` is left out, since an entry has no place for it"));
+        let message = format!("`{option}` is left out, since an entry has no place for it");
+        let warning = Diagnostic::warning(Code::OPTION_UNSUPPORTED, message).quoting(&[option]);
+        self.warnings.add(self.client.id, warning.with_hint(SET_IN_CLIENT));
     }
 
     pub(super) fn timeouts(&mut self) {

@@ -8,8 +8,7 @@ use mcp_model::{Code, Diagnostic};
 pub(super) struct Warnings<'a> {
     server_name: &'a str,
     diagnostics: Vec<Diagnostic>,
-    /// The client's id and the message of each warning so far.
-    seen: HashSet<(&'static str, String)>,
+    seen: HashSet<Diagnostic>,
 }
 
 impl<'a> Warnings<'a> {
@@ -24,11 +23,12 @@ impl<'a> Warnings<'a> {
         message: impl Into<String>,
         hint: impl Into<String>,
     ) {
-        let warning = Diagnostic::warning(code, message)
-            .with_server(self.server_name)
-            .with_client(client)
-            .with_hint(hint);
-        if self.seen.insert((client, warning.message().to_owned())) {
+        self.add(client, Diagnostic::warning(code, message).with_hint(hint));
+    }
+
+    pub(super) fn add(&mut self, client: &'static str, warning: Diagnostic) {
+        let warning = warning.with_server(self.server_name).with_client(client);
+        if self.seen.insert(warning.clone()) {
             self.diagnostics.push(warning);
         }
     }

@@ -8,6 +8,7 @@ mod tools;
 
 use camino::Utf8PathBuf;
 use clap::{Args, Parser, Subcommand};
+use mcp_model::CommandScope;
 
 pub(crate) use manifest::{AddArgs, ImportArgs, InitArgs, RegistryArgs, SearchArgs, ServersArgs};
 pub(crate) use organisation::{FetchArgs, OutdatedArgs};
@@ -45,6 +46,15 @@ impl Cli {
             Command::Enable(args) | Command::Disable(args) => args.servers.local,
             Command::Use(_) => !self.user,
             _ => false,
+        }
+    }
+
+    /// Where the commands in hints are to work.
+    pub(crate) fn command_scope(&self) -> CommandScope {
+        match &self.directory {
+            _ if self.user => CommandScope::User,
+            Some(folder) => CommandScope::Folder(folder.to_string()),
+            None => CommandScope::Here,
         }
     }
 

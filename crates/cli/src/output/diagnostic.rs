@@ -41,10 +41,10 @@ impl Output {
             let is_repeated = groups.get(index + 1).is_some_and(|next| {
                 next.first.hint() == diagnostic.hint() && next.first.position().is_none()
             });
-            if let Some(hint) = diagnostic.hint()
+            if let Some(hint) = diagnostic.clone().in_scope(&self.scope).hint()
                 && !is_repeated
             {
-                let hint = printable(&self.scope_flag.add_to(hint));
+                let hint = printable(hint);
                 self.tell(format_args!("  {CYAN}hint{CYAN:#}: {hint}"));
             }
         }

@@ -5,19 +5,13 @@ use std::hash::Hash;
 
 use mcp_model::Diagnostic;
 
-/// In a shorter message, one word may be the whole meaning.
-const FEWEST_SHARED_WORDS: usize = 6;
-
-/// A message is compared with this many earlier ones, so that thousands of them take no time.
-const MOST_COMPARISONS: usize = 8;
-
 /// Diagnostics that are printed as one.
 pub(super) struct Group<'a> {
     /// It stands for the rest in everything but the text.
     pub(super) first: &'a Diagnostic,
     /// The servers and clients that have the first one's message.
     subjects: String,
-    /// The subjects whose message differs in one word, each with that word.
+    /// The subjects whose message is about another value, each with that value.
     likewise: Vec<(String, &'a str)>,
 }
 
@@ -30,7 +24,7 @@ impl Group<'_> {
         }
         let mut others = Vec::new();
         for (subjects, words) in gather(self.likewise.iter().map(|(of, word)| (of, *word))) {
-            let words = words.join(", ");
+            let words = format!("`{}`", words.join("`, `"));
             others.push(if *subjects == self.subjects {
                 words
             } else {
@@ -66,34 +60,22 @@ fn group_by_message<'a>(same_cause: &[&'a Diagnostic]) -> Vec<Group<'a>> {
         ((diagnostic.message(), named), *diagnostic)
     }));
     let mut groups: Vec<Group<'a>> = Vec::new();
-    for ((message, _), members) in by_message {
-        let subjects = subjects(&members);
-        let similar = groups.iter_mut().rev().take(MOST_COMPARISONS).find_map(|group| {
-            let word = only_other_word(group.first.message(), message)?;
-            Some((group, word))
-        });
-        match similar {
-            Some((group, word)) if !subjects.is_empty() => group.likewise.push((subjects, word)),
-            _ => groups.push(Group { first: members[0], subjects, likewise: Vec::new() }),
+    // Warnings of one cause that each quote one value say the same of different values.
+    let mut first_that_quotes = None;
+    for (_, members) in by_message {
+        let (first, subjects) = (members[0], subjects(&members));
+        if let Some([value]) = first.quotes()
+            && !subjects.is_empty()
+        {
+            let index = *first_that_quotes.get_or_insert(groups.len());
+            if let Some(group) = groups.get_mut(index) {
+                group.likewise.push((subjects, value));
+                continue;
+            }
         }
+        groups.push(Group { first, subjects, likewise: Vec::new() });
     }
     groups
-}
-
-/// The word of `message` in which it differs from `model`, if there is exactly one.
-fn only_other_word<'a>(model: &str, message: &'a str) -> Option<&'a str> {
-    let count = model.split(' ').count();
-    if count <= FEWEST_SHARED_WORDS || count != message.split(' ').count() {
-        return None;
-    }
-    let mut differing = model.split(' ').zip(message.split(' ')).filter(|(old, new)| old != new);
-    match (differing.next(), differing.next()) {
-        // A number would mean nothing without the words around it.
-        (Some((_, word)), None) if word.parse::<u64>().is_err() => {
-            Some(word.trim_end_matches([',', ';', ':']))
-        }
-        _ => None,
-    }
 }
 
 /// Such as "`a` and `b` in codex and zed; `c` in zed". Servers share a list of clients only if

@@ -7,7 +7,6 @@ mod json;
 mod progress;
 mod question;
 mod report;
-mod scope_flag;
 mod table;
 mod transcript;
 mod wrap;
@@ -19,13 +18,12 @@ use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use console::Term;
-use mcp_model::{Code, Diagnostic};
+use mcp_model::{Code, CommandScope, Diagnostic, Hint};
 use serde::Serialize;
 
 pub(crate) use json::{Envelope, NoResult};
 pub(crate) use progress::{Progress, WithoutTerminal};
 pub(crate) use report::{Tense, short_path};
-pub(crate) use scope_flag::ScopeFlag;
 pub(crate) use table::{Row, header};
 pub(crate) use transcript::Transcript;
 
@@ -56,7 +54,7 @@ enum Stream {
 /// streams keep their order.
 pub(crate) struct Output {
     format: Format,
-    scope_flag: ScopeFlag,
+    scope: CommandScope,
     may_ask: bool,
     /// The number of columns, if stdout is a terminal.
     stdout_width: Option<usize>,
@@ -76,7 +74,7 @@ impl Output {
     pub(crate) fn new(format: Format) -> Self {
         Self {
             format,
-            scope_flag: ScopeFlag::default(),
+            scope: CommandScope::default(),
             may_ask: format == Format::Text,
             stdout_width: wrap::width_of(&Term::stdout()),
             stderr_width: wrap::width_of(&Term::stderr()),
@@ -88,9 +86,14 @@ impl Output {
         }
     }
 
-    /// Every command in a later hint or step gets this flag, if it takes it.
-    pub(crate) fn set_scope_flag(&mut self, flag: ScopeFlag) {
-        self.scope_flag = flag;
+    /// Every command in a later hint or step is made to work in `scope`.
+    pub(crate) fn set_scope(&mut self, scope: CommandScope) {
+        self.scope = scope;
+    }
+
+    /// The text, with commands that work where the user is.
+    fn in_scope(&self, text: impl Display) -> String {
+        Hint::from(text.to_string()).in_scope(&self.scope).as_str().to_owned()
     }
 
     /// A line of the result that no colour filter may touch, unless the result is JSON.
@@ -127,7 +130,7 @@ impl Output {
 
     /// What the user should do next.
     pub(crate) fn step(&mut self, step: impl Display) {
-        let step = self.scope_flag.add_to(&step.to_string());
+        let step = self.in_scope(step);
         self.sentence(format_args!("{CYAN}next{CYAN:#}: {step}"));
     }
 
@@ -154,7 +157,7 @@ impl Output {
     }
 
     pub(crate) fn advise(&mut self, hint: impl Display) {
-        let hint = self.scope_flag.add_to(&hint.to_string());
+        let hint = self.in_scope(hint);
         self.tell(format_args!("{CYAN}hint{CYAN:#}: {hint}"));
     }
 
@@ -168,7 +171,8 @@ impl Output {
     ) {
         self.diagnostics(diagnostics);
         if self.format == Format::Json {
-            let diagnostics = self.scope_flag.add_to_hints(diagnostics);
+            let diagnostics: Vec<_> =
+                diagnostics.iter().map(|it| it.clone().in_scope(&self.scope)).collect();
             let envelope = Envelope::new(status, &diagnostics, result());
             if let Some(collected) = &mut self.collected {
                 return collected.extend(serde_json::to_value(envelope));
@@ -187,10 +191,10 @@ impl Output {
         folder: &str,
         work: impl FnOnce(&mut Self),
     ) -> Option<serde_json::Value> {
-        let outer = std::mem::replace(&mut self.scope_flag, ScopeFlag::Folder(folder.to_owned()));
+        let outer = std::mem::replace(&mut self.scope, CommandScope::Folder(folder.to_owned()));
         self.collected = Some(Vec::new());
         work(self);
-        self.scope_flag = outer;
+        self.scope = outer;
         self.collected.take()?.pop()
     }
 

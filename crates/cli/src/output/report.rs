@@ -60,7 +60,7 @@ impl Output {
             self.diff(path, file);
         }
         let steps = if tense == Tense::Done { steps(project, report) } else { Vec::new() };
-        let steps: Vec<_> = steps.iter().map(|step| self.scope_flag.add_to(step)).collect();
+        let steps: Vec<_> = steps.iter().map(|step| self.in_scope(step)).collect();
         self.conclude(status, &report.diagnostics, || WriteResult {
             applied: report.applied,
             changed: report.has_drift(),

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
 use super::records::{Kind, Record};
+use crate::base::records::Fingerprint;
 
 /// They change the launch too, but nothing in a manifest stands for them, so an update keeps them.
 const UNMODELLED_LAUNCH_KEYS: &[&str] =
@@ -136,7 +137,13 @@ impl KeyRules {
     /// The record of a server's entry that the project's own source gives.
     pub(crate) fn record_of(&self, name: &str, entry: &Value) -> Record {
         let keys = self.option_keys(entry);
-        Record::new(Kind::Server, name, Some(self.fingerprint(entry, &keys)), keys, None)
+        Record::new(
+            Kind::Server,
+            name,
+            Fingerprint::Hash(self.fingerprint(entry, &keys)),
+            keys,
+            None,
+        )
     }
 
     /// `wanted`, with whatever `present` has that is neither a launch key nor one of `ours`.

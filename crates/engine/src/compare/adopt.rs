@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::imported::server_hash;
 use crate::base::fingerprint::KeyRules;
 use crate::base::plan::Plan;
-use crate::base::records::{Both, Kind, Ledger, Record};
+use crate::base::records::{Both, Fingerprint, Kind, Ledger, Record};
 use crate::read::client_file::ClientFile;
 use crate::render::Job;
 use crate::render::targets::Target;
@@ -105,7 +105,8 @@ fn adopt_in_file(
         let hash = rules.fingerprint(adoption.entry, &keys);
         let differs = generated.is_none_or(|entry| rules.fingerprint(entry, &keys) != hash);
         if adoption.is_exact && differs && (generated.is_some() || server.enabled) {
-            let record = Record::new(Kind::Server, adoption.name, Some(hash), keys, None);
+            let record =
+                Record::new(Kind::Server, adoption.name, Fingerprint::Hash(hash), keys, None);
             let record = record.imported_as(server_hash(server, adapter.profile().id()));
             records.lock.extend(generated.map(|entry| rules.record_of(adoption.name, entry)));
             records.lock.push(record.clone());
@@ -158,13 +159,13 @@ fn records_for(
 ) -> Both<Record> {
     let keys = rules.option_keys(wanted);
     let record = |hash| Record::new(Kind::Server, adoption.name, hash, keys.clone(), None);
-    let as_it_stands = record(Some(rules.fingerprint(adoption.entry, &keys)));
+    let as_it_stands = record(Fingerprint::Hash(rules.fingerprint(adoption.entry, &keys)));
     if adoption.holds_secret && job.options.replace_held {
-        Both { machine: as_it_stands.resolved(), lock: record(None) }
+        Both { machine: as_it_stands.resolved(), lock: record(Fingerprint::HoldsSecret) }
     } else if adoption.holds_secret {
-        Both { machine: record(None), lock: record(None) }
+        Both { machine: record(Fingerprint::HoldsSecret), lock: record(Fingerprint::HoldsSecret) }
     } else if adoption.holds_values {
-        let lock = record(Some(rules.fingerprint(wanted, &keys)));
+        let lock = record(Fingerprint::Hash(rules.fingerprint(wanted, &keys)));
         Both { machine: as_it_stands.seemingly_resolved(), lock }
     } else {
         Both { machine: as_it_stands.clone(), lock: as_it_stands }

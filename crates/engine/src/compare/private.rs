@@ -11,7 +11,7 @@ use crate::base::content::Content;
 use crate::base::fingerprint;
 use crate::base::keys::{PERSONAL, is_private_key};
 use crate::base::plan::Plan;
-use crate::base::records::{FileFacts, FileRecord, Kind, Record};
+use crate::base::records::{Consent, FileFacts, FileRecord, Kind, Record};
 use crate::read::client_file::invalid;
 use crate::read::private_place::PrivatePlace;
 use crate::render::Job;
@@ -73,15 +73,14 @@ fn add_place(
 
     let mut entries = servers.entries.iter().chain(&off.entries);
     let writes = entries.any(|entry| matches!(entry.action, Action::Added | Action::Updated));
-    if writes && job.records.of_file(&place.consent_key).machine.is_none() {
+    if writes && job.records.machine.ledger.consent(&place.consent_key) == Consent::NotGiven {
         if !job.project.edits_personal_layer {
             let reason = "the client starts what is in its private place without asking";
             let hint = format!("read {PERSONAL}, then allow it once with `mcpsync sync --local`");
             difference.report_unplaced(job, &mut plan.report, reason, &hint);
             return Ok(());
         }
-        let consent = FileRecord::new(FileFacts::default(), vec![name_record("--local")]);
-        plan.ledgers.machine.set(&place.consent_key, consent);
+        plan.ledgers.machine.give_consent(&place.consent_key);
     }
     plan.destinations.push(place.path.clone());
     for (key, mut file_plan) in [(&place.key, servers), (&place.off_key, off)] {
@@ -96,11 +95,6 @@ fn add_place(
         }
     }
     Ok(())
-}
-
-/// The record of a name that stands for itself, and has no entry to take a hash of.
-fn name_record(name: &str) -> Record {
-    Record::new(Kind::Server, name, Some(fingerprint::of_text(name)), Vec::new(), None)
 }
 
 /// Puts `servers` on the list, and takes off it the others that this machine's record has.
@@ -144,7 +138,7 @@ fn plan_off_list(
     for (server, name) in servers.iter().zip(&wanted) {
         // A name that the person put there is theirs, and must outlast our reason for it.
         if !old_list.contains(name) || !old_record.find(Kind::Server, name).is_empty() {
-            records.push(name_record(name));
+            records.push(Record::of_name(name));
         }
         let mut entry = left_out(server, &format!("{PERSONAL} switches it off"));
         if !list.contains(name) {

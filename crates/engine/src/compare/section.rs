@@ -14,6 +14,7 @@ use crate::Source;
 use crate::base::change::Replaced;
 use crate::base::displaced::Overwritten;
 use crate::base::fingerprint::{self, KeyRules};
+use crate::base::records::Fingerprint;
 use crate::base::records::{Both, FileRecord, Kind, OwnRestrictions, Record};
 
 pub(super) struct Section<'a> {
@@ -120,8 +121,9 @@ impl<'a> Section<'a> {
             _ => self.rules.fingerprint(present, &keys),
         };
         // Nearly always a record has the keys that are wanted now, which spares a second hash.
-        let is_usual =
-            |record: &&Record| record.fingerprint == Some(present_hash) && record.keys() == keys;
+        let is_usual = |record: &&Record| {
+            record.fingerprint == Fingerprint::Hash(present_hash) && record.keys() == keys
+        };
         let matching = authors
             .record
             .or_else(|| self.records(&name).find(is_usual))
@@ -232,7 +234,9 @@ impl<'a> Section<'a> {
     /// The names of which a record says that the entry was imported, or holds a pasted secret.
     pub(super) fn imported_names(&self) -> HashSet<&'a str> {
         self.all_records()
-            .filter(|record| record.imported_hash().is_some() || record.fingerprint.is_none())
+            .filter(|record| {
+                record.imported_hash().is_some() || record.fingerprint == Fingerprint::HoldsSecret
+            })
             .map(|record| &*record.name)
             .collect()
     }
@@ -242,7 +246,8 @@ impl<'a> Section<'a> {
         let mut records: Vec<_> = self.records(name).collect();
         records.retain(|record| {
             record.imported_hash().is_some()
-                && record.fingerprint == Some(self.rules.fingerprint(present, record.keys()))
+                && record.fingerprint
+                    == Fingerprint::Hash(self.rules.fingerprint(present, record.keys()))
         });
         records
     }
@@ -312,7 +317,7 @@ impl<'a> Section<'a> {
 
     fn matching_record(&self, name: &str, present: &Value) -> Option<&'a Record> {
         self.records(name).find(|record| {
-            record.fingerprint == Some(self.rules.fingerprint(present, record.keys()))
+            record.fingerprint == Fingerprint::Hash(self.rules.fingerprint(present, record.keys()))
         })
     }
 
@@ -322,13 +327,14 @@ impl<'a> Section<'a> {
         let first = self.matching_record(name, present)?;
         let pulled = self.old_records.lock.find(self.kind, name).iter().find(|record| {
             record.keys().len() > first.keys().len()
-                && record.fingerprint == Some(self.rules.fingerprint(present, record.keys()))
+                && record.fingerprint
+                    == Fingerprint::Hash(self.rules.fingerprint(present, record.keys()))
         });
         pulled.filter(|_| (self.is_tracked)()).or(Some(first))
     }
 
     fn holds_secret(&self, name: &str) -> bool {
-        self.records(name).any(|record| record.fingerprint.is_none())
+        self.records(name).any(|record| record.fingerprint == Fingerprint::HoldsSecret)
     }
 
     /// The history of an entry that no record describes exactly.
@@ -390,14 +396,14 @@ impl<'a> Section<'a> {
         let label = self.source.label.as_deref();
         let records = &mut self.changes.records;
         if self.source.is_shared {
-            let hash = Some(public_hash.unwrap_or(hash));
+            let hash = Fingerprint::Hash(public_hash.unwrap_or(hash));
             records.lock.push(Record::new(self.kind, name.clone(), hash, keys.clone(), label));
         } else {
             // What the lock says of the project's own server of this name still holds for others.
             let locked = self.old_records.lock.find(self.kind, &name).iter();
             records.lock.extend(locked.filter(|record| record.source().is_none()).cloned());
         }
-        let record = Record::new(self.kind, name, Some(hash), keys, label);
+        let record = Record::new(self.kind, name, Fingerprint::Hash(hash), keys, label);
         records.machine.push(if holds_values { record.resolved() } else { record });
     }
 

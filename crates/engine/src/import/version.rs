@@ -14,6 +14,7 @@ use super::notices::{self, Pasted};
 use super::resolved::{Restored, restore_placeholders};
 use crate::Source;
 use crate::base::fingerprint::KeyRules;
+use crate::base::records::Fingerprint;
 use crate::base::records::{Both, Record, Records};
 use crate::base::secrets::drop_secret_extras;
 use crate::compare::Adoption;
@@ -190,7 +191,8 @@ impl<'a, 's> FileContext<'a, 's> {
         let Both { machine, lock } = records.of_server(&self.reading.key, &found.name);
         self.declared.contains_key(found.name.as_str())
             && machine.iter().chain(lock).any(|record| {
-                record.fingerprint == Some(self.rules.fingerprint(&found.entry, record.keys()))
+                record.fingerprint
+                    == Fingerprint::Hash(self.rules.fingerprint(&found.entry, record.keys()))
             })
     }
 }
@@ -203,7 +205,7 @@ struct Collector<'c> {
     all_variables: HashSet<&'c str>,
     lifter: secret::Lifter<'c>,
     /// Several clients often have the same entry, and one warning serves them all.
-    reported_doubts: HashSet<(String, String)>,
+    reported_doubts: HashSet<Diagnostic>,
 }
 
 impl Collector<'_> {
@@ -252,7 +254,7 @@ impl Collector<'_> {
             notices.push(notices::left_in_client(&reading.key, &staying));
         }
         if let Some(doubt) = secret::doubts(&server)
-            && self.reported_doubts.insert((found.name.clone(), doubt.message().to_owned()))
+            && self.reported_doubts.insert(doubt.clone())
         {
             notices.push(doubt);
         }
@@ -293,7 +295,9 @@ impl Collector<'_> {
             None => match self.records.of_server(key, &server.name).lock {
                 [] => file.may_hold_values,
                 // A record with no hash says that the secret there was pasted.
-                locked => locked.iter().all(|record| record.fingerprint.is_some()),
+                locked => {
+                    locked.iter().all(|record| record.fingerprint != Fingerprint::HoldsSecret)
+                }
             },
         };
         if !may_hold_values {

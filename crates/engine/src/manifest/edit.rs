@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mcp_model::{Code, Diagnostic, Severity, shell_word};
+use mcp_model::{Code, Diagnostic, Policy, Severity, shell_word};
 use mcpsync_adapters_core::Scope;
 
 use crate::base::keys::{FALLBACK, PERSONAL};
@@ -54,7 +54,7 @@ impl Project<'_> {
             let is_refused = |found: &&Diagnostic| {
                 found.code() == Code::POLICY
                     && found.server().is_some_and(|name| file.has_edited(name))
-                    && !found.message().starts_with("`requirePinned`")
+                    && found.key() != Some(Policy::REQUIRE_PINNED)
             };
             if purpose == Purpose::Add
                 && let Some(violation) = source.diagnostics.iter().find(is_refused)

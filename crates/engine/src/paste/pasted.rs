@@ -171,7 +171,7 @@ fn make_portable(server: &mut Server, diagnostics: &mut Vec<Diagnostic>) {
     complete_command(server);
     if let Some(note) = unwrap_mcp_remote(server) {
         // Reading by a client's rules may have given the same note.
-        let is_same = |old: &Diagnostic| old.client().is_some() && old.message() == note.message();
+        let is_same = |old: &Diagnostic| old.code() == note.code() && old.server() == note.server();
         if !diagnostics.iter().any(is_same) {
             diagnostics.push(note);
         }

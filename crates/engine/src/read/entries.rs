@@ -75,6 +75,7 @@ impl ClientFile<'_> {
 
 fn unreadable(name: &str, client: &str) -> Diagnostic {
     Diagnostic::warning(Code::TRANSPORT_UNKNOWN, "skipped, since its entry is not an object")
+        .quoting(&[])
         .with_server(name)
         .with_client(client)
         .with_hint("it stays where it is")

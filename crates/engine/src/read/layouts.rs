@@ -3,6 +3,7 @@
 use super::client_file::{self, invalid};
 use crate::Project;
 use crate::base::change::Role;
+use crate::base::keys::PrivatePart;
 use crate::base::layouts::{INPUTS, servers_layout};
 use crate::base::records::Kind;
 use mcp_model::Diagnostic;
@@ -19,7 +20,7 @@ impl Project<'_> {
         let mut layouts = Vec::new();
         if let Some(place) = self.private_place_at(key) {
             let layout = match place.off_list() {
-                Some((layout, _)) if key == place.off_key => layout,
+                Some((layout, _)) if PrivatePart::of(key) == Some(PrivatePart::OffList) => layout,
                 _ => place.adapter.profile().layout(),
             };
             return Ok(vec![(Kind::Server, layout)]);

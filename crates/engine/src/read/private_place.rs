@@ -13,10 +13,7 @@ use mcpsync_config_edit::{Document, Layout};
 use super::client_file::ClientFile;
 use super::repository::Checkout;
 use crate::Project;
-use crate::base::keys::CONSENT;
-use crate::base::keys::OFF;
-use crate::base::keys::SERVERS;
-use crate::base::keys::is_private_key;
+use crate::base::keys::{PrivatePart, is_private_key};
 
 /// A client's private place for this project.
 pub(crate) struct PrivatePlace {
@@ -67,9 +64,9 @@ impl Project<'_> {
         }
         let keys: Vec<_> = keys.iter().map(|key| key.replace("{root}", &root)).collect();
         Some(PrivatePlace {
-            key: format!("{file}{SERVERS}"),
-            off_key: format!("{file}{OFF}"),
-            consent_key: format!("{file}{CONSENT}"),
+            key: PrivatePart::Servers.key_in(&file),
+            off_key: PrivatePart::OffList.key_in(&file),
+            consent_key: PrivatePart::Consent.key_in(&file),
             path: self.reader.real_path(&file).ok()?,
             adapter: with_container(adapter.profile(), keys),
         })

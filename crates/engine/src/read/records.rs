@@ -5,6 +5,7 @@ use super::client_file::ClientFile;
 use crate::base::content::io_failure;
 use crate::base::fingerprint::KeyRules;
 use crate::base::keys::LOCK;
+use crate::base::records::Fingerprint;
 use crate::base::records::format::{self, VERSION};
 use crate::base::records::pair::{RECORD, Records, Stored};
 use crate::base::records::{FileRecord, Kind, Ledger};
@@ -138,7 +139,11 @@ fn describes(project: &Project<'_>, key: &str, record: &FileRecord) -> bool {
     let Ok((document, adapter)) = file.parse() else { return false };
     let rules = KeyRules::of(adapter.profile());
     record.entries.iter().all(|entry| {
-        let hash = || Some(rules.fingerprint(&document.get(&entry.name)?, entry.keys()));
-        entry.kind != Kind::Server || entry.fingerprint.is_none() || hash() == entry.fingerprint
+        let hash = || {
+            Some(Fingerprint::Hash(rules.fingerprint(&document.get(&entry.name)?, entry.keys())))
+        };
+        entry.kind != Kind::Server
+            || entry.fingerprint == Fingerprint::HoldsSecret
+            || hash() == Some(entry.fingerprint)
     })
 }

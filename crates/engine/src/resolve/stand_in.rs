@@ -38,8 +38,9 @@ pub(super) fn source_of_reading(path: &Utf8Path, read: Reading<'_>) -> Result<So
     let key = read.key;
     if read.is_blank {
         // Taking this for "no servers" would empty every client while an editor is saving the file.
-        let error =
-            Diagnostic::error(Code::SYNTAX, format!("{key} is empty or missing")).with_file(&key);
+        let error = Diagnostic::error(Code::SYNTAX, format!("{key} is empty or missing"))
+            .quoting(&[])
+            .with_file(&key);
         return Err(error.with_hint(r#"write `{ "mcpServers": {} }` for no servers"#).into());
     }
     let mut manifest = Manifest::default();

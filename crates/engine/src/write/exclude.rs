@@ -10,6 +10,7 @@ use super::disk::{self, Expect, Written};
 use crate::base::change::Access;
 use crate::base::content::{Content, io_failure};
 use crate::base::keys::PERSONAL;
+use crate::base::records::Fingerprint;
 use crate::base::records::{Both, FileRecord, Kind, Ledger};
 use crate::base::secrets::suspects_in;
 use crate::read::client_file::ClientFile;
@@ -120,8 +121,9 @@ fn may_hold_own_secret(file: &ClientFile<'_>, lock: Option<&FileRecord>) -> bool
     document.names().any(|name| {
         let entry = document.get(name).unwrap_or_default();
         let mut locked = lock.into_iter().flat_map(|lock| lock.find(Kind::Server, name));
-        let is_the_teams = locked
-            .any(|record| record.fingerprint == Some(rules.fingerprint(&entry, record.keys())));
+        let is_the_teams = locked.any(|record| {
+            record.fingerprint == Fingerprint::Hash(rules.fingerprint(&entry, record.keys()))
+        });
         !is_the_teams && !suspects_in(name, &entry, Some(adapter)).is_empty()
     })
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::position::Cursor;
+use crate::diagnostic::position::Cursor;
 use crate::read::{Outline, Problem};
 use crate::secret::Masking;
 use crate::{Diagnostic, Position};

@@ -166,6 +166,7 @@ impl Merger {
         let hint = did_you_mean(&patch.name, names.map(|server| server.name.as_str()))
             .unwrap_or_else(|| "add one of the two, or remove the entry".into());
         let diagnostic = Diagnostic::error(Code::TRANSPORT_UNKNOWN, message)
+            .quoting(&[])
             .with_severity(severity)
             .with_server(&patch.name)
             .with_hint(hint);
@@ -251,6 +252,7 @@ fn restrict(
             server.auto_approve = granted.auto_approve.clone();
             let message = "`autoApprove` is ignored in a file that is pulled in by `extends`";
             let warning = Diagnostic::warning(Code::APPROVAL_IGNORED, message)
+                .quoting(&[])
                 .with_server(&server.name)
                 .with_hint("set `autoApprove` for this server in your own manifest");
             let offset = file.offset_of(&ValuePath::in_server(&server.name, &["autoApprove"]));

@@ -30,6 +30,9 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// The [key](Diagnostic::key) of a violation that a pin would mend.
+    pub const REQUIRE_PINNED: &str = "requirePinned";
+
     /// The file in which it is written.
     pub fn file(&self) -> &Utf8Path {
         &self.file
@@ -85,7 +88,8 @@ impl Policy {
             return Err(violation(
                 message,
                 "name an exact version or an image's digest, or run `mcpsync pin`",
-            ));
+            )
+            .with_key(Self::REQUIRE_PINNED));
         }
         Ok(())
     }

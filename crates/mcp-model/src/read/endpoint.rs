@@ -27,7 +27,7 @@ impl Reader {
             Transport::from_url(self.text(url)?)
         } else {
             let message = "skipped, since it has neither `command` nor `url`";
-            let warning = Diagnostic::warning(Code::TRANSPORT_UNKNOWN, message);
+            let warning = Diagnostic::warning(Code::TRANSPORT_UNKNOWN, message).quoting(&[]);
             self.report(entry.key_offset, warning.with_hint("add one of the two"));
             return None;
         };
@@ -36,7 +36,8 @@ impl Reader {
         let key = address_key(transport);
         let Some(address) = members.get(key).filter(|member| !is_empty(member.node)) else {
             let problem = format!("needs a `{key}`, since its transport is {transport}");
-            return self.invalid(entry, &problem, "add it, or change `type`");
+            self.refuse_quoting(entry, &problem, &[key], "add it, or change `type`");
+            return None;
         };
         if address.node.as_array().is_some() {
             let hint = "put the program in `command`, and the rest in `args`";
@@ -73,7 +74,7 @@ impl Reader {
                 (_, Some(other)) => {
                     let problem = format!("does not fit the inherited server, which has a `{key}`");
                     let hint = format!("add a `{}` to replace that server", address_key(other));
-                    self.refuse(member, &problem, &hint);
+                    self.refuse_quoting(member, &problem, &[key], &hint);
                 }
             }
         }
@@ -102,7 +103,9 @@ impl Reader {
                     }
                     _ => "remove it, or change `type`",
                 };
-                let warning = Diagnostic::warning(Code::MISPLACED_KEY, message).with_hint(hint);
+                let warning = Diagnostic::warning(Code::MISPLACED_KEY, message)
+                    .quoting(&[key])
+                    .with_hint(hint);
                 // A `pin` says nothing that the server would get.
                 if *key == "pin" {
                     self.report(member.key_offset, warning);

@@ -75,17 +75,28 @@ impl Reader {
     }
 
     /// Reports an error in the member's value. `problem` follows the key in the message.
-    pub(super) fn refuse(&mut self, member: Member<'_, '_>, problem: &str, hint: &str) {
+    pub(super) fn refuse(&mut self, member: Member<'_, '_>, problem: &'static str, hint: &str) {
+        self.refuse_quoting(member, problem, &[], hint);
+    }
+
+    /// As [`refuse`](Self::refuse), for a `problem` that repeats these `values` of the file.
+    pub(super) fn refuse_quoting(
+        &mut self,
+        member: Member<'_, '_>,
+        problem: &str,
+        values: &[&str],
+        hint: &str,
+    ) {
         let message = format!("`{}` {problem}", member.key.escape_debug());
         let error = Diagnostic::error(Code::INVALID_VALUE, message).with_hint(hint);
-        self.report(member.node.start(), error);
+        self.report(member.node.start(), error.quoting(&[&[member.key], values].concat()));
     }
 
     /// As [`refuse`](Self::refuse), for a caller that then has no value to return.
     pub(super) fn invalid<T>(
         &mut self,
         member: Member<'_, '_>,
-        problem: &str,
+        problem: &'static str,
         hint: &str,
     ) -> Option<T> {
         self.refuse(member, problem, hint);
@@ -119,7 +130,9 @@ impl Reader {
                 let message = format!("`{}` is given twice", member.key.escape_debug());
                 self.report(
                     member.key_offset,
-                    Diagnostic::error(Code::SYNTAX, message).with_hint("keep one of the two"),
+                    Diagnostic::error(Code::SYNTAX, message)
+                        .quoting(&[member.key])
+                        .with_hint("keep one of the two"),
                 );
             }
         }

@@ -71,7 +71,8 @@ impl Reader {
         if !schemes.iter().any(|scheme| text.starts_with(scheme)) || text.contains("${") {
             let problem =
                 format!("must start with {}, and hold no placeholder", schemes.join(" or "));
-            return self.invalid(member, &problem, "write it exactly as the issuer knows it");
+            self.refuse_quoting(member, &problem, &[], "write it exactly as the issuer knows it");
+            return None;
         }
         Some(text.to_owned())
     }

@@ -38,6 +38,7 @@ pub(super) fn parse<'a>(text: &'a str, reader: &mut Reader) -> Option<Node<'a>> 
         Ok(None) => (
             0,
             Diagnostic::error(Code::SYNTAX, "the file is empty")
+                .quoting(&[])
                 .with_hint(r#"write `{ "mcpServers": {} }` for no servers"#),
         ),
         Err(error) if error.kind().to_string().contains("depth") => {
@@ -55,6 +56,7 @@ pub(super) fn parse<'a>(text: &'a str, reader: &mut Reader) -> Option<Node<'a>> 
             (
                 at,
                 Diagnostic::error(Code::SYNTAX, lower_first(&error.kind().to_string()))
+                    .quoting(&[])
                     .with_hint(hint),
             )
         }

@@ -50,9 +50,8 @@ impl Reader {
                 _ => None,
             })),
             ManifestDir::OutsideRepository => {
-                // With no backticks, the message is shown even though such a file is never quoted.
                 let message = "${manifest:dir} cannot be used in a file outside the repository";
-                let error = Diagnostic::error(Code::INVALID_VALUE, message).with_hint(
+                let error = Diagnostic::error(Code::INVALID_VALUE, message).quoting(&[]).with_hint(
                     "move the file into the repository, or write the path with `${userHome}` or a variable",
                 );
                 self.report(member.node.start(), error);

@@ -104,7 +104,8 @@ impl Supervisor {
             let declarations = index.declarations_for(declared);
             let login = context.machine.login_state(&declarations, declared, context.workspace);
             let login = login.unwrap_or_else(|error| {
-                findings.diagnostics.retain(|found| !found.message().contains(error.message()));
+                // The handshake has failed for this very reason, in the bridge's words.
+                findings.diagnostics.retain(|found| found.code() != Code::SERVER_FAILED);
                 findings.add([error]);
                 None
             });

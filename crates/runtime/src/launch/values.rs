@@ -30,8 +30,8 @@ pub(super) struct Filler<'a> {
     known: HashMap<String, Lookup>,
     mask: Mask,
     found: Vec<Diagnostic>,
-    /// The messages that were reported, so that each is given once.
-    reported: HashSet<String>,
+    /// What was reported, so that each is given once.
+    reported: HashSet<Diagnostic>,
 }
 
 impl<'a> Filler<'a> {
@@ -75,7 +75,7 @@ impl<'a> Filler<'a> {
     }
 
     pub(super) fn report<T>(&mut self, diagnostic: Diagnostic) -> Option<T> {
-        if self.reported.insert(diagnostic.message().to_owned()) {
+        if self.reported.insert(diagnostic.clone()) {
             self.found.push(diagnostic);
         }
         None

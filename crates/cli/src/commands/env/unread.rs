@@ -103,7 +103,9 @@ fn in_unnamed_file(project: &Project<'_>, needs: &[VariableNeed]) -> Vec<Diagnos
     for need in needs.iter().filter(|need| !need.set && in_file.contains(&need.name)) {
         let message = format!("{} is in .env, which no client reads by itself", need.name);
         let hint = how_to_ask(project, r#""dotenv": ".env""#);
-        warnings.push(Diagnostic::warning(Code::UNREAD_VALUE, message).with_hint(hint));
+        warnings.push(
+            Diagnostic::warning(Code::UNREAD_VALUE, message).quoting(&[&need.name]).with_hint(hint),
+        );
     }
     warnings
 }

@@ -9,6 +9,7 @@ use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Details, FileFacts, FileRecord, Kind, Ledger, Record};
+use crate::base::records::Fingerprint;
 
 pub(crate) const VERSION: u64 = 1;
 const USUAL_REST_OF_LINE: usize = 56;
@@ -74,8 +75,8 @@ pub(crate) fn print(ledger: &Ledger, header: &Header) -> String {
             text.extend(["[", &file, kind, &json(&entry.name)]);
             // Writing to a string cannot fail.
             let _ = match entry.fingerprint {
-                Some(hash) => write!(text, ",\"{hash:016x}\""),
-                None => write!(text, ",\"{HELD}\""),
+                Fingerprint::Hash(hash) => write!(text, ",\"{hash:016x}\""),
+                Fingerprint::HoldsSecret => write!(text, ",\"{HELD}\""),
             };
             if let Some(details) = &entry.details {
                 text.extend([",", &json(details)]);
@@ -127,8 +128,8 @@ impl<'de> Visitor<'de> for LineVisitor {
         };
         let Text(name) = next(&mut items)?;
         let fingerprint = match next(&mut items)? {
-            HELD => None,
-            hash => Some(u64::from_str_radix(hash, 16).map_err(de::Error::custom)?),
+            HELD => Fingerprint::HoldsSecret,
+            hash => Fingerprint::Hash(u64::from_str_radix(hash, 16).map_err(de::Error::custom)?),
         };
         let details = items.next_element::<Box<Details>>()?;
         Ok(Line {

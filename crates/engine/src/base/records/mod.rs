@@ -71,12 +71,26 @@ pub(crate) enum Kind {
     Server,
 }
 
+/// How a record knows its entry again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Fingerprint {
+    /// The entry was imported and still holds a pasted secret, of which no hash may be kept.
+    HoldsSecret,
+    Hash(u64),
+}
+
+/// Whether the user has let mcpsync write a client's private place for this project.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Consent {
+    Given,
+    NotGiven,
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Record {
     pub(crate) kind: Kind,
     pub(crate) name: Arc<str>,
-    /// `None` for an imported entry that still holds a pasted secret, of which no hash may be kept.
-    pub(crate) fingerprint: Option<u64>,
+    pub(crate) fingerprint: Fingerprint,
     pub(crate) details: Option<Box<Details>>,
 }
 
@@ -109,13 +123,19 @@ impl Record {
     pub(crate) fn new(
         kind: Kind,
         name: impl Into<Arc<str>>,
-        fingerprint: Option<u64>,
+        fingerprint: Fingerprint,
         keys: Vec<String>,
         from: Option<&str>,
     ) -> Self {
         let details = Some(Details { from: from.map(str::to_owned), keys, ..Details::default() })
             .filter(|details| !is_default(details));
         Self { kind, name: name.into(), fingerprint, details: details.map(Box::new) }
+    }
+
+    /// The record of a name that stands for itself, and has no entry to take a hash of.
+    pub(crate) fn of_name(name: &str) -> Self {
+        let hash = Fingerprint::Hash(super::fingerprint::of_text(name));
+        Self::new(Kind::Server, name, hash, Vec::new(), None)
     }
 
     /// Marks the entry as one that holds variables' values.
@@ -141,7 +161,7 @@ impl Record {
     }
 
     pub(crate) fn may_hold_pasted_secret(&self) -> bool {
-        self.fingerprint.is_none()
+        self.fingerprint == Fingerprint::HoldsSecret
             || self.details.as_ref().is_some_and(|details| details.unconfirmed)
     }
 
@@ -183,6 +203,16 @@ impl FileRecord {
 }
 
 impl Ledger {
+    /// `key` is that of a private place's consent.
+    pub(crate) fn consent(&self, key: &str) -> Consent {
+        if self.files.contains_key(key) { Consent::Given } else { Consent::NotGiven }
+    }
+
+    /// The stored form of a consent is a file with one entry, which is named after the flag.
+    pub(crate) fn give_consent(&mut self, key: &str) {
+        self.set(key, FileRecord::new(FileFacts::default(), vec![Record::of_name("--local")]));
+    }
+
     pub(crate) fn has_every_entry_of(&self, other: &Self) -> bool {
         other.files.iter().all(|(key, theirs)| {
             let Some(ours) = self.files.get(key) else { return false };

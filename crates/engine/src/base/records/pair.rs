@@ -6,6 +6,7 @@ use super::format::{self, Header, VERSION};
 use super::{Both, FileRecord, Kind, Ledger, Record};
 use crate::base::content::Content;
 use crate::base::keys::is_private_key;
+use crate::base::records::Fingerprint;
 
 pub(crate) const RECORD: &str = "record";
 
@@ -86,7 +87,7 @@ impl Records {
         }
         // An imported entry with a pasted secret is marked in the same way, but has no hash in the
         // lock.
-        let is_pasted = lock.iter().any(|record| record.fingerprint.is_none());
+        let is_pasted = lock.iter().any(|record| record.fingerprint == Fingerprint::HoldsSecret);
         Some(!is_pasted && machine.iter().any(Record::is_resolved))
     }
 

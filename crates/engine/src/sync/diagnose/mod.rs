@@ -230,7 +230,7 @@ fn floating(server: &Server) -> Option<Diagnostic> {
             "{} has no exact version, so a start may download other code, and outlast a client's time limit",
             request.package()
         ),
-    );
+    ).quoting(&[request.package()]);
     Some(
         warning
             .with_server(&server.name)

@@ -11,7 +11,7 @@ const CONTEXT: usize = 60;
 /// let position = mcp_model::Position::new("{\n  oops\n}", 4);
 /// assert_eq!((position.line(), position.column()), (2, 3));
 /// ```
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Position {
     line: usize,
     column: usize,

@@ -1,14 +1,20 @@
 //! What mcpsync has to tell the user, as data.
 
+pub(crate) mod code;
+pub(crate) mod hint;
+pub(crate) mod position;
+pub(crate) mod suggest;
+pub(crate) mod unquote;
+
 use std::fmt;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use crate::{Code, Position};
+use crate::{Code, CommandScope, Hint, HintedCommand, Position};
 
 /// How much a [`Diagnostic`] matters.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Severity {
     /// Nothing is wrong.
@@ -42,15 +48,18 @@ impl fmt::Display for Severity {
 /// assert_eq!(warning.to_string(), "`docs`: TOKEN is not set");
 /// assert_eq!(warning.code().as_str(), "unset-variable");
 /// ```
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Diagnostic(Box<Details>);
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 struct Details {
     severity: Severity,
     code: Code,
     message: String,
-    hint: Option<String>,
+    hint: Option<Hint>,
+    /// All that the message repeats of a file or of the user's words, if its writer has said so.
+    quotes: Option<Vec<String>>,
+    key: Option<&'static str>,
     server: Option<String>,
     client: Option<String>,
     file: Option<Utf8PathBuf>,
@@ -64,6 +73,8 @@ impl Diagnostic {
             code,
             message,
             hint: None,
+            quotes: None,
+            key: None,
             server: None,
             client: None,
             file: None,
@@ -95,8 +106,29 @@ impl Diagnostic {
 
     /// Says what to do.
     #[must_use]
-    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+    pub fn with_hint(mut self, hint: impl Into<Hint>) -> Self {
         self.0.hint = Some(hint.into());
+        self
+    }
+
+    /// Makes the commands in its hint work in `scope`.
+    #[must_use]
+    pub fn in_scope(mut self, scope: &CommandScope) -> Self {
+        self.0.hint = self.0.hint.map(|hint| hint.in_scope(scope));
+        self
+    }
+
+    /// Says that the message repeats these values, and is otherwise in our own words.
+    #[must_use]
+    pub fn quoting(mut self, values: &[&str]) -> Self {
+        self.0.quotes = Some(values.iter().map(|value| (*value).to_owned()).collect());
+        self
+    }
+
+    /// Names the manifest's key that it is about.
+    #[must_use]
+    pub fn with_key(mut self, key: &'static str) -> Self {
+        self.0.key = Some(key);
         self
     }
 
@@ -150,7 +182,22 @@ impl Diagnostic {
 
     /// What to do.
     pub fn hint(&self) -> Option<&str> {
-        self.0.hint.as_deref()
+        self.0.hint.as_ref().map(Hint::as_str)
+    }
+
+    /// Our commands that the hint names.
+    pub fn commands(&self) -> impl Iterator<Item = &HintedCommand> {
+        self.0.hint.iter().flat_map(Hint::commands)
+    }
+
+    /// The values that the message repeats; `None` if any of it may be someone else's text.
+    pub fn quotes(&self) -> Option<&[String]> {
+        self.0.quotes.as_deref()
+    }
+
+    /// The manifest's key that it is about.
+    pub fn key(&self) -> Option<&'static str> {
+        self.0.key
     }
 
     /// The server that it is about.

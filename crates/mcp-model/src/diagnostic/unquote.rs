@@ -1,15 +1,6 @@
 //! Reports a problem in a file without repeating any of the file's text.
 
-use crate::{Code, Diagnostic, keys};
-
-/// Messages with these codes hold a file's text only between backticks.
-const QUOTES_IN_BACKTICKS: [Code; 5] = [
-    Code::APPROVAL_IGNORED,
-    Code::INVALID_VALUE,
-    Code::MISPLACED_KEY,
-    Code::SYNTAX,
-    Code::TRANSPORT_UNKNOWN,
-];
+use crate::{Diagnostic, keys};
 
 impl Diagnostic {
     /// The same problem with the file's name, line and column, but none of its text.
@@ -24,9 +15,7 @@ impl Diagnostic {
             None => message.to_owned(),
         };
         let mut plain = Self::error(self.code(), message).with_severity(self.severity());
-        if let Some(hint) = self.hint() {
-            plain = plain.with_hint(hint);
-        }
+        plain.0.hint.clone_from(&self.0.hint);
         if let Some(file) = self.file() {
             plain = plain.with_file(file);
         }
@@ -39,6 +28,5 @@ impl Diagnostic {
 
 fn says_only_our_words(diagnostic: &Diagnostic) -> bool {
     let is_ours = |word: &str| keys::TOP.iter().chain(keys::SERVER).any(|key| key.name == word);
-    let mut quoted = diagnostic.message().split('`').skip(1).step_by(2);
-    QUOTES_IN_BACKTICKS.contains(&diagnostic.code()) && quoted.all(is_ours)
+    diagnostic.quotes().is_some_and(|quotes| quotes.iter().all(|quote| is_ours(quote)))
 }
