@@ -1,8 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod client;
-mod command_line;
-mod container;
+pub mod command;
 mod demand;
 mod diagnostic;
 mod formats;
@@ -12,7 +11,6 @@ pub mod layer;
 mod manifest;
 mod passthrough;
 mod pattern;
-mod percent;
 pub mod pin;
 mod policy;
 mod read;
@@ -36,7 +34,6 @@ pub use index::ManifestIndex;
 pub use manifest::{Input, InvalidManifest, Launcher, Manifest, Variable};
 pub use passthrough::{Passthrough, is_approval_key, is_reserved_key};
 pub use pattern::matches_pattern;
-pub use percent::percent_variables;
 pub use policy::Policy;
 pub use server::{AutoApprove, Endpoint, Field, Grant, OAuth, Remote, Server, Stdio};
 pub use spelling::server_key_for;

@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use mcp_env_translate::{Part, Template, is_variable_name};
 use mcp_model::{Code, Diagnostic, Endpoint, Remote, Server, Stdio, Transport};
 
-use super::cmd;
+use mcp_model::command::{CommandLine, Runs};
 
 const PROGRAM: &str = "mcp-remote";
 /// The options in whose value mcp-remote expands variables.
@@ -57,31 +57,22 @@ pub(super) fn expands(command: &str, args: &[String], index: usize) -> bool {
 
 /// The arguments that mcp-remote gets, if that is what `stdio` starts.
 fn own_arguments(stdio: &Stdio) -> Option<&[Template]> {
-    let (program, args) = match cmd::line(stdio) {
-        Some(line) => line.split_first()?,
-        None => (&stdio.command, &stdio.args[..]),
-    };
-    let verbs: &[&str] = match cmd::program_name(program).as_str() {
-        PROGRAM => return Some(args),
-        "npx" | "bunx" | "pnpx" | "node" => &[],
-        "npm" | "pnpm" | "yarn" | "bun" => &["dlx", "exec", "x"],
+    let line = CommandLine::of(stdio);
+    let args = line.args_behind_only_cmd()?;
+    let is_its_script =
+        |arg: &Template| arg.to_string().replace('\\', "/").ends_with("/mcp-remote/dist/proxy.js");
+    let own_args = match line.runs() {
+        Runs::Package(Ok(package)) if package.request.package() == PROGRAM => {
+            let is_its_program =
+                package.request.settings.bin.as_ref().is_none_or(|it| it == PROGRAM);
+            is_its_program.then(|| &args[args.len() - package.own_args.len()..])?
+        }
+        _ if line.program_name() == PROGRAM => args,
+        _ if line.program_name() == "node" => &args[args.iter().position(is_its_script)? + 1..],
         _ => return None,
     };
-    let mut rest = args;
-    while let [arg, after @ ..] = rest {
-        rest = after;
-        let text = arg.to_string().replace('\\', "/");
-        if text.split('@').next() == Some(PROGRAM) || text.ends_with("/mcp-remote/dist/proxy.js") {
-            let has_divider = rest.first().and_then(Template::as_literal) == Some("--");
-            return rest.get(usize::from(has_divider)..);
-        }
-        if ["-p", "--package", "--registry", "--cache"].contains(&text.as_str()) {
-            rest = rest.get(1..)?;
-        } else if !text.starts_with('-') && !verbs.contains(&text.as_str()) {
-            return None;
-        }
-    }
-    None
+    let has_divider = own_args.first().and_then(Template::as_literal) == Some("--");
+    own_args.get(usize::from(has_divider)..)
 }
 
 /// Makes each reference to a key of `env` literal text, which no client then tries to fill, and
@@ -137,7 +128,7 @@ fn expand(template: &Template, mut value_of: impl FnMut(&str) -> Template) -> Te
 /// The server that mcp-remote connects to with `args`, or why that alone would not be the same.
 /// The reason quotes no value, since any may be a secret.
 fn as_remote(stdio: &Stdio, args: &[Template]) -> Result<Remote, String> {
-    if cmd::line(stdio).is_some_and(cmd::is_needed) {
+    if stdio.needs_cmd() {
         return Err("`cmd` acts on its arguments".into());
     }
     if stdio.env_file.is_some() {

@@ -6,7 +6,7 @@ use mcp_env_translate::Template;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::command_line::program_name;
+use crate::command::{CommandLine, Runs};
 use crate::{Endpoint, Server};
 
 /// A server's `pin` key.
@@ -70,108 +70,33 @@ impl Request {
     /// The error says why it cannot be pinned. Otherwise the server's own arguments come with the request.
     pub fn of(server: &Server) -> Option<Result<(Self, &[Template]), String>> {
         let Endpoint::Stdio(stdio) = &server.endpoint else { return None };
-        let program = program_name(stdio.command.as_literal()?);
-        let mut registries = Vec::new();
-        let read = Self::of_words(server, &program, &stdio.args, &mut registries)?;
-        if registries.is_empty() {
-            return Some(read);
-        }
-        Some(Err("a flag names its registry, which a pin takes only from `env`, as `npm_config_registry` or `UV_INDEX`".into()))
-    }
-
-    /// `registries` gets each address that a flag names.
-    pub(crate) fn of_words<'a>(
-        server: &Server,
-        program: &str,
-        args: &'a [Template],
-        registries: &mut Vec<String>,
-    ) -> Option<Result<(Self, &'a [Template]), String>> {
-        let word =
-            |index: usize| args.get(index).and_then(Template::as_literal).unwrap_or_default();
-        let (ecosystem, verbs) = match (program, word(0), word(1)) {
-            ("npx" | "bunx" | "pnpx", ..) => (Ecosystem::Npm, 0),
-            ("npm", "exec" | "x", _) | ("bun", "x", _) | ("pnpm" | "yarn", "dlx", _) => {
-                (Ecosystem::Npm, 1)
+        let line = CommandLine::of(stdio);
+        let Runs::Package(package) = line.runs() else { return None };
+        Some(package.and_then(|package| {
+            let Some(args) = line.args_behind_only_cmd().filter(|_| !stdio.needs_cmd()) else {
+                return Err("a shell or a wrapper starts it, and a pin would leave that out".into());
+            };
+            if !package.registries.is_empty() {
+                return Err("a flag names its registry, which a pin takes only from `env`, as `npm_config_registry` or `UV_INDEX`".into());
             }
-            ("uvx", ..) => (Ecosystem::Pypi, 0),
-            ("uv", "tool", "run") => (Ecosystem::Pypi, 2),
-            _ => return None,
-        };
-        let settings = server.pin.as_deref().cloned().unwrap_or_default();
-        let read = Self::read(ecosystem, &args[verbs..], settings, registries);
-        Some(read.and_then(|(request, own)| {
-            let is_divider = |arg: &Template| arg.as_literal() == Some("--");
-            // Unlike npx, npm takes flags for itself after the package too, up to a `--`.
-            if program != "npm" || args[..args.len() - own.len()].iter().any(is_divider) {
-                return Ok((request, own));
-            }
-            match own {
-                [first, rest @ ..] if is_divider(first) => Ok((request, rest)),
-                _ if own.iter().all(|arg| arg.as_literal().is_some_and(|word| !word.starts_with('-'))) => Ok((request, own)),
-                _ => Err("npm would take the flags after its package for its own, unless `--` stands before them".into()),
-            }
+            let own_args = &args[args.len() - package.own_args.len()..];
+            Ok((package.request.with_settings_of(server)?, own_args))
         }))
     }
 
-    fn read<'a>(
-        ecosystem: Ecosystem,
-        mut args: &'a [Template],
-        mut settings: Settings,
-        registries: &mut Vec<String>,
-    ) -> Result<(Self, &'a [Template]), String> {
-        let mut next = || {
-            let (word, rest) = args.split_first().ok_or("its command names no package")?;
-            args = rest;
-            word.as_literal().ok_or("a placeholder stands before or in its package's name")
-        };
-        let (mut packages, mut with, mut python) = (Vec::new(), Vec::new(), None);
-        let first = loop {
-            let word = next()?;
-            let (flag, inline) =
-                word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)));
-            let mut value = || inline.map_or_else(&mut next, Ok).map(str::to_owned);
-            match (ecosystem, flag) {
-                _ if !word.starts_with('-') => break word,
-                (Ecosystem::Npm, "-p" | "--package") | (Ecosystem::Pypi, "--from") => {
-                    packages.push(value()?)
-                }
-                (Ecosystem::Pypi, "-w" | "--with") => with.extend(split_at_commas(&value()?)),
-                (Ecosystem::Npm, "--registry")
-                | (
-                    Ecosystem::Pypi,
-                    "-i" | "--index" | "--default-index" | "--index-url" | "--extra-index-url",
-                ) => registries.push(value()?),
-                (Ecosystem::Pypi, "-p" | "--python") => python = Some(value()?),
-                (
-                    _,
-                    "--" | "-y" | "--yes" | "-q" | "--quiet" | "--silent" | "--offline"
-                    | "--prefer-offline" | "--prefer-online" | "--refresh" | "--isolated",
-                ) => {}
-                _ => {
-                    return Err(format!(
-                        "`{}` before its package is not understood",
-                        flag.escape_debug()
-                    ));
-                }
-            }
-        };
-        // After `--package` or `--from`, the first plain word is a program and not a package.
-        let names_its_program = !packages.is_empty();
-        let mut spec = if names_its_program { packages.remove(0) } else { first.to_owned() };
-        if ecosystem == Ecosystem::Pypi && !spec.contains(['/', ':']) {
-            // uvx takes `name@version`, which pip writes as `name==version`.
-            spec = spec.trim_end_matches("@latest").replace('@', "==");
-        }
-        settings.with.splice(..0, packages.into_iter().chain(with));
-        if names_its_program && settings.bin.is_none() {
-            settings.bin = Some(first.to_owned());
-        }
-        if !settings.with.iter().chain([&spec]).all(|spec| split(ecosystem, spec).is_some()) {
+    /// Adds what the server's `pin` key says to what its command does.
+    pub(crate) fn with_settings_of(mut self, server: &Server) -> Result<Self, String> {
+        let mut settings = server.pin.as_deref().cloned().unwrap_or_default();
+        settings.with.splice(..0, self.settings.with);
+        settings.bin = settings.bin.or(self.settings.bin);
+        self.settings = settings;
+        let is_in_registry = |spec: &String| split(self.ecosystem, spec).is_some();
+        if !self.settings.with.iter().chain([&self.spec]).all(is_in_registry) {
             return Err(
                 "a package is a path, a URL or an alias, and not a name in a registry".into()
             );
         }
-        Ok((Self { ecosystem, spec, python, settings }, args))
+        Ok(self)
     }
 
     /// The package's name.
@@ -200,21 +125,6 @@ pub(crate) fn exact_version(ecosystem: Ecosystem, spec: &str) -> Option<&str> {
     // `1.2` is a range to npm, so all three numbers must be there.
     let numbers = version.split(['.', '-', '+']).take(3).filter(|part| part.parse::<u64>().is_ok());
     (is_plain && (ecosystem == Ecosystem::Pypi || numbers.count() == 3)).then_some(version)
-}
-
-/// The packages of `a>=1,<2,b[x,y]`. A comma also stands between limits, and between extras.
-fn split_at_commas(list: &str) -> Vec<String> {
-    let mut specs: Vec<String> = Vec::new();
-    for piece in list.split(',').map(str::trim) {
-        let starts_with_name = piece.starts_with(|c: char| c.is_ascii_alphanumeric());
-        match specs.last_mut() {
-            Some(last) if !starts_with_name || last.rfind('[') > last.rfind(']') => {
-                last.extend([",", piece])
-            }
-            _ => specs.push(piece.to_owned()),
-        }
-    }
-    specs
 }
 
 /// The name, and what follows it. `None` for anything but a package in a registry.

@@ -5,15 +5,16 @@ use std::fmt;
 use mcp_env_translate::{Part, Template};
 use url::Url;
 
-use crate::command_line::program_name;
+use crate::command::{CommandLine, Package, Runs};
 use crate::pin::request::{exact_version, split};
 use crate::pin::{Ecosystem, Request, Runtime, registry};
-use crate::{Endpoint, Server, Stdio, container, matches_pattern};
+use crate::{Endpoint, Server, Stdio, matches_pattern};
 
 const PUBLIC_REGISTRIES: [&str; 2] = ["https://registry.npmjs.org", "https://pypi.org/simple"];
 /// Variables, in upper case, that change which program a command finds, or load more code into it.
 const DIVERTING_VARIABLES: &str = "PATH HOME USERPROFILE XDG_CONFIG_* BASH_ENV LD_* DYLD_* NODE_OPTIONS NODE_PATH \
     PYTHONPATH PYTHONHOME PYTHONUSERBASE DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG CONTAINER_HOST CONTAINERS_*";
+const OPEN_COMMAND: &str = "a placeholder stands in its command";
 /// Packages whose job is to reach the address that they are given.
 const PROXIES: [&str; 3] = ["mcp-remote", "mcp-proxy", "supergateway"];
 
@@ -111,42 +112,64 @@ impl Found {
         pin: Option<&Runtime>,
         npmrc: &dyn Fn(&str) -> String,
     ) -> Result<(), String> {
-        let (command, args) = behind_cmd(stdio)?;
-        let program = program_name(&command);
-        let mut registries = Vec::new();
-        let request = Request::of_words(server, &program, args, &mut registries).transpose()?;
-        let image = container::image_of(&program, args).transpose()?;
-        self.hides_version = false;
-        if let Some((request, own_args)) = &request {
-            self.add_packages(request, pin);
-            self.add_what_a_package_starts(request, own_args)?;
+        let line = CommandLine::of(stdio);
+        if let Some(doubt) = line.doubt {
+            return Err(doubt.to_owned());
         }
-        if let Some(image) = image {
-            if !image.contains("@sha256:") {
-                self.floating = Some(format!("oci:{image}"));
+        let command = path_of(&line.program).ok_or(OPEN_COMMAND)?;
+        let mut package = None;
+        match line.runs() {
+            Runs::Package(found) => {
+                let found = found?;
+                let request = found.request.clone().with_settings_of(server)?;
+                self.hides_version = false;
+                self.add_packages(&request, pin);
+                self.add_what_a_package_starts(&request, found.own_args)?;
+                package = Some(found);
             }
-            self.subjects.push(Subject::Image(image.to_owned()));
+            Runs::Container(container) => {
+                let image = container.image?;
+                if !image.contains("@sha256:") {
+                    self.floating = Some(format!("oci:{image}"));
+                }
+                self.subjects.push(Subject::Image(image.to_owned()));
+            }
+            _ if command.contains('/') => {}
+            _ => self.add_command(&line.program, stdio)?,
         }
+        self.hides_version = false;
         // A file of the project may be called `npx` too, and is judged as the file that it is.
-        if command.contains('/') || (request.is_none() && image.is_none()) {
-            let is_relative = command.contains('/')
-                && !is_rooted(&command)
-                && stdio.command.as_literal().is_some();
-            let path =
-                if is_relative { format!("{}/{command}", start_folder(stdio)?) } else { command };
-            self.subjects.push(Subject::Command(tidy_path(&path)));
+        if command.contains('/') {
+            self.add_command(&line.program, stdio)?;
         }
-        for (key, value) in &stdio.env {
+        for wrapper in &line.wrappers {
+            let path = path_of(&wrapper.program).ok_or(OPEN_COMMAND)?;
+            let folder = path.rsplit_once('/').map(|(folder, _)| folder);
+            if !wrapper.is_known || !matches!(folder, None | Some("/bin" | "/usr/bin")) {
+                self.add_command(&wrapper.program, stdio)?;
+            }
+        }
+        let env: Vec<_> = stdio.env.iter().chain(&line.variables).cloned().collect();
+        for (key, value) in &env {
             if may_divert(key, value) {
                 return Err(format!("{key} in its `env` may change what runs"));
             }
         }
-        if let Some((request, _)) = request {
-            registries.extend(registries_in_settings(request.ecosystem, stdio, npmrc)?);
+        if let Some(Package { request, mut registries, .. }) = package {
+            registries.extend(registries_in_settings(request.ecosystem, stdio, &env, npmrc)?);
             for address in registries.iter().flat_map(|list| list.split_whitespace()) {
                 self.add_url(&Template::literal(address), Role::Registry)?;
             }
         }
+        Ok(())
+    }
+
+    fn add_command(&mut self, program: &Template, stdio: &Stdio) -> Result<(), String> {
+        let mut path = path_of(program).ok_or(OPEN_COMMAND)?;
+        if path.contains('/') && !is_rooted(&path) && program.as_literal().is_some() {
+            path = format!("{}/{path}", start_folder(stdio)?);
+        }
+        self.subjects.push(Subject::Command(tidy_path(&path)));
         Ok(())
     }
 
@@ -205,25 +228,6 @@ impl Found {
     }
 }
 
-/// The command and its arguments, without the `cmd /c` that Windows users put before them.
-fn behind_cmd(stdio: &Stdio) -> Result<(String, &[Template]), &'static str> {
-    const OPEN_COMMAND: &str = "a placeholder stands in its command";
-    let command = path_of(&stdio.command).ok_or(OPEN_COMMAND)?;
-    match &stdio.args[..] {
-        [flag, inner, rest @ ..]
-            if matches!(command.as_str(), "cmd" | "cmd.exe")
-                && matches!(flag.as_literal(), Some("/c" | "/C")) =>
-        {
-            let is_plain = |word: &str| !word.contains(['&', '|', '%', '\n']);
-            if !stdio.args.iter().all(|arg| arg.as_literal().is_some_and(is_plain)) {
-                return Err("cmd may take its arguments for more commands");
-            }
-            Ok((path_of(inner).ok_or(OPEN_COMMAND)?, rest))
-        }
-        args => Ok((command, args)),
-    }
-}
-
 fn start_folder(stdio: &Stdio) -> Result<String, &'static str> {
     match &stdio.cwd {
         Some(cwd) => path_of(cwd).ok_or("a placeholder stands in its `cwd`"),
@@ -235,12 +239,13 @@ fn start_folder(stdio: &Stdio) -> Result<String, &'static str> {
 fn registries_in_settings(
     ecosystem: Ecosystem,
     stdio: &Stdio,
+    env: &[(String, Template)],
     npmrc: &dyn Fn(&str) -> String,
 ) -> Result<Vec<String>, String> {
     if stdio.env_file.is_some() {
         return Err("its `envFile` may name another registry".into());
     }
-    let mut settings = registry::in_env(ecosystem, &stdio.env)?;
+    let mut settings = registry::in_env(ecosystem, env)?;
     if ecosystem == Ecosystem::Npm {
         settings.extend(registry::in_npmrc(&npmrc(&start_folder(stdio)?))?);
     }

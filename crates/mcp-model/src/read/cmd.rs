@@ -3,11 +3,12 @@
 use mcp_env_translate::{Part, Template};
 
 use super::node::{Members, Reader};
-use crate::{Code, Diagnostic, Endpoint, Field, Server, percent_variables};
+use crate::command::percent_variables;
+use crate::{Code, Diagnostic, Endpoint, Field, Server};
 
 impl Reader {
     pub(super) fn warn_of_cmd_forms(&mut self, server: &Server, members: Members<'_, '_>) {
-        let runs_cmd = matches!(&server.endpoint, Endpoint::Stdio(stdio) if is_cmd(&stdio.command));
+        let runs_cmd = matches!(&server.endpoint, Endpoint::Stdio(stdio) if stdio.starts_cmd());
         let mut warned = Vec::new();
         server.for_each_template(|field, _, template| {
             let warning = if runs_cmd && field == Field::Arg {
@@ -24,11 +25,6 @@ impl Reader {
             }
         });
     }
-}
-
-fn is_cmd(command: &Template) -> bool {
-    let file = command.as_literal().and_then(|path| path.rsplit(['/', '\\']).next());
-    file.is_some_and(|file| ["cmd", "cmd.exe"].iter().any(|name| file.eq_ignore_ascii_case(name)))
 }
 
 fn reference_in_cmd_line(arg: &Template) -> Option<Diagnostic> {

@@ -7,7 +7,7 @@ use mcp_env_translate::Template;
 
 use super::node::{Member, Members, Reader};
 use super::server::{EntryKind, merge_by_key};
-use crate::{Code, Diagnostic, Endpoint, Remote, Server, Stdio, Transport, did_you_mean, secret};
+use crate::{Code, Diagnostic, Endpoint, Remote, Server, Stdio, Transport, command, did_you_mean};
 
 const STDIO_KEYS: &[&str] = &["command", "args", "env", "cwd", "envFile", "pin"];
 const REMOTE_KEYS: &[&str] = &["url", "headers", "oauth"];
@@ -147,7 +147,7 @@ impl Reader {
         let items = self.list(member);
         let mut args = Vec::with_capacity(items.len());
         for item in items {
-            let is_script = secret::is_script_after(command, &args);
+            let is_script = command::is_script_after(command, &args);
             args.extend(if is_script { self.script(item) } else { self.template(item) });
         }
         args

@@ -27,4 +27,3 @@ pub use mask::redact;
 pub(crate) use mask::{Masking, mask_line};
 pub use name::is_secret_name;
 pub use places::{Suspect, doubts, first_in, suspects};
-pub(crate) use shell::is_script_after;

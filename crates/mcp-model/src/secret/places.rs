@@ -6,6 +6,7 @@ use super::find::{Found, find_in_plain, name_of_default};
 use super::name::is_secret_name;
 use super::shape::{HOLE, is_token_char};
 use super::shell::{self, Quotes};
+use crate::command::is_script_after;
 use crate::{Code, Diagnostic, Endpoint, Field, Server};
 
 /// What is known about a value from where it stands.
@@ -34,7 +35,7 @@ pub(super) fn places(server: &Server) -> Vec<Place> {
         if let (Field::Arg, Endpoint::Stdio(stdio)) = (field, &server.endpoint) {
             let before = &stdio.args[..args_seen];
             place.name = name_after(before).to_owned();
-            place.is_script = shell::is_script_after(&stdio.command, before);
+            place.is_script = is_script_after(&stdio.command, before);
             args_seen += 1;
         } else if field == Field::OAuth && key.is_empty() {
             place.name = "clientId".into();

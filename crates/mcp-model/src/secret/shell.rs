@@ -2,25 +2,7 @@
 
 use std::ops::Range;
 
-use mcp_env_translate::Template;
-
-use super::name::is_one_of;
 use super::shape::HOLE;
-
-/// Whether the argument that follows `args` is a script for `command`, a POSIX shell.
-pub(crate) fn is_script_after(command: &Template, args: &[Template]) -> bool {
-    let program = command.as_literal().and_then(|path| path.rsplit('/').next());
-    let is_script_flag =
-        |flag: &str| flag.starts_with('-') && !flag.starts_with("--") && flag.ends_with('c');
-    // Only a few options come first. After a file's name, `-c` would be that file's argument.
-    let is_option = |arg: &Template| {
-        arg.as_literal().is_some_and(|arg| arg.starts_with('-') || arg == "pipefail")
-    };
-    args.len() <= 6
-        && args.last().and_then(Template::as_literal).is_some_and(is_script_flag)
-        && args.iter().all(is_option)
-        && program.is_some_and(|name| is_one_of(name, "sh bash zsh dash ash ksh"))
-}
 
 /// One word of a script, as the program receives it.
 #[derive(Default)]

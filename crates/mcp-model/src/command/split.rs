@@ -2,6 +2,7 @@
 
 use mcp_env_translate::{Part, Template};
 
+use super::file_name;
 use crate::Stdio;
 
 /// Stands for a placeholder while the text is split. No command can hold it.
@@ -88,7 +89,7 @@ fn words_of(command: &Template) -> Option<Vec<String>> {
     let is_flag = next.starts_with('-')
         && next.trim_start_matches('-').starts_with(char::is_alphabetic)
         && !next.split('=').next()?.contains(SEPARATORS);
-    let is_runner = RUNNERS.contains(&program_name(program).as_str());
+    let is_runner = RUNNERS.contains(&file_name(program).as_str());
     let rest_may_be_path = rest.iter().any(|word| {
         word.contains(SEPARATORS) || [".exe", ".cmd", ".bat"].iter().any(|end| word.ends_with(end))
     });
@@ -111,10 +112,4 @@ fn needs_shell(words: &[String]) -> bool {
             || word.contains('`')
     };
     words.first().is_some_and(|program| program.contains('=')) || words.iter().any(is_shell_syntax)
-}
-
-/// The file's name in lower case, without the ending that it has on Windows.
-pub(crate) fn program_name(path: &str) -> String {
-    let file = path.rsplit(SEPARATORS).next().unwrap_or(path).to_ascii_lowercase();
-    file.trim_end_matches(".exe").trim_end_matches(".cmd").to_owned()
 }
