@@ -25,4 +25,4 @@ jobs:
     steps:
       - run: git config --global core.autocrlf false
       - uses: actions/checkout@v5
-      - run: cargo test --locked
+      - run: cargo test --locked --workspace

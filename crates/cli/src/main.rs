@@ -1,43 +1,50 @@
 //! The `mcpsync` command: arguments in, one library call, output and an exit code out.
 
-mod args;
-mod commands;
-mod failure;
-mod git;
-mod keeper;
-mod output;
-mod registry;
-mod settings;
-mod system;
+mod cli;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use mcpsync::ops::{self, Failure, Outcome, Status};
 
-use crate::failure::{Failure, Status};
-use crate::output::{Format, Output};
+use crate::cli::output::{Format, Output};
+use crate::cli::{args, commands};
 
 fn main() -> ExitCode {
     let words: Vec<_> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     // The arguments in a client's entry are a stored format, which has a reader of its own.
     if mcp_model::Invocation::is_spelled_by(&words) {
-        return run(Format::Text, |output| commands::run::entry(&words, output));
+        return run(Format::Text, |output| {
+            Ok(commands::run::start(ops::run_entry(&words)?, output))
+        });
     }
     match args::Cli::try_parse() {
         Ok(cli) => run(cli.format(), |output| {
             output.set_scope(cli.command_scope());
             commands::run(&cli, output)
         }),
-        Err(message) => print_parser_message(&message).into(),
+        Err(message) => exit_code(print_parser_message(&message)),
     }
 }
 
 fn run(format: Format, command: impl FnOnce(&mut Output) -> Result<Status, Failure>) -> ExitCode {
     let mut output = Output::new(format);
     let outcome = command(&mut output);
-    let status = outcome.unwrap_or_else(|failure| output.failure(&failure));
-    output.finish(status).into()
+    let status =
+        outcome.unwrap_or_else(|failure| output.show(Outcome::<()>::from(failure), |(), _| {}));
+    exit_code(output.finish(status))
+}
+
+fn exit_code(status: Status) -> ExitCode {
+    ExitCode::from(match status {
+        Status::Done => 0,
+        Status::Incomplete => 1,
+        Status::Refused => 2,
+        Status::Interrupted => 130,
+        // Windows has exit codes above 255, which `ExitCode` cannot hold.
+        Status::OfServer(code) => u8::try_from(code).unwrap_or_else(|_| std::process::exit(code)),
+    })
 }
 
 /// Prints the help, the version or a usage error. Clap's own `exit` would ignore a failed write.

@@ -134,6 +134,12 @@ impl Hint {
     }
 }
 
+impl serde::Serialize for Hint {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&self.text)
+    }
+}
+
 impl<T: Into<String>> From<T> for Hint {
     fn from(text: T) -> Self {
         let text = text.into();

@@ -1,0 +1,138 @@
+//! `mcpsync check`
+
+use std::collections::HashSet;
+
+use mcp_model::{Code, Diagnostic, Server, Severity};
+use mcpsync_adapters_core::{OfferedTool, Rung};
+use mcpsync_engine::{Source, SyncOptions};
+use mcpsync_runtime::{CheckMode, ProjectContext, ServerCheck, ServerToCheck, Supervisor};
+use serde::Serialize;
+
+use super::machine::local_values::ThisMachine;
+use super::pin::RESTART;
+use super::{Context, Failure, Outcome, Settings, View, offered};
+
+/// What to check.
+#[derive(Debug, Clone, Default)]
+pub struct CheckOptions {
+    /// Only these servers. With none, all that are switched on.
+    pub names: Vec<String>,
+    /// Start nothing, and connect to nothing.
+    pub offline: bool,
+    /// Which clients.
+    pub view: View,
+}
+
+/// What a check found.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct CheckReport {
+    /// In the manifest's order.
+    pub servers: Vec<ServerCheck>,
+}
+
+/// Finds out whether the servers work: their variables, commands and entries, and a real handshake.
+///
+/// # Errors
+/// If the manifest is missing or invalid, a name is unknown, or a signal comes.
+pub fn check(context: &Context<'_>, asked: &CheckOptions) -> Result<Outcome<CheckReport>, Failure> {
+    let source = context.project.source()?;
+    let mode = if asked.offline { CheckMode::Offline } else { CheckMode::Handshake };
+    let mut servers = Vec::new();
+    let mut all_registered = Vec::new();
+    for declared in source.choose(&asked.names)? {
+        let registered = source.servers_of(declared);
+        all_registered.extend_from_slice(&registered);
+        servers.push(ServerToCheck::new(declared, registered));
+    }
+
+    let mut diagnostics = Settings::read().warnings;
+    diagnostics.extend(check_client_files(context, &source, &all_registered, asked)?);
+    let checks = context.with_runtime(&source, |runtime| {
+        let mut runtime: ProjectContext<'_> = runtime;
+        runtime.workspace = context.project.workspace();
+        Supervisor::new()?.check(&runtime, &servers, mode)
+    })?;
+    for check in &checks {
+        diagnostics.extend_from_slice(&check.diagnostics);
+    }
+    fail_if_bridge_lacks_login(context, &asked.view, &mut diagnostics)?;
+    diagnostics.extend(warn_of_tools(context, &source, &checks, &asked.view)?);
+
+    let mut outcome = Outcome::new((), diagnostics);
+    for check in &checks {
+        outcome.add_log(&check.name, check.stderr.as_deref().unwrap_or_default());
+    }
+    if checks.iter().any(|check| check.is_per_project) {
+        outcome.add_step(RESTART);
+    }
+    Ok(outcome.map(|()| CheckReport { servers: checks }))
+}
+
+/// The engine's part of the check: drift, and values that a client would not pass on.
+fn check_client_files(
+    context: &Context<'_>,
+    source: &Source,
+    servers: &[&Server],
+    asked: &CheckOptions,
+) -> Result<Vec<Diagnostic>, Failure> {
+    let view = if asked.offline { asked.view.without_values() } else { asked.view.clone() };
+    let machine = context.machine();
+    let environment = |name: &str| machine.environment_variable(name).map(str::to_owned);
+    let is_stored = |name: &str| matches!(machine.find(None, name), Ok(Some(_)));
+    let local_values = ThisMachine::new(&context.project);
+    context.with_options(&view, |options| {
+        let mut options: SyncOptions<'_> = options;
+        options.local_values = Some(&local_values);
+        context.project.diagnose(source, &options, servers, &environment, &is_stored)
+    })
+}
+
+/// The tools that a client is known to refuse.
+fn warn_of_tools(
+    context: &Context<'_>,
+    source: &Source,
+    checks: &[ServerCheck],
+    view: &View,
+) -> Result<Vec<Diagnostic>, Failure> {
+    let mut listings = Vec::new();
+    for check in checks.iter().filter(|check| !check.definitions.is_empty()) {
+        if let Ok(server) = source.server(&check.name) {
+            listings.push(offered::Listing { server, definitions: &check.definitions });
+        }
+    }
+    let mut warnings = Vec::new();
+    for (client, tools) in offered::by_client(context, view, &listings)? {
+        let tools: Vec<_> =
+            tools.iter().map(|(server, tool)| OfferedTool::new(server, tool)).collect();
+        warnings.extend(client.warn_of_tools(&tools));
+    }
+    source.manifest().drop_allowed(&mut warnings);
+    Ok(warnings)
+}
+
+/// A client that reaches a server by itself also logs in by itself, but the bridge has only our
+/// login.
+fn fail_if_bridge_lacks_login(
+    context: &Context<'_>,
+    view: &View,
+    diagnostics: &mut [Diagnostic],
+) -> Result<(), Failure> {
+    if diagnostics.iter().all(|found| found.code() != Code::NEEDS_LOGIN) {
+        return Ok(());
+    }
+    let report = context.with_options(view, |options| context.project.survey(&options))?;
+    let entries = report.files.iter().flat_map(|file| &file.entries);
+    let bridged: HashSet<_> = entries
+        .filter(|entry| entry.rung == Some(Rung::Mcpsync))
+        .map(|entry| entry.name.as_str())
+        .collect();
+    for found in diagnostics {
+        if found.code() == Code::NEEDS_LOGIN
+            && found.server().is_some_and(|name| bridged.contains(name))
+        {
+            *found = found.clone().with_severity(Severity::Error);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,62 @@
+//! One function for each command, from its options to an [`Outcome`].
+//!
+//! An `Err` means that the command could not start, and wrote nothing. Start from [`Context`].
+
+mod add;
+mod call;
+mod changes;
+mod check;
+mod context;
+mod edit;
+mod entry_state;
+pub mod env;
+mod explain;
+mod fetch;
+mod import;
+mod inherited;
+mod list;
+mod login;
+mod machine;
+mod missing_values;
+mod offered;
+mod options;
+mod outcome;
+mod outdated;
+mod pin;
+mod quick_sync;
+mod recursive;
+mod run;
+mod search;
+mod serve;
+mod sync;
+mod targets;
+mod tools;
+mod user_servers;
+
+pub use add::{AddOptions, Added, add};
+pub use call::{CallOptions, CallReport, call};
+pub use changes::{Changes, diff_of};
+pub use check::{CheckOptions, CheckReport, check};
+pub use context::{Context, Layer, Question, Ui};
+pub use edit::{Group, Groups, SwitchOptions, disable, enable, groups, remove, undo, use_groups};
+pub use entry_state::EntryState;
+pub use explain::{ExplainedFile, Explanation, explain};
+pub use fetch::{FetchReport, Fetched, ServerChange, fetch};
+pub use import::{import, init};
+pub use inherited::Inherited;
+pub use list::{ListedClient, ListedEntry, ListedServer, Listing, list};
+pub use login::{LoginReport, log_in, log_out};
+pub use machine::settings::Settings;
+pub use options::{SecretsMode, View, WriteOptions};
+pub use outcome::{Failure, Outcome, ServerLog, Status};
+pub use outdated::{Outdated, OutdatedKind, OutdatedOptions, OutdatedReport, outdated};
+pub use pin::{PinOptions, pin};
+pub use quick_sync::{QuickSync, quick_sync};
+pub use recursive::{ProjectOutcome, Projects, sync_recursive};
+pub use run::{run, run_entry};
+pub use search::{SearchOptions, SearchReport, search};
+pub use serve::serve;
+pub use sync::{SyncInputs, SyncOptions, sync};
+pub use targets::{Client, Clients, schema, targets};
+pub use tools::{ClientTotal, ServerTools, Tool, ToolsOptions, ToolsReport, tools};
+pub use user_servers::UserServer;

@@ -1,0 +1,21 @@
+//! Syncs the project in a folder and then checks it, as `mcpsync sync` and `mcpsync check --offline`
+//! do. Run it with `cargo run -p example-ops -- examples/quickstart`.
+
+use std::error::Error;
+
+use mcpsync::ops::{self, CheckOptions, Context, Layer, SyncOptions};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let folder = std::env::args().nth(1).unwrap_or_else(|| ".".to_owned());
+    let context = Context::open(folder.as_str().into(), Layer::Team)?;
+
+    let synced = ops::sync(&context, &SyncOptions::default())?;
+    for file in synced.report.iter().flat_map(|changes| &changes.files) {
+        println!("{}: {}", file.path, file.status.as_str());
+    }
+
+    // An outcome serializes as the object that `--json` prints.
+    let checked = ops::check(&context, &CheckOptions { offline: true, ..CheckOptions::default() })?;
+    println!("{}", serde_json::to_string_pretty(&checked)?);
+    Ok(())
+}
