@@ -170,3 +170,15 @@ mod unix {
         assert_eq!(sandbox.read(".mcp.json"), "{}");
     }
 }
+
+#[test]
+fn a_toml_file_past_a_limit_is_refused_and_the_limit_is_named() {
+    let many_values = format!("list = [{}]", "0,".repeat(400_000));
+    let long_text = "# comment\n".repeat(900_000);
+    for (text, limit) in [(many_values, "400000 keys and values"), (long_text, "8 MiB")] {
+        let sandbox = Sandbox::with(&["codex"], json!({ "a": { "command": "a" } }));
+        sandbox.write(".codex/config.toml", &text);
+        sandbox.run("sync").exits(1).says("error[limit]").says(limit);
+        assert!(sandbox.read(".codex/config.toml") == text);
+    }
+}

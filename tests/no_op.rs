@@ -99,3 +99,17 @@ proptest! {
         }
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_broken_link_among_the_users_clients_is_warned_of_after_a_remembered_run() {
+    let sandbox = Sandbox::with(&["codex"], json!({ "a": { "command": "a" } }));
+    sandbox.write("~/.config/mcpsync/clients/.keep", "");
+    sandbox.sync();
+    sandbox.sync();
+    let link = sandbox.path("~/.config/mcpsync/clients/fork.jsonc");
+    std::os::unix::fs::symlink("nowhere", link).unwrap();
+    for _ in 0..3 {
+        sandbox.ok("sync").says("fork.jsonc");
+    }
+}

@@ -53,3 +53,18 @@ fn a_closed_pipe_is_a_quiet_success() {
         assert_eq!(run.exits(0).stderr, "", "{line}");
     }
 }
+
+#[test]
+fn no_character_that_turns_the_text_reaches_the_terminal() {
+    let server = json!({ "command": "a\u{202e}", "args": ["${V}"], "typo\u{2066}": 1 });
+    let sandbox = Sandbox::with(&["codex"], json!({ "a\u{202e}b": server }));
+    let mut runs = vec![sandbox.run("sync")];
+    sandbox.edit("mcpsync.jsonc", "typo", "_typo");
+    for line in ["sync -n", "sync", "list", "list --json", "explain a\u{202e}b", "env", "check"] {
+        runs.push(sandbox.run(line));
+    }
+    for run in runs {
+        assert!(!run.to_string().contains(['\u{202e}', '\u{2066}']), "{run}");
+    }
+    assert_eq!(sandbox.ok("list --json").json()["servers"][0]["name"], "a\u{202e}b");
+}

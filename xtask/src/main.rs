@@ -32,6 +32,8 @@ enum Task {
     /// Run a command, and print its time and memory
     #[command(hide = true)]
     Measure {
+        /// The exit code with which it is to end
+        exit_code: i32,
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
         words: Vec<String>,
     },
@@ -58,7 +60,7 @@ fn main() -> anyhow::Result<()> {
         Task::Dist => dist::build(),
         Task::Package => package::check(),
         Task::Tidy => tidy::check(),
-        Task::Measure { words } => bench::measure(&words),
+        Task::Measure { exit_code, words } => bench::measure(exit_code, &words),
         Task::Parse { file } => {
             // Freeing the value is no part of parsing.
             std::mem::forget(serde_json::from_str::<serde_json::Value>(&std::fs::read_to_string(

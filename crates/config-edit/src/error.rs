@@ -27,6 +27,8 @@ pub enum ErrorKind {
     Duplicate,
     /// Values are nested too deeply.
     TooDeep,
+    /// The text is past a limit on its size.
+    TooLarge,
     /// The edit cannot be expressed in this file.
     Unsupported,
     /// The edited text did not read back as intended, so it was discarded.
@@ -73,6 +75,11 @@ impl Error {
 
     pub(crate) fn too_deep() -> Self {
         Self::new(ErrorKind::TooDeep, "values are nested too deeply")
+    }
+
+    pub(crate) fn too_large(message: String) -> Self {
+        Self::new(ErrorKind::TooLarge, message)
+            .with_hint("move what does not belong there out of the file")
     }
 
     pub(crate) fn wrong_type(place: &str, expected: &str) -> Self {

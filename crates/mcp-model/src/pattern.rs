@@ -1,5 +1,7 @@
 //! Patterns in which `*` stands for any text.
 
+use std::collections::HashSet;
+
 /// Whether `text` fits `pattern`, in which each `*` stands for any text, or none.
 ///
 /// ```
@@ -17,4 +19,23 @@ pub fn matches_pattern(pattern: &str, text: &str) -> bool {
         text = after;
     }
     true
+}
+
+/// Many patterns at once. Those without a `*` are looked up, so a long list of names costs nothing.
+pub(crate) struct Patterns<'a> {
+    names: HashSet<&'a str>,
+    with_star: Vec<&'a str>,
+}
+
+impl<'a> Patterns<'a> {
+    pub(crate) fn new(patterns: &'a [String]) -> Self {
+        let all = patterns.iter().map(String::as_str);
+        let (with_star, names): (Vec<_>, Vec<_>) = all.partition(|pattern| pattern.contains('*'));
+        Self { names: names.into_iter().collect(), with_star }
+    }
+
+    /// A pattern as `text` is taken for a name, which any wider pattern covers too.
+    pub(crate) fn cover(&self, text: &str) -> bool {
+        self.names.contains(text) || self.with_star.iter().any(|it| matches_pattern(it, text))
+    }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use mcp_env_translate::Template;
 
+use crate::pattern::Patterns;
 use crate::{Passthrough, Transport, pin};
 
 /// One MCP server.
@@ -265,6 +266,16 @@ impl Server {
         let fits = |pattern: &String| crate::matches_pattern(pattern, tool);
         self.enabled_tools.as_ref().is_none_or(|patterns| patterns.iter().any(fits))
             && !self.disabled_tools.iter().any(fits)
+    }
+
+    /// Those of `tools` that its filter lets through, in linear time.
+    pub fn offered_of(&self, tools: &[String]) -> Vec<String> {
+        let enabled = self.enabled_tools.as_deref().map(Patterns::new);
+        let disabled = Patterns::new(&self.disabled_tools);
+        let is_offered = |tool: &&String| {
+            enabled.as_ref().is_none_or(|enabled| enabled.cover(tool)) && !disabled.cover(tool)
+        };
+        tools.iter().filter(is_offered).cloned().collect()
     }
 
     /// Makes its filter hold back this tool, which may be a pattern.

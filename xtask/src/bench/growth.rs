@@ -1,10 +1,11 @@
-//! How much more each command takes for ten times as many servers.
+//! How much more each command takes for ten times the input.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde_json::json;
 
+use super::axes::{AXES, Axis};
 use super::{Bench, median, peers};
 use crate::tools;
 
@@ -29,32 +30,59 @@ struct Samples {
 /// Prints a row for each command, and fails if one of them grows past the limit.
 pub(super) fn commands(bench: &Bench) -> Result<()> {
     let projects = [synced_project(bench, SIZES[0])?, synced_project(bench, SIZES[1])?];
-    println!("\nGrowth from {} to {} servers, {ROUNDS} rounds", SIZES[0], SIZES[1]);
+    println!("\nGrowth with ten times the input, {ROUNDS} rounds");
     println!("{:18}{:>27}{:>27}", "", "CPU ms", "peak MB");
     let mut too_steep = Vec::new();
     for command in COMMANDS {
-        let mut samples = [Samples::default(), Samples::default()];
-        for _ in 0..ROUNDS {
-            for (index, samples) in samples.iter_mut().enumerate() {
-                let [_, cpu_ms, peak_mb] = run(bench, command, &projects[index], SIZES[index])?;
-                samples.cpu_ms.push(cpu_ms);
-                samples.peak_mb.push(peak_mb);
-            }
+        if !grows_within_limit(command, |index| {
+            run(bench, command, &projects[index], SIZES[index])
+        })? {
+            too_steep.push(command);
         }
-        let [small, large] = samples;
-        let mut row = format!("  {command:16}");
-        for (small, large) in [(small.cpu_ms, large.cpu_ms), (small.peak_mb, large.peak_mb)] {
-            let (small, large) = (median(small), median(large));
-            row.push_str(&format!("{small:10.1}{large:10.1}{:6.1}×", large / small));
-            if large / small > LIMIT {
-                too_steep.push(command);
-            }
-        }
-        println!("{row}");
     }
-    too_steep.dedup();
+    for axis in &AXES {
+        if !grows_within_limit(axis.name, |index| {
+            run_axis(bench, axis, [1, 10][index] * axis.size)
+        })? {
+            too_steep.push(axis.name);
+        }
+    }
     ensure!(too_steep.is_empty(), "these grew more than {LIMIT} times: {}", too_steep.join(", "));
     Ok(())
+}
+
+/// Prints one row. `run` gets 0 for the smaller input, and 1 for the larger.
+fn grows_within_limit(name: &str, run: impl Fn(usize) -> Result<[f64; 3]>) -> Result<bool> {
+    let mut samples = [Samples::default(), Samples::default()];
+    for _ in 0..ROUNDS {
+        for (index, samples) in samples.iter_mut().enumerate() {
+            let [_, cpu_ms, peak_mb] = run(index)?;
+            samples.cpu_ms.push(cpu_ms);
+            samples.peak_mb.push(peak_mb);
+        }
+    }
+    let [small, large] = samples;
+    let mut row = format!("  {name:16}");
+    let mut is_within_limit = true;
+    for (small, large) in [(small.cpu_ms, large.cpu_ms), (small.peak_mb, large.peak_mb)] {
+        let (small, large) = (median(small), median(large));
+        row.push_str(&format!("{small:10.1}{large:10.1}{:6.1}×", large / small));
+        is_within_limit &= large / small <= LIMIT;
+    }
+    println!("{row}");
+    Ok(is_within_limit)
+}
+
+fn run_axis(bench: &Bench, axis: &Axis, size: usize) -> Result<[f64; 3]> {
+    let folder = bench.folder()?;
+    tools::output(bench.command("git", &folder)?.args(["init", "--quiet"]))?;
+    for (path, text) in (axis.files)(size) {
+        tools::write(&folder.join(path), text)?;
+    }
+    if let Some(command) = axis.preparation {
+        mcpsync(bench, command, &folder)?;
+    }
+    bench.measure_ending_with(axis.exit_code, &words(axis.command), &folder)
 }
 
 /// A project in step with four clients. Each server has a declared variable of its own, whose
@@ -105,6 +133,9 @@ fn run(bench: &Bench, command: &str, synced: &Path, count: usize) -> Result<[f64
 }
 
 fn mcpsync(bench: &Bench, command: &str, folder: &Path) -> Result<[f64; 3]> {
-    let words: Vec<_> = ["mcpsync"].into_iter().chain(command.split(' ')).map(Into::into).collect();
-    bench.measure(&words, folder)
+    bench.measure(&words(command), folder)
+}
+
+fn words(command: &str) -> Vec<String> {
+    ["mcpsync"].into_iter().chain(command.split(' ')).map(Into::into).collect()
 }

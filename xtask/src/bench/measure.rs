@@ -15,13 +15,22 @@ pub(super) const COLUMNS: [&str; 3] = ["wall ms", "CPU ms", "peak MB"];
 impl Bench {
     /// A child's peak memory starts from its parent's, so a fresh, small process does the measuring.
     pub(super) fn measure(&self, words: &[String], folder: &Path) -> Result<[f64; 3]> {
-        Ok(serde_json::from_str(&tools::output(
-            self.command(&self.helper, folder)?.arg("measure").args(words),
-        )?)?)
+        self.measure_ending_with(0, words, folder)
+    }
+
+    pub(super) fn measure_ending_with(
+        &self,
+        exit_code: i32,
+        words: &[String],
+        folder: &Path,
+    ) -> Result<[f64; 3]> {
+        let mut helper = self.command(&self.helper, folder)?;
+        helper.arg("measure").arg(exit_code.to_string()).args(words);
+        Ok(serde_json::from_str(&tools::output(&mut helper)?)?)
     }
 }
 
-pub(crate) fn measure(words: &[String]) -> Result<()> {
+pub(crate) fn measure(exit_code: i32, words: &[String]) -> Result<()> {
     let (program, args) = words.split_first().context("no command")?;
     let start = Instant::now();
     let used = Command::new(program)
@@ -31,7 +40,7 @@ pub(crate) fn measure(words: &[String]) -> Result<()> {
         .spawn()?
         .wait4()?;
     let wall = start.elapsed();
-    ensure!(used.status.success(), "{words:?} failed: {}", used.status);
+    ensure!(used.status.code() == Some(exit_code), "{words:?} failed: {}", used.status);
     println!(
         "{:?}",
         [

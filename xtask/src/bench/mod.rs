@@ -1,6 +1,7 @@
 //! Measures mcpsync beside whichever peers are on `PATH`. The contestants of a row take turns, so
 //! that a busy machine slows them alike. Each figure is a median.
 
+mod axes;
 mod growth;
 mod launch;
 mod measure;

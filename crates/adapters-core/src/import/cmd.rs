@@ -48,7 +48,7 @@ pub(super) fn simplify(stdio: &mut Stdio) {
 
 /// Names in `env` the variables that `cmd` expands, since some clients pass on no others.
 pub(super) fn forward_variables(stdio: &mut Stdio) {
-    if stdio.env_file.is_some() {
+    if stdio.env_file.is_some() || !stdio.starts_cmd() {
         return;
     }
     let names: Vec<_> = stdio.variables_of_cmd().into_iter().map(str::to_owned).collect();

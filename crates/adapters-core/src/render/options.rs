@@ -51,7 +51,7 @@ impl ToolFilter {
             let mut tools = enabled.clone();
             // A list of the only tools to offer can exclude the disabled ones by itself.
             if disabled_key.is_none() || hides_by_pattern {
-                tools.retain(|tool| server.offers_tool(tool));
+                tools = server.offered_of(enabled);
             }
             let may_mean_all = tools.is_empty() && !client.empty_list_allows_none();
             match client.enabled_tools_key {

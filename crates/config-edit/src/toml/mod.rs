@@ -1,8 +1,8 @@
 //! TOML. `toml_edit` supplies the meaning and the spans; it never prints anything.
 
 mod fence;
+mod limits;
 mod lines;
-mod nesting;
 mod outline;
 mod plan;
 mod printer;
@@ -48,7 +48,7 @@ impl<'a> TomlFile<'a> {
             let message = "TOML entries cannot stand at the top level";
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
-        nesting::check(text)?;
+        limits::check(text)?;
         let document = toml_edit::Document::parse(text).map_err(|error| parse_error(&error))?;
         let outline = Outline::new(text, document.as_item(), layout)?;
         Ok(Self { text, layout, newline: line_ending(text), document, outline })

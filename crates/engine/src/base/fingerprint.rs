@@ -4,6 +4,8 @@
 //! to objects and to their list of approved tools, so there each member counts by itself, as
 //! `key/member`.
 
+use std::collections::{HashMap, HashSet};
+
 use mcpsync_adapters_core::Profile;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
@@ -121,7 +123,16 @@ impl KeyRules {
     pub(crate) fn fingerprint(&self, entry: &Value, keys: &[String]) -> u64 {
         let launch = members(entry)
             .filter(|(key, value)| self.is_launch_key(key) && !says_nothing(key, value));
-        let options = keys.iter().filter_map(|key| Some((key.as_str(), option(entry, key)?)));
+        // An approval is recorded for each tool, and the list may be long.
+        let approved = self.approval_list.and_then(|key| Some((key, entry.get(key)?.as_array()?)));
+        let mut tools = HashMap::new();
+        for (list, items) in approved.iter().filter(|_| !keys.is_empty()) {
+            tools.extend(items.iter().filter_map(|tool| Some(((*list, tool.as_str()?), tool))));
+        }
+        let options = keys.iter().filter_map(|key| {
+            let tool = key.split_once('/').and_then(|parts| tools.get(&parts).copied());
+            Some((key.as_str(), tool.or_else(|| option(entry, key))?))
+        });
         let mut bytes = Vec::with_capacity(256);
         canonical_members(launch.chain(options).collect(), &mut bytes);
         of_bytes(&bytes)
@@ -149,9 +160,8 @@ impl KeyRules {
     /// `wanted`, with whatever `present` has that is neither a launch key nor one of `ours`.
     pub(crate) fn merge(&self, present: &Value, ours: &[String], wanted: Value) -> Value {
         let Value::Object(mut merged) = wanted else { return wanted };
-        let is_ours = |key: &str, member: &str| {
-            ours.iter().any(|ours| ours.split_once('/') == Some((key, member)))
-        };
+        let our_members: HashSet<_> = ours.iter().filter_map(|key| key.split_once('/')).collect();
+        let is_ours = |key: &str, member: &str| our_members.contains(&(key, member));
         for (key, value) in members(present)
             .filter(|(key, _)| !self.launch.contains(key) && ours.iter().all(|ours| ours != key))
         {

@@ -1,7 +1,11 @@
 //! Hides secrets in an entry that is about to be shown.
 
+use std::collections::HashSet;
+
 use mcp_model::secret::redact;
 use serde_json::Value;
+
+use super::displaced::for_each_text;
 
 const MASK: &str = "***";
 /// Keys whose text says how to connect, and is never a secret as a whole.
@@ -10,10 +14,11 @@ const PLAIN_KEYS: &[&str] = &["type", "transport", "name", "command", "cmd", "cw
 /// Text that `from_manifest` has too loses only what looks like a secret. Any
 /// other may be a value that the user pasted or that was resolved, so only names and flags stay.
 pub(crate) fn entry(entry: &Value, from_manifest: &Value) -> Value {
+    let from_manifest = texts_of(from_manifest);
     map_texts("", entry, &|key, previous, text| {
         let is_name = (PLAIN_KEYS.contains(&key) && previous.is_none())
             || (text.starts_with('-') && !text.contains(['=', ' ']) && text.len() < 24);
-        if is_name || holds(from_manifest, text) {
+        if is_name || from_manifest.contains(text) {
             redact(previous.unwrap_or(key), text)
         } else {
             MASK.into()
@@ -23,17 +28,16 @@ pub(crate) fn entry(entry: &Value, from_manifest: &Value) -> Value {
 
 /// `resolved`, with a mask for each text that `public` lacks.
 pub(crate) fn values(resolved: &Value, public: &Value) -> Value {
+    let public = texts_of(public);
     map_texts("", resolved, &|key, _, text| {
-        if key == "type" || holds(public, text) { text.into() } else { MASK.into() }
+        if key == "type" || public.contains(text) { text.into() } else { MASK.into() }
     })
 }
 
-fn holds(value: &Value, text: &str) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(|item| holds(item, text)),
-        Value::Object(members) => members.values().any(|member| holds(member, text)),
-        _ => value == text,
-    }
+fn texts_of(value: &Value) -> HashSet<String> {
+    let mut texts = HashSet::new();
+    for_each_text("", value, &mut |_, text| _ = texts.insert(text.to_owned()));
+    texts
 }
 
 /// `show` gets the key, the item before in a list, and the text.

@@ -119,14 +119,7 @@ pub(crate) fn suspects_in(
 /// `extra` is passed on as it is, so no variable can stand for a secret in it. Returns the keys
 /// that go.
 pub(crate) fn drop_secret_extras(server: &mut Server) -> Vec<String> {
-    fn holds_secret(key: &str, value: &Value) -> bool {
-        match value {
-            Value::String(text) => !secret::find(key, text).is_empty(),
-            Value::Array(items) => items.iter().any(|item| holds_secret(key, item)),
-            Value::Object(members) => members.iter().any(|(key, member)| holds_secret(key, member)),
-            _ => false,
-        }
-    }
+    let holds_secret = |key: &str, value: &Value| !suspects_under(key, value).is_empty();
     let mut dropped = Vec::new();
     for (_, extra) in &mut server.extra {
         let (secrets, kept): (serde_json::Map<_, _>, _) =

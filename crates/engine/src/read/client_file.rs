@@ -168,10 +168,10 @@ pub(crate) fn parse<'t, 'a>(
 }
 
 pub(crate) fn invalid(key: &str, text: &str, error: &edit::Error) -> Diagnostic {
-    let (code, limit) = if error.kind() == ErrorKind::TooDeep {
-        (Code::LIMIT, " (the limit is 128 levels, or 80 in TOML)")
-    } else {
-        (Code::INVALID_FILE, "")
+    let (code, limit) = match error.kind() {
+        ErrorKind::TooDeep => (Code::LIMIT, " (the limit is 128 levels, or 80 in TOML)"),
+        ErrorKind::TooLarge => (Code::LIMIT, ""),
+        _ => (Code::INVALID_FILE, ""),
     };
     let diagnostic = Diagnostic::error(code, format!("{key} is left untouched: {error}{limit}"))
         .with_file(key)

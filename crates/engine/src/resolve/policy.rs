@@ -1,5 +1,6 @@
 //! Takes out of a source each server that breaks a policy.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use mcp_model::{Endpoint, Policy};
@@ -27,8 +28,13 @@ impl Source {
                 pins.insert(declared_as(&server.name), stdio.runtime.clone());
             }
         }
-        let npmrc = |folder: &str| project.npmrc_texts(folder);
+        let texts = RefCell::new(HashMap::new());
+        let npmrc = |folder: &str| -> String {
+            let mut texts = texts.borrow_mut();
+            texts.entry(folder.to_owned()).or_insert_with(|| project.npmrc_texts(folder)).clone()
+        };
         let mut refused = HashSet::new();
+        let mut reported: HashSet<_> = self.diagnostics.iter().cloned().collect();
         for server in declared.iter() {
             // A `forEach` server that has no project yet starts nothing.
             if server.for_each.is_some() && !pins.contains_key(&server.name) {
@@ -38,7 +44,7 @@ impl Source {
             for policy in &self.manifest.policies {
                 let Err(violation) = policy.judge(server, pin, &npmrc) else { continue };
                 refused.insert(&server.name);
-                if server.enabled && !self.diagnostics.contains(&violation) {
+                if server.enabled && reported.insert(violation.clone()) {
                     self.diagnostics.push(violation);
                 }
                 break;

@@ -69,7 +69,7 @@ codes! {
     INVALID_VARIABLE "invalid-variable" "A variable's value does not fit its declared type, or its place."
     IO "io" "A file cannot be read or written."
     KEYS_DROPPED "keys-dropped" "`add --force` replaced a server, and the new one lacks some of its keys. Its restrictions stay."
-    LIMIT "limit" "A file is over 256 MiB (16 MiB for a pin, a tsconfig or an `envFile`), or nested more than 128 deep."
+    LIMIT "limit" "A file is over 256 MiB (8 MiB for TOML, and 16 MiB for a pin, a tsconfig or an `envFile`), or nested more than 128 deep."
     LITERAL_PLACEHOLDER "literal-placeholder" "Text looks like a placeholder, but is delivered as it is."
     LOGIN_FAILED "login-failed" "A login or a logout could not be completed, or was refused as unsafe."
     MISPLACED_KEY "misplaced-key" "A key does not apply to the server's transport."

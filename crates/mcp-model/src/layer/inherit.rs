@@ -1,8 +1,11 @@
 //! What a server keeps of the lower one that it replaces: all that restricts it.
 
+use std::collections::HashSet;
+
 use super::{File, ValuePath};
+use crate::pattern::Patterns;
 use crate::read::Problem;
-use crate::{Code, Diagnostic, Server, matches_pattern};
+use crate::{Code, Diagnostic, Server};
 
 /// A server, and the file in which it replaces a lower one.
 pub(super) struct Replacement<'a> {
@@ -27,12 +30,13 @@ impl Replacement<'_> {
         if self.may_drop_filters {
             return None;
         }
-        let mut wanted = self.server.enabled_tools.clone().unwrap_or_default();
-        wanted.retain(|tool| self.server.offers_tool(tool));
+        let wanted =
+            self.server.offered_of(self.server.enabled_tools.as_deref().unwrap_or_default());
         self.inherit_disabled_tools(lower.disabled_tools);
         self.inherit_enabled_tools(lower.enabled_tools);
 
-        let hidden = wanted.iter().find(|tool| !self.server.offers_tool(tool))?;
+        let offered: HashSet<_> = self.server.offered_of(&wanted).into_iter().collect();
+        let hidden = wanted.iter().find(|tool| !offered.contains(*tool))?;
         let message = format!(
             "`enabledTools` has `{}`, but the inherited server's tool filters still hold",
             hidden.escape_debug()
@@ -46,7 +50,8 @@ impl Replacement<'_> {
     fn inherit_disabled_tools(&mut self, mut inherited: Vec<String>) {
         // An empty list lifts nothing, since many READMEs have one as a blank to fill in.
         if !self.has_null("disabledTools") {
-            inherited.retain(|tool| !covers(&self.server.disabled_tools, tool));
+            let own = Patterns::new(&self.server.disabled_tools);
+            inherited.retain(|tool| !own.cover(tool));
             self.server.disabled_tools.extend(inherited);
         }
     }
@@ -61,8 +66,10 @@ impl Replacement<'_> {
             // Of two patterns that only overlap, neither stays, so no tool is offered by mistake.
             Some(own) => {
                 let mut in_both = own.clone();
-                in_both.retain(|tool| covers(&inherited, tool));
-                inherited.retain(|tool| covers(own, tool) && !covers(&in_both, tool));
+                let lower = Patterns::new(&inherited);
+                in_both.retain(|tool| lower.cover(tool));
+                let (upper, known) = (Patterns::new(own), Patterns::new(&in_both));
+                inherited.retain(|tool| upper.cover(tool) && !known.cover(tool));
                 in_both.extend(inherited);
                 *own = in_both;
             }
@@ -81,9 +88,4 @@ impl Replacement<'_> {
     fn offset_of(&self, key: &str) -> Option<usize> {
         self.file.offset_of(&ValuePath::in_server(&self.server.name, &[key]))
     }
-}
-
-/// A pattern is taken for a tool of that name, which any wider pattern covers too.
-fn covers(patterns: &[String], tool: &str) -> bool {
-    patterns.iter().any(|pattern| matches_pattern(pattern, tool))
 }

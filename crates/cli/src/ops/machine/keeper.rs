@@ -75,9 +75,11 @@ fn rescue(store: &Store, secrets: &[DisplacedSecret]) -> Result<Vec<Diagnostic>,
     }
     let mut new = Vec::new();
     let mut notes = Vec::new();
+    let mut last_numbers = HashMap::new();
     for secret in secrets {
         let name = known.entry(secret.expose()).or_insert_with(|| {
-            let name = free_name(secret.variable(), &taken);
+            let last_number = last_numbers.entry(secret.variable()).or_insert(1);
+            let name = free_name(secret.variable(), last_number, &taken);
             let value = Stored::value(secret.expose(), true);
             taken.insert(name.clone(), value.clone());
             new.push((name.clone(), value));
@@ -99,12 +101,12 @@ fn rescue(store: &Store, secrets: &[DisplacedSecret]) -> Result<Vec<Diagnostic>,
     Ok(notes)
 }
 
-fn free_name(preferred: &str, taken: &BTreeMap<String, Stored>) -> String {
+/// `last_number` is the one that was last tried for this name, so that no search starts afresh.
+fn free_name(preferred: &str, last_number: &mut usize, taken: &BTreeMap<String, Stored>) -> String {
     let mut name = preferred.to_owned();
-    let mut number = 1;
     while taken.contains_key(&name) {
-        number += 1;
-        name = format!("{preferred}_{number}");
+        *last_number += 1;
+        name = format!("{preferred}_{last_number}");
     }
     name
 }
