@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::sample_path;
-use crate::sandbox::Sandbox;
+use crate::support::sandbox::Sandbox;
 
 /// Each sample is named after its client, and has those of `servers.json` that were whole there.
 #[test]

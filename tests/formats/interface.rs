@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::sample_lines;
-use crate::sandbox::Sandbox;
-use crate::servers::{Client, script};
+use crate::support::sandbox::Sandbox;
+use crate::support::servers::{Client, script};
 
 /// Adds each path in `value`, alone and with its type. The items of a list share one path, and a
 /// `null` promises only its key.

@@ -6,8 +6,8 @@ use std::sync::mpsc;
 use serde_json::Value;
 
 use super::{sample_lines, with_folders};
-use crate::sandbox::Sandbox;
-use crate::servers::{Client, script};
+use crate::support::sandbox::Sandbox;
+use crate::support::servers::{Client, script};
 
 const RUNTIME: &str = "~/.local/share/mcpsync/runtimes/npm/tool/1.0.0_a192397f40eb";
 const SHOW: &str = "#!/bin/sh\nprintf '%s|' \"$(pwd -P)\" \"${SHOWN-}\" \"$@\"";

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::state_folder;
-use crate::sandbox::Sandbox;
+use crate::support::sandbox::Sandbox;
 
 /// Each sample, and the flag for its scope.
 const SAMPLES: [(&str, &str); 7] = [

@@ -1,0 +1,10 @@
+//! Bringing servers in, from clients' files and from pasted text.
+
+pub(crate) mod add;
+pub(crate) mod adoption;
+pub(crate) mod disagreements;
+pub(crate) mod entry_meaning;
+pub(crate) mod import;
+pub(crate) mod import_losses;
+pub(crate) mod pasted;
+pub(crate) mod registry;

@@ -1,0 +1,101 @@
+//! `mcpsync search`, `add NAMESPACE/NAME` and `server.json`.
+
+use mcpsync_mock::{Exchange, listen};
+use serde_json::{Value, json};
+
+use crate::adopting::pasted::manifest_from;
+use crate::support::sandbox::Sandbox;
+
+fn entry(name: &str, version: &str, status: &str) -> Value {
+    let package = json!({ "registryType": "npm", "identifier": "db", "version": version, "transport": { "type": "stdio" } });
+    let remote = json!({ "type": "streamable-http", "url": "https://h/mcp" });
+    json!({
+        "server": { "name": name, "description": "A \u{1b}[2J database", "version": version, "packages": [package], "remotes": [remote] },
+        "_meta": { "io.modelcontextprotocol.registry/official": { "status": status } },
+    })
+}
+
+fn serve(exchange: Exchange) {
+    let page = |name: &str, next: &str| json!({ "servers": [entry(name, "2", "active")], "metadata": { "nextCursor": next } });
+    let reply = match exchange.path.split('?').next().unwrap().strip_prefix("/team/v0.1/servers") {
+        _ if exchange.header("authorization") != "Bearer hunter2" => {
+            return exchange.start(401, &[]);
+        }
+        Some("") if exchange.field("search") == "endless" => page("com.one/db", "again"),
+        Some("") if exchange.field("search") == "junk" => json!("<html>"),
+        Some("") if exchange.field("cursor") == "a&b" => page("com.two/db", ""),
+        Some("") => page("com.one/db", "a&b"),
+        Some("/com.one%2Fdb/versions/latest" | "/com.one%2Fdb/versions/3") => {
+            entry("com.one/db", "2", "active")
+        }
+        Some("/com.one%2Fdb/versions/1%2Ba") => entry("com.one/db", "1+a", "deprecated"),
+        Some("/com.one%2Fdb/versions/0") => entry("com.one/db", "0", "deleted"),
+        _ => return exchange.start(404, &[]),
+    };
+    exchange.json(200, &[], &reply);
+}
+
+#[test]
+fn a_private_registry_is_searched_and_added_from() {
+    let mut sandbox = Sandbox::with(&["claude"], json!({}));
+    let before = sandbox.tree("");
+    sandbox.run("add com.one/db").exits(2).says("cannot be reached");
+    sandbox.set("MCPSYNC_REGISTRY", listen(serve).unwrap() + "/team/");
+    sandbox.run("search db").exits(2).says("MCPSYNC_REGISTRY_TOKEN");
+    sandbox.set("MCPSYNC_REGISTRY_TOKEN", "hunter2");
+    sandbox.ok("search db").says("com.one/db").says("com.two/db").lacks("\u{1b}");
+    for (line, cause) in [
+        ("add db", "com.one/db, com.two/db"),
+        ("add com.one/db@0", "deleted"),
+        ("add com.one/db@3", "other than"),
+        ("add com.one/nope", "no such server"),
+        ("add com.one/db --via oci", "`--via npm`, `--via remote`"),
+        ("search endless", "do not end"),
+        ("search junk", "no list"),
+    ] {
+        sandbox.run(line).exits(2).says(cause).lacks("hunter2");
+    }
+    assert_eq!(sandbox.tree(""), before);
+
+    sandbox.ok("add com.one/db@1+a --via npm").says("deprecated").says("db@1+a");
+    sandbox.set("PATH", "");
+    sandbox.ok("add other com.one/db").says("remote was taken");
+    assert_eq!(sandbox.json(".mcp.json")["mcpServers"]["other"]["url"], "https://h/mcp");
+}
+
+#[test]
+fn a_server_json_gives_the_command_that_its_author_meant() {
+    let named = |name: &str, value: &str| json!({ "type": "named", "name": name, "value": value });
+    let word = |value: &str| json!({ "type": "positional", "value": value });
+    let optional_secret =
+        json!({ "name": "KEY", "isSecret": true, "description": "From the site" });
+    for (package, entry) in [
+        (
+            json!({ "registryType": "oci", "identifier": "acme/x", "runtimeArguments": [word("run"), named("-i", "true"), named("--rm", "true"), word("acme/x"), word("serve")] }),
+            json!({ "command": "docker", "args": ["run", "-i", "--rm", "acme/x:1", "serve"] }),
+        ),
+        (
+            json!({ "registryType": "npm", "identifier": "x", "registryBaseUrl": "https://npm.corp.test", "runtimeArguments": [named("-v", "/a:/b")] }),
+            json!({ "command": "npx", "args": ["-y", "x@1"], "env": { "npm_config_registry": "https://npm.corp.test/" } }),
+        ),
+        (
+            json!({ "registryType": "pypi", "identifier": "x", "runtimeHint": "python", "registryBaseUrl": "https://pypi.org", "runtimeArguments": [named("--from", "x[mcp]"), word("x-mcp")] }),
+            json!({ "command": "uvx", "args": ["--from", "x[mcp]==1", "x-mcp"] }),
+        ),
+        (
+            json!({ "registry_type": "npm", "identifier": "x", "environment_variables": [optional_secret], "package_arguments": [
+                { "type": "named", "name": "--stdio", "isRequired": true },
+                { "type": "named", "name": "--allow-write", "default": false },
+                { "type": "named", "name": "--dir", "isRequired": true },
+            ] }),
+            json!({ "command": "npx", "args": ["-y", "x@1", "--stdio", "--dir", "${NEXT_JS_DIR}"], "env": { "KEY": "${KEY:-}" } }),
+        ),
+    ] {
+        let mut described = json!({ "name": "io.github.a/next.js", "packages": [package] });
+        described["packages"][0]["version"] = "1".into();
+        assert_eq!(
+            manifest_from(&described.to_string())["mcpServers"],
+            json!({ "next-js": entry })
+        );
+    }
+}

@@ -1,0 +1,13 @@
+//! What `sync` writes, keeps and takes back.
+
+pub(crate) mod files;
+pub(crate) mod in_place;
+pub(crate) mod installation;
+pub(crate) mod model;
+pub(crate) mod no_op;
+pub(crate) mod ownership;
+pub(crate) mod recursive;
+pub(crate) mod sync;
+pub(crate) mod undo;
+pub(crate) mod unusual_files;
+pub(crate) mod user_scope;
