@@ -210,7 +210,7 @@ fn room_in(job: Job<'_>, key: &str, is_the_teams: bool, shared: &[String]) -> Ro
     match project.reader.tracking(&path) {
         Some(Tracking::Ignored | Tracking::NoRepository) => Room::Ignored,
         Some(Tracking::Untracked) if is_only_personal => Room::OnceExcluded(path),
-        None if !project.reader.exists(&project.repository().join(".git")) => Room::Ignored,
+        None if !project.is_in_repository() => Room::Ignored,
         _ => Room::None,
     }
 }

@@ -90,7 +90,7 @@ impl Project<'_> {
     /// If the manifest is invalid, a client's id is unknown, a file that was named cannot be read,
     /// or a choice names no version.
     pub fn import(&self, options: &ImportOptions) -> Result<Import, Error> {
-        let _lock = self.lock();
+        let _lock = self.lock_for(options.dry_run)?;
         for path in &options.files {
             if self.read_any(path, options.client.as_deref())?.servers.is_empty() {
                 return Err(notices::no_server_in(path.as_str()).into());

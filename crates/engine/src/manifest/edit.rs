@@ -37,7 +37,7 @@ impl Project<'_> {
         options: &SyncOptions<'_>,
         change: impl Fn(Editing<'_>) -> Result<(), Error>,
     ) -> Result<Report, Error> {
-        let _lock = self.lock();
+        let _lock = self.lock_for(options.dry_run)?;
         self.plan_and_apply(options, |options, records| {
             let targets = options.targets.as_deref();
             self.refuse_unknown_clients(targets.unwrap_or_default())?;

@@ -27,7 +27,7 @@ impl Project<'_> {
             Ok(()) => self.upgrade(bases, versions, options),
             Err(error) => Err(error.into()),
         };
-        let _lock = self.lock();
+        let _lock = self.lock()?;
         let after = self.files_of_copies(bases);
         if outcome.as_ref().is_ok_and(|report| report.applied) {
             self.add_to_journal(self.changes_between(&before, &after)?)?;

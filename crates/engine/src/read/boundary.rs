@@ -101,6 +101,10 @@ impl Project<'_> {
         }
     }
 
+    pub(crate) fn is_in_repository(&self) -> bool {
+        self.reader.exists(&self.repository().join(".git"))
+    }
+
     /// The root of the repository that holds the project, or else the project's own.
     pub(crate) fn repository(&self) -> &Utf8Path {
         // A home folder that is kept in git does not make its files a project's.

@@ -36,7 +36,7 @@ impl Project<'_> {
                 "replace it with a file, whose `extends` can name the other one",
             );
         }
-        let is_in_repository = || self.reader.exists(&self.repository().join(".git"));
+        let is_in_repository = || self.is_in_repository();
         match self.reader.tracking(path) {
             Some(Tracking::Tracked) => {
                 // The user may stand in any folder of the project, and `:/` starts at the repository's root.

@@ -34,7 +34,7 @@ impl Project<'_> {
         read: impl FnOnce(&Self) -> Result<Source, Error>,
         options: &SyncOptions<'_>,
     ) -> Result<Report, Error> {
-        let _lock = self.lock();
+        let _lock = self.lock_for(options.dry_run)?;
         let source = read(self)?;
         self.sync_while_locked(&source, options)
     }
@@ -48,7 +48,7 @@ impl Project<'_> {
     /// # Errors
     /// If no client is chosen, an id is unknown, two names collide, or a record is too new.
     pub fn sync(&self, source: &Source, options: &SyncOptions<'_>) -> Result<Report, Error> {
-        let _lock = self.lock();
+        let _lock = self.lock_for(options.dry_run)?;
         self.sync_while_locked(source, options)
     }
 
@@ -98,7 +98,7 @@ impl Project<'_> {
             // Other projects write a user's file too, and this project's lock does not stop them.
             let has_user_file = plan.destinations.iter().any(|path| !path.starts_with(&self.root));
             if has_user_file && !options.dry_run && turn_on_user_files.is_none() {
-                turn_on_user_files = Some(lock_user_files(&self.all_state()));
+                turn_on_user_files = Some(lock_user_files(&self.all_state())?);
                 if self.has_changed_since(&plan) {
                     continue;
                 }

@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use mcp_model::Diagnostic;
 
 /// What must be at a path for a write to go ahead.
 #[derive(Clone, Copy)]
@@ -123,23 +124,25 @@ pub(super) fn is_as_expected(path: &Utf8Path, expect: Expect<'_>) -> io::Result<
 /// dropped.
 ///
 /// Locking the folder itself leaves no file behind. Where that cannot be done, `fallback` is
-/// locked. With no lock at all, each write still checks that its file is unchanged.
-pub(crate) fn lock_folder(folder: &Utf8Path, fallback: &Utf8Path) -> Option<File> {
+/// locked.
+pub(crate) fn lock_folder(folder: &Utf8Path, fallback: &Utf8Path) -> Result<File, Diagnostic> {
     if let Ok(file) = File::open(folder)
         && file.lock().is_ok()
     {
-        return Some(file);
+        return Ok(file);
     }
-    fs::create_dir_all(fallback.parent()?).ok()?;
-    let file = File::create(fallback).ok()?;
-    file.lock().ok()?;
-    Some(file)
+    let lock_fallback = || {
+        staging::create_folders(fallback.parent().unwrap_or(folder))?;
+        let file = File::create(fallback)?;
+        file.lock().map(|()| file)
+    };
+    lock_fallback().map_err(|error| io_failure("lock", fallback.as_str(), &error))
 }
 
 /// Waits until no other mcpsync writes a file outside its project, as [`lock_folder`] does.
 /// `state` is the folder that all projects on this machine share.
-pub(crate) fn lock_user_files(state: &Utf8Path) -> Option<File> {
-    staging::create_folders(state).ok()?;
+pub(crate) fn lock_user_files(state: &Utf8Path) -> Result<File, Diagnostic> {
+    staging::create_folders(state).map_err(|error| io_failure("lock", state.as_str(), &error))?;
     lock_folder(state, &state.join("turn"))
 }
 
@@ -153,4 +156,4 @@ pub(super) fn fault_point() -> io::Result<()> {
 pub(super) use super::fault_tests::fault_point;
 use super::staging;
 use crate::base::change::Access;
-use crate::base::content::Content;
+use crate::base::content::{Content, io_failure};

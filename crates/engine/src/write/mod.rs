@@ -41,8 +41,13 @@ pub(crate) use disk::lock_user_files;
 use journal::{Journal, ReplacedSecret, Step};
 
 impl Project<'_> {
+    /// As [`lock`](Self::lock), but a run that writes nothing also works where no lock can be taken.
+    pub(crate) fn lock_for(&self, is_dry_run: bool) -> Result<Option<File>, Diagnostic> {
+        if is_dry_run { Ok(self.lock().ok()) } else { self.lock().map(Some) }
+    }
+
     /// Keeps every other mcpsync out of this project until the result is dropped.
-    pub(crate) fn lock(&self) -> Option<File> {
+    pub(crate) fn lock(&self) -> Result<File, Diagnostic> {
         disk::lock_folder(&self.root, &self.state_dir().join("turn"))
     }
 }

@@ -22,8 +22,9 @@ pub(crate) fn prepare(path: &Utf8Path) -> io::Result<Utf8PathBuf> {
     give_to_folders_owner(&place);
     fs::write(place.join(".gitignore"), "*\n")?;
     // Git does not ignore a path that it tracks, so the name must be one that no clone can know.
-    let now = std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    Ok(place.join(format!("{}-{}", std::process::id(), now.as_nanos())))
+    let name = tempfile::Builder::new().prefix("").rand_bytes(16).make_in(&place, |_| Ok(()))?;
+    let path = name.into_temp_path().keep()?;
+    Utf8PathBuf::try_from(path).map_err(camino::FromPathBufError::into_io_error)
 }
 
 /// Removes whatever was staged for `path`. A link in that place is removed, never followed.

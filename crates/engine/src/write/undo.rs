@@ -46,14 +46,14 @@ impl Project<'_> {
     /// # Errors
     /// If there is nothing to take back.
     pub fn undo(&self) -> Result<Report, Error> {
-        let _lock = self.lock();
+        let _lock = self.lock()?;
         let journal = Journal::load(self)?.ok_or_else(|| {
             Diagnostic::error(Code::NOTHING_TO_UNDO, "there is nothing to undo")
                 .with_hint("only the last change on this machine is kept")
         })?;
         let has_user_file = self.scope != Scope::Project
             || journal.steps.iter().any(|step| is_private_key(&step.key));
-        let _turn = has_user_file.then(|| lock_user_files(&self.all_state()));
+        let _turn = has_user_file.then(|| lock_user_files(&self.all_state())).transpose()?;
         in_place::recover(self)?;
         let records = Records::load(self, &mut Vec::new())?;
         let (record_steps, file_steps): (Vec<_>, Vec<_>) =

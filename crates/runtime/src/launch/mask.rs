@@ -1,7 +1,10 @@
 //! Hides values in what a server or a tool says.
 
 use mcp_model::secret;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+/// What a URL has to encode.
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 /// Shorter text would match all over a message, and opens nothing.
 const SHORTEST: usize = 3;
 
@@ -12,15 +15,10 @@ impl Mask {
     /// Also hides the value line by line, and as JSON and URLs spell it.
     pub(super) fn add(&mut self, value: &str) {
         let quoted = serde_json::Value::from(value).to_string();
-        let encode = |byte: u8| {
-            if byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) {
-                char::from(byte).to_string()
-            } else {
-                format!("%{byte:02X}")
-            }
-        };
-        let spellings =
-            [quoted[1..quoted.len() - 1].to_owned(), value.bytes().map(encode).collect()];
+        let spellings = [
+            quoted[1..quoted.len() - 1].to_owned(),
+            utf8_percent_encode(value, RESERVED).to_string(),
+        ];
         self.0.extend(
             value.lines().map(str::to_owned).chain(spellings).filter(|text| text.len() >= SHORTEST),
         );

@@ -35,7 +35,7 @@ pub(crate) struct Parsed {
 pub(crate) fn parse(text: &str) -> Parsed {
     let mut parsed = Parsed::default();
     let mut files: HashMap<Cow<'_, str>, FileRecord> = HashMap::default();
-    for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
+    for (index, line) in text.lines().enumerate() {
         if let Ok(Line { file, fact }) = serde_json::from_str(line) {
             let record = files.entry(file).or_default();
             match fact {

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use crate::download::pin::outdated::is_newer;
-
 /// What a base's repository has today.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -46,9 +44,12 @@ fn highest_above<'t>(current: &'t str, tags: impl Iterator<Item = &'t str>) -> O
     if current_version.is_empty() {
         return None;
     }
+    let numbers = |version: &str| -> Vec<u64> {
+        version.split('.').filter_map(|number| number.parse().ok()).collect()
+    };
     let mut highest = current_version;
     for version in tags.filter_map(|tag| tag.strip_prefix(prefix)) {
-        if version.chars().all(is_in_number) && is_newer(version, highest) {
+        if version.chars().all(is_in_number) && numbers(version) > numbers(highest) {
             highest = version;
         }
     }

@@ -46,7 +46,7 @@ impl Lock {
         let mut files = Vec::new();
         for name in names {
             // Git may check the files out with CRLF, which must not make them another lock.
-            let text = text_of(name)?.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+            let text = text_of(name)?.replace("\r\n", "\n");
             files.push((*name, text));
         }
         Ok(Self { files })

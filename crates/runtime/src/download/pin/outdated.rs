@@ -1,5 +1,7 @@
 //! Asks a server's registry for its package's newest release.
 
+use std::str::FromStr;
+
 use camino::Utf8Path;
 use mcp_model::pin::{Ecosystem, Request};
 use mcp_model::{Diagnostic, Server};
@@ -46,7 +48,7 @@ impl Supervisor {
         let scratch = Scratch::new(&context.machine.data_dir.join(mcp_model::pin::Runtime::BASE))?;
         let lookup = newest_version(&request, &registries, scratch.path());
         let newest = self.executor.block_on(lookup)??;
-        Ok(is_newer(&newest, current).then(|| NewerRelease {
+        Ok(is_newer(request.ecosystem, &newest, current).then(|| NewerRelease {
             package: package.to_owned(),
             current: current.to_owned(),
             newest,
@@ -81,13 +83,32 @@ async fn newest_version(
     Ok(version.to_owned())
 }
 
-/// Compares the leading numbers. Where those are equal, a release is newer than its previews.
-pub(crate) fn is_newer(version: &str, than: &str) -> bool {
-    let rank = |version: &str| {
-        let end = version.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(version.len());
-        let numbers: Vec<u64> =
-            version[..end].split('.').filter_map(|number| number.parse().ok()).collect();
-        (numbers, end == version.len())
-    };
-    rank(version) > rank(than)
+/// By the registry's own order. What is no version there is never newer.
+fn is_newer(ecosystem: Ecosystem, version: &str, than: &str) -> bool {
+    fn is_greater<V: FromStr + PartialOrd>(version: &str, than: &str) -> bool {
+        matches!((version.parse::<V>(), than.parse::<V>()), (Ok(new), Ok(old)) if new > old)
+    }
+    match ecosystem {
+        Ecosystem::Npm => is_greater::<nodejs_semver::Version>(version, than),
+        _ => is_greater::<pep440_rs::Version>(version, than),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_are_in_their_registrys_order() {
+        for (ecosystem, older, newer) in [
+            (Ecosystem::Npm, "1.9.0", "1.10.0"),
+            (Ecosystem::Npm, "2.0.0-rc.2", "2.0.0-rc.10"),
+            (Ecosystem::Npm, "2.0.0-rc.1", "2.0.0"),
+            (Ecosystem::Pypi, "1.0", "1.0.post1"),
+            (Ecosystem::Pypi, "1.0rc1", "1.0"),
+        ] {
+            assert!(is_newer(ecosystem, newer, older), "{newer}");
+            assert!(!is_newer(ecosystem, older, newer), "{older}");
+        }
+    }
 }

@@ -1,9 +1,10 @@
 //! Sends npm and uv to the registry that the server's own command would use.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use globset::GlobBuilder;
 use mcp_env_translate::{Template, Values};
 use mcp_model::pin::{Ecosystem, registry};
-use mcp_model::{Diagnostic, Endpoint, Server, matches_pattern};
+use mcp_model::{Diagnostic, Endpoint, Server};
 use serde_json::Value;
 
 use super::{failure, tool};
@@ -94,6 +95,23 @@ fn has_workspace(folder: &Utf8Path, package: &Utf8Path) -> bool {
     let workspaces = &manifest["workspaces"];
     let patterns = workspaces.get("packages").unwrap_or(workspaces).as_array();
     patterns.into_iter().flatten().filter_map(Value::as_str).any(|pattern| {
-        matches_pattern(pattern.trim_start_matches("./").trim_end_matches('/'), &inner)
+        let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
+        let glob = GlobBuilder::new(pattern).literal_separator(true).build();
+        glob.is_ok_and(|glob| glob.compile_matcher().is_match(&inner))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_star_in_a_workspace_does_not_cross_a_folder() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = Utf8Path::from_path(scratch.path()).unwrap();
+        std::fs::write(root.join("package.json"), r#"{ "workspaces": ["apps/*", "libs/**"] }"#)
+            .unwrap();
+        let is_listed = |folder| has_workspace(root, &root.join(folder));
+        assert_eq!(["apps/web", "apps/web/demo", "libs/a/b"].map(is_listed), [true, false, true]);
+    }
 }

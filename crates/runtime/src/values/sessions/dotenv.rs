@@ -85,7 +85,7 @@ struct Parsed {
 }
 
 fn parse(text: &str) -> Result<Parsed, (usize, &'static str)> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let (mut rest, mut parsed) = (text.trim_start(), Parsed::default());
     while !rest.is_empty() {
         let number = || text[..text.len() - rest.len()].matches('\n').count() + 1;
@@ -160,7 +160,7 @@ mod tests {
     fn values_arrive_as_written() {
         let cases = [
             ("A=pa$word${X}", "pa$word${X}"),
-            ("\u{feff}export A = b c # note\r\n", "b c"),
+            ("export A = b c # note\r\n", "b c"),
             ("# note\n\nA=a#b=c", "a#b=c"),
             (r"A=C:\new", r"C:\new"),
             ("A='x\\n # y\r\nz' # note", "x\\n # y\nz"),
