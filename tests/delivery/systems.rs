@@ -78,7 +78,8 @@ fn an_entry_of_run_delivers_awkward_text_finds_its_own_path_and_keeps_the_exit_c
     let (path_key, code) = if cfg!(windows) { ("Path", 300) } else { ("PATH", 30) };
     let program = std::env::current_exe().unwrap();
     let texts = ["two words", "q\"q", "a&b|c", "100%", "", "é✓", r"C:\dir x\"];
-    let mut args = vec!["--ignored", "--exact", "--", "systems::print_what_was_received", "${V}"];
+    let mut args =
+        vec!["--ignored", "--exact", "--", "delivery::systems::print_what_was_received", "${V}"];
     args.extend(texts);
     let server = json!({
         "command": program.file_stem().unwrap().to_str(),

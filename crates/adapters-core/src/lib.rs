@@ -12,10 +12,14 @@ mod tool_limits;
 
 pub use adapter::{Context, Imported, Rendered, Rung, TargetAdapter};
 pub use host::{Host, Location, Os, Scope};
-pub use import::unwrap_mcp_remote;
 pub use profile::{
     Address, AlsoReads, Approval, ApprovalModes, Environment, Evidence, Leniency, Profile,
-    Restriction, RuleKind, Switch, Timeout, ToolRules, Trap,
+    RuleKind, Switch, Timeout, ToolRules, Trap,
 };
-pub use render::Refusal;
-pub use tool_limits::{OfferedTool, SchemaFault};
+pub use tool_limits::SchemaFault;
+
+// These are only for mcpsync's other crates, and may change in any release.
+#[doc(hidden)]
+pub use self::{
+    import::unwrap_mcp_remote, profile::Restriction, render::Refusal, tool_limits::OfferedTool,
+};

@@ -102,6 +102,7 @@ fn any_part(schema: &Value, test: &dyn Fn(&Value) -> bool) -> bool {
 
 impl Profile {
     /// Warns of what is known to break this client, if it gets all of `tools`.
+    #[doc(hidden)]
     pub fn warn_of_tools(&self, tools: &[OfferedTool<'_>]) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
         let mut warn = |tool: &OfferedTool<'_>, problem: String| {

@@ -22,14 +22,18 @@ pub use base::options::{LocalValues, Questions, Secrets, SyncOptions};
 pub use base::report::{
     Action, EntryReport, FileReport, FileStatus, Report, UsedVariable, ValueSources,
 };
-pub use import::{Disagreement, Import, ImportOptions, ServerVersion};
-pub use paste::{Snippet, SnippetOptions};
+pub use import::{Disagreement, ImportOptions, ServerVersion};
 pub use read::project::Project;
 pub use read::version_control::{Tracking, VersionControl};
-pub use resolve::{BaseCopy, Source};
-pub use survey::ClientStatus;
+pub use resolve::Source;
 
 // The types that the signatures above need, so that a caller can depend on this crate alone.
 pub use camino::{Utf8Path, Utf8PathBuf};
 pub use mcp_model::{Diagnostic, Launcher, Manifest, Server, Transport, secret::Lifted};
 pub use mcpsync_adapters_core::{Host, Os, Rung, Scope, TargetAdapter};
+
+// These are only for mcpsync's other crates, and may change in any release.
+#[doc(hidden)]
+pub use self::{
+    import::Import, paste::Snippet, paste::SnippetOptions, resolve::BaseCopy, survey::ClientStatus,
+};

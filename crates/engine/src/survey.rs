@@ -33,6 +33,7 @@ impl Project<'_> {
     ///
     /// # Errors
     /// If the manifest is invalid, or a client's id is unknown.
+    #[doc(hidden)]
     pub fn survey(&self, options: &SyncOptions<'_>) -> Result<Report, Error> {
         let dry_run = SyncOptions { dry_run: true, ..options.clone() };
         let mut report = match self.source().and_then(|source| self.sync(&source, &dry_run)) {
@@ -139,6 +140,7 @@ impl Project<'_> {
     ///
     /// # Errors
     /// If a record cannot be read.
+    #[doc(hidden)]
     pub fn clients(&self) -> Result<Vec<ClientStatus>, Error> {
         let records = Records::load(self, &mut Vec::new())?;
         let (in_use, installed) = (self.clients_in_use(&records), self.installed());

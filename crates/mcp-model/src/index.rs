@@ -37,6 +37,7 @@ struct Placed<T> {
 
 impl Manifest {
     /// An index of the manifest as it is. Later changes to the manifest do not reach it.
+    #[doc(hidden)]
     pub fn index(&self) -> ManifestIndex {
         ManifestIndex {
             inputs: by_name(&self.inputs, |input| &input.id),
@@ -79,6 +80,7 @@ impl ManifestIndex {
 
 impl Server {
     /// The ids of the inputs that it refers to, sorted, each once.
+    #[doc(hidden)]
     pub fn inputs(&self) -> Vec<&str> {
         let mut ids = Vec::new();
         self.for_each_template(|_, _, template| {

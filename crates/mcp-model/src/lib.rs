@@ -11,6 +11,7 @@ pub mod layer;
 mod manifest;
 mod passthrough;
 mod pattern;
+#[doc(hidden)]
 pub mod pin;
 mod policy;
 mod read;
@@ -21,20 +22,23 @@ mod spelling;
 mod transport;
 mod write;
 
-pub use client::ClientDescription;
 pub use demand::{Demand, LoginSetting};
 pub use diagnostic::code::Code;
 pub use diagnostic::hint::{CommandScope, Hint, HintedCommand};
 pub use diagnostic::position::Position;
-pub use diagnostic::suggest::{did_you_mean, shell_word};
 pub use diagnostic::{Diagnostic, Severity};
-pub use formats::git_base::{BaseRecord, GitBase};
-pub use formats::invocation::Invocation;
-pub use index::ManifestIndex;
+pub use formats::git_base::GitBase;
 pub use manifest::{Input, InvalidManifest, Launcher, Manifest, Variable};
-pub use passthrough::{Passthrough, is_approval_key, is_reserved_key};
-pub use pattern::matches_pattern;
+pub use passthrough::Passthrough;
 pub use policy::Policy;
 pub use server::{AutoApprove, Endpoint, Field, Grant, OAuth, Remote, Server, Stdio};
-pub use spelling::server_key_for;
 pub use transport::Transport;
+
+// These are only for mcpsync's other crates, and may change in any release.
+#[doc(hidden)]
+pub use self::{
+    client::ClientDescription, diagnostic::suggest::did_you_mean, diagnostic::suggest::shell_word,
+    formats::git_base::BaseRecord, formats::invocation::Invocation, index::ManifestIndex,
+    passthrough::is_approval_key, passthrough::is_reserved_key, pattern::matches_pattern,
+    spelling::server_key_for,
+};

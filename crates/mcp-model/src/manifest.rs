@@ -59,6 +59,7 @@ impl Manifest {
     }
 
     /// Whether `use` names this group, or there is no `use`.
+    #[doc(hidden)]
     pub fn uses_group(&self, group: &str) -> bool {
         self.groups_in_use
             .as_ref()
@@ -66,16 +67,19 @@ impl Manifest {
     }
 
     /// Whether the server has groups, and none of them is in use.
+    #[doc(hidden)]
     pub fn leaves_out(&self, server: &Server) -> bool {
         !server.groups.is_empty() && !server.groups.iter().any(|group| self.uses_group(group))
     }
 
     /// What is declared about the variable of this name.
+    #[doc(hidden)]
     pub fn variable(&self, name: &str) -> Option<&Variable> {
         self.variables.iter().find(|variable| variable.name == name)
     }
 
     /// The variables that are declared secret, and those that stand for a prompt for a password.
+    #[doc(hidden)]
     pub fn secret_variables(&self) -> impl Iterator<Item = String> {
         let passwords = self
             .inputs
@@ -86,6 +90,7 @@ impl Manifest {
     }
 
     /// `server`, with each input's [variable](Input::variable) in place of its prompt.
+    #[doc(hidden)]
     pub fn without_prompts(&self, server: &Server) -> Server {
         // Most servers have no prompt, so the map is built on first use. It is filled from the
         // end, so that the first of two inputs with one id counts.
@@ -96,6 +101,7 @@ impl Manifest {
     }
 
     /// Drops the warnings and notes that `allow` accepts, here or on their server.
+    #[doc(hidden)]
     pub fn drop_allowed(&self, diagnostics: &mut Vec<Diagnostic>) {
         let allowed = Allowed::by(self);
         diagnostics.retain(|diagnostic| !allowed.accepts(diagnostic));

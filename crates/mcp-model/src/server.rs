@@ -269,6 +269,7 @@ impl Server {
     }
 
     /// Those of `tools` that its filter lets through, in linear time.
+    #[doc(hidden)]
     pub fn offered_of(&self, tools: &[String]) -> Vec<String> {
         let enabled = self.enabled_tools.as_deref().map(Patterns::new);
         let disabled = Patterns::new(&self.disabled_tools);
@@ -279,6 +280,7 @@ impl Server {
     }
 
     /// Makes its filter hold back this tool, which may be a pattern.
+    #[doc(hidden)]
     pub fn hide_tool(&mut self, tool: &str) {
         if !self.disabled_tools.iter().any(|hidden| crate::matches_pattern(hidden, tool)) {
             self.disabled_tools.push(tool.to_owned());
@@ -287,6 +289,7 @@ impl Server {
 
     /// Makes its filter let this tool through, which may be a pattern. A wider pattern among its
     /// disabled tools still holds.
+    #[doc(hidden)]
     pub fn show_tool(&mut self, tool: &str) {
         self.disabled_tools.retain(|hidden| !crate::matches_pattern(tool, hidden));
         if let Some(offered) = &mut self.enabled_tools
@@ -297,22 +300,26 @@ impl Server {
     }
 
     /// Whether it restricts its tools.
+    #[doc(hidden)]
     pub fn filters_tools(&self) -> bool {
         self.enabled_tools.is_some() || !self.disabled_tools.is_empty()
     }
 
     /// Calls `visit` with every template, its field, and its key in `env` or `headers`. The key is
     /// `clientSecret` for that, and else `""`.
+    #[doc(hidden)]
     pub fn for_each_template<'a>(&'a self, mut visit: impl FnMut(Field, &'a str, &'a Template)) {
         visit_templates!(self.endpoint, visit);
     }
 
     /// Like [`for_each_template`](Self::for_each_template), to change them.
+    #[doc(hidden)]
     pub fn for_each_template_mut(&mut self, mut visit: impl FnMut(Field, &str, &mut Template)) {
         visit_templates!(self.endpoint, visit, mut);
     }
 
     /// Whether any template passes `test`.
+    #[doc(hidden)]
     pub fn any_template(&self, test: impl Fn(&Template) -> bool) -> bool {
         let mut found = false;
         self.for_each_template(|_, _, template| found = found || test(template));
@@ -320,6 +327,7 @@ impl Server {
     }
 
     /// The `.env` files that are read when it starts. A server without variables reads none.
+    #[doc(hidden)]
     pub fn dotenv_in_use(&self) -> &[Template] {
         match &self.dotenv {
             Some(files) if !self.variables().is_empty() => files,

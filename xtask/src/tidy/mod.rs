@@ -30,6 +30,7 @@ const MODULE_ORDERS: &[(&str, &str)] = &[
         "crates/engine/src",
         "base read resolve render gate compare lint write sync draft import survey paste manifest",
     ),
+    ("crates/cli/src", "ops cli"),
     ("crates/runtime/src", "system values launch probe download check serve"),
 ];
 

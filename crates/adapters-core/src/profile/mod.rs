@@ -34,6 +34,7 @@ impl Profile {
 
     /// The same facts, for another client or another layout.
     #[must_use]
+    #[doc(hidden)]
     pub const fn recast(
         self,
         id: &'static str,
@@ -54,31 +55,37 @@ impl Profile {
     }
 
     /// How these facts are known.
+    #[doc(hidden)]
     pub fn evidence(&self) -> Evidence {
         self.known_from
     }
 
     /// Where its entries stand in a file.
+    #[doc(hidden)]
     pub fn layout(&self) -> Layout<'static> {
         if self.substitutes_raw_text() { self.layout.escaping_braces() } else { self.layout }
     }
 
     /// Whether it replaces words such as `{file:…}` in its file's text, before it parses that.
+    #[doc(hidden)]
     pub fn substitutes_raw_text(&self) -> bool {
         !self.escape_brace_before.is_empty()
     }
 
     /// Where its prompts stand, if it has any.
+    #[doc(hidden)]
     pub fn inputs_layout(&self) -> Option<Layout<'static>> {
         self.inputs_container.map(|path| Layout::list(Syntax::Json, path, "id"))
     }
 
     /// The profile for files in its newer layout.
+    #[doc(hidden)]
     pub fn newer(&self) -> Option<&'static Profile> {
         self.newer_layout
     }
 
     /// Every file of another client that it loads too.
+    #[doc(hidden)]
     pub fn borrowed_files(&self) -> Vec<AlsoReads> {
         self.also_reads.iter().chain(self.also_reads_more).copied().collect()
     }
@@ -86,6 +93,7 @@ impl Profile {
     /// The facts of this client as it loads `file`, which is written in the keys of `author`.
     /// What it is not known to take from there counts as lost.
     #[must_use]
+    #[doc(hidden)]
     pub fn reading(&self, file: AlsoReads, author: &Self) -> Self {
         let if_same = |own: Option<&'static str>, theirs| own.filter(|_| own == theirs);
         Self {
@@ -113,6 +121,7 @@ impl Profile {
     }
 
     /// Whether a process that it starts usually gets this variable though `env` does not name it.
+    #[doc(hidden)]
     pub fn lets_inherit(&self, variable: &str) -> bool {
         let Some(kept_back) = self.inherits_all_but else {
             return self.environment == Environment::Inherited;
@@ -122,12 +131,14 @@ impl Profile {
     }
 
     /// The release that was run, if one was.
+    #[doc(hidden)]
     pub fn tested_release(&self) -> Option<&'static str> {
         self.release_run
     }
 
     /// States that this release was run against a server that records what it receives.
     #[must_use]
+    #[doc(hidden)]
     pub const fn run_as(self, release: &'static str) -> Self {
         self.known_from(Evidence::Run).release_run(release)
     }
@@ -143,37 +154,44 @@ impl Profile {
     }
 
     /// What the user must do before it uses a project's servers.
+    #[doc(hidden)]
     pub fn step_to_trust(&self) -> Option<&'static str> {
         self.trust_step
     }
 
     /// Where it lists the servers that are switched off: see [`off_lists`](Self::off_lists).
+    #[doc(hidden)]
     pub fn lists_of_servers_off(&self) -> &'static [(&'static str, &'static [&'static str])] {
         self.off_lists
     }
 
     /// Where it notes that the user trusts a project: see [`trust_record`](Self::trust_record).
+    #[doc(hidden)]
     pub fn record_of_trust(&self) -> Option<(&'static str, &'static [&'static str])> {
         self.trust_record
     }
 
     /// Where it keeps one person's servers for one project: see
     /// [`private_container`](Self::private_container).
+    #[doc(hidden)]
     pub fn private_servers(&self) -> Option<&'static [&'static str]> {
         self.private_container
     }
 
     /// Where one person switches servers off: see [`private_off_list`](Self::private_off_list).
+    #[doc(hidden)]
     pub fn private_list_off(&self) -> Option<&'static str> {
         self.private_off_list
     }
 
     /// The administrator's file on this system: see [`managed_files`](Self::managed_files).
+    #[doc(hidden)]
     pub fn managed_file(&self, os: Os) -> Option<&'static str> {
         self.managed_files.iter().find(|(system, _)| *system == os).map(|(_, path)| *path)
     }
 
     /// Whether a project's servers may be started in another folder than the project root.
+    #[doc(hidden)]
     pub fn may_start_elsewhere(&self) -> bool {
         !self.starts_in_root
     }
@@ -185,6 +203,7 @@ impl Profile {
 
     /// Whether a server that is delivered in this way gets a variable that is set but empty as if
     /// it were unset.
+    #[doc(hidden)]
     pub fn takes_empty_for_unset(&self, rung: Rung) -> bool {
         match (rung, self.environment) {
             (Rung::Native, _) => self.has(Trap::EmptyIsUnset),
@@ -201,12 +220,14 @@ impl Profile {
     }
 
     /// Whether it is known to read a file that has this.
+    #[doc(hidden)]
     pub fn tolerates(&self, leniency: Leniency, scope: Scope) -> bool {
         self.accepts.contains(&leniency)
             || (scope == Scope::User && self.accepts_from_user.contains(&leniency))
     }
 
     /// The transports that it has.
+    #[doc(hidden)]
     pub fn transports(&self) -> Vec<Transport> {
         let mut transports = vec![Transport::Stdio];
         if self.http.is_some() {
@@ -239,6 +260,7 @@ impl Profile {
     }
 
     /// How it treats the text of `field` in a file of `scope`.
+    #[doc(hidden)]
     pub fn dialect_of(&self, field: Field, scope: Scope) -> Dialect {
         let (usual, by_field) = match self.project_dialect {
             Some(dialect) if scope == Scope::Project => (dialect, self.project_field_dialects),
@@ -251,6 +273,7 @@ impl Profile {
     }
 
     /// Whether it deliberately keeps `variable` out of `field`.
+    #[doc(hidden)]
     pub fn is_withheld(&self, variable: &str, field: Field) -> bool {
         self.withholds.contains(&variable)
             || (matches!(field, Field::Url | Field::Header)
@@ -258,6 +281,7 @@ impl Profile {
     }
 
     /// Whether it can send this header with no variable's value in its file.
+    #[doc(hidden)]
     pub fn can_send(&self, header: &str, value: &Template, scope: Scope) -> bool {
         crate::render::can_send(self, header, value, scope)
     }
@@ -288,6 +312,7 @@ impl Profile {
     }
 
     /// What the client tells entries apart by. Two names with one identity collide.
+    #[doc(hidden)]
     pub fn identity<'a>(&self, entry_name: &'a str) -> Cow<'a, str> {
         let mut identity = Cow::Borrowed(entry_name);
         if let Some((chars, replacement)) = self.tool_prefix_chars {
@@ -300,6 +325,7 @@ impl Profile {
     }
 
     /// The top-level keys of an entry that say what is started or reached, and with what.
+    #[doc(hidden)]
     pub fn launch_keys(&self) -> Vec<&'static str> {
         let addresses = [self.http, self.sse].into_iter().flatten();
         let tags = addresses
@@ -344,6 +370,7 @@ impl Profile {
     }
 
     /// The key of the list to which the client adds the tools that the user approves.
+    #[doc(hidden)]
     pub fn approval_list_key(&self) -> Option<&'static str> {
         if let Some(Approval::List(key)) = self.approval { Some(key) } else { None }
     }

@@ -35,6 +35,7 @@ impl Profile {
     ///
     /// # Errors
     /// The first fault in the file, with its line.
+    #[doc(hidden)]
     pub fn from_file(
         id: &str,
         path: &Utf8Path,

@@ -21,6 +21,7 @@ pub enum Restriction {
 
 impl Profile {
     /// The keys of an entry's switch and tool lists. In a key, a dot leads into an object.
+    #[doc(hidden)]
     pub fn restriction_keys(&self) -> Vec<(&'static str, Restriction)> {
         let mut keys = Vec::new();
         match self.switch {

@@ -63,6 +63,7 @@ impl ToolRules {
 
 impl Profile {
     /// Where it has rules outside its entries: see [`tool_rules`](Self::tool_rules).
+    #[doc(hidden)]
     pub fn rules_outside_entries(&self) -> &'static [ToolRules] {
         self.tool_rules
     }

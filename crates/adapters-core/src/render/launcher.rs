@@ -218,6 +218,7 @@ impl Profile {
     /// Whether a launcher takes this variable as it inherits it, because the client would cut the
     /// copy in `env` at a `$`. A script does so only for a password, where a `$` is to be expected,
     /// so that ordinary entries stay short.
+    #[doc(hidden)]
     pub fn spares_variable(&self, name: &str, launcher: Rung) -> bool {
         self.has(Trap::CutsValueAtDollar)
             && self.lets_inherit(name)

@@ -72,6 +72,7 @@ impl fmt::Display for Refusal {
 impl Profile {
     /// What the client deliberately keeps from `server`, each once. A server that is switched off
     /// is given nothing, so nothing is refused.
+    #[doc(hidden)]
     pub fn refusals(&self, server: &Server) -> Vec<Refusal> {
         let mut refusals = Vec::new();
         if !server.enabled {

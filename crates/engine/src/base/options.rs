@@ -52,7 +52,7 @@ pub trait Questions: fmt::Debug {
     /// No client is named, and none has a file. Returns the ids of those to write, if any.
     fn choose_clients(&self) -> Option<Vec<String>>;
 
-    /// Whether the entries that `planned` reports as [held](Action::Held) may be replaced.
+    /// Whether the entries that `planned` reports as [held](crate::Action::Held) may be replaced.
     fn may_replace_held(&self, planned: &Report) -> bool;
 }
 

@@ -19,6 +19,7 @@ impl Project<'_> {
     /// # Errors
     /// As [`sync`](Self::sync); if a server is invalid; or if its name is taken, unless `options`
     /// force it.
+    #[doc(hidden)]
     pub fn add(&self, snippet: &Snippet, options: &SyncOptions<'_>) -> Result<Report, Error> {
         self.edit(Purpose::Add, options, |Editing { file, notices, records, targets }| {
             let before = file.source_up_to_here(self)?;

@@ -20,6 +20,7 @@ impl Project<'_> {
     ///
     /// # Errors
     /// As [`enable`](Self::enable), or if a wider pattern in `disabledTools` hides one of them.
+    #[doc(hidden)]
     pub fn enable_tools(
         &self,
         servers: &[String],
@@ -33,6 +34,7 @@ impl Project<'_> {
     ///
     /// # Errors
     /// As [`disable`](Self::disable).
+    #[doc(hidden)]
     pub fn disable_tools(
         &self,
         servers: &[String],
@@ -120,6 +122,7 @@ impl Project<'_> {
     ///
     /// # Errors
     /// As [`sync`](Self::sync), or if no server has one of the groups.
+    #[doc(hidden)]
     pub fn use_groups(
         &self,
         groups: Option<&[String]>,

@@ -17,6 +17,7 @@ impl Project<'_> {
     ///
     /// # Errors
     /// As [`sync`](Self::sync), or if the file that is edited lacks one of them.
+    #[doc(hidden)]
     pub fn remove(&self, names: &[String], options: &SyncOptions<'_>) -> Result<Report, Error> {
         let mut report = self.edit(Purpose::Change, options, |editing| {
             let Editing { file, notices, records, targets } = editing;

@@ -15,6 +15,7 @@ impl Project<'_> {
     ///
     /// # Errors
     /// As [`sync`](Self::sync), or if there is no such server.
+    #[doc(hidden)]
     pub fn enable(&self, names: &[String], options: &SyncOptions<'_>) -> Result<Report, Error> {
         self.switch(names, true, options)
     }
@@ -41,6 +42,7 @@ impl Project<'_> {
     ///
     /// # Errors
     /// As [`sync`](Self::sync), or if there is no such server.
+    #[doc(hidden)]
     pub fn disable(&self, names: &[String], options: &SyncOptions<'_>) -> Result<Report, Error> {
         self.switch(names, false, options)
     }

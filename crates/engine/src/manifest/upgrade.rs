@@ -15,6 +15,7 @@ impl Project<'_> {
     ///
     /// # Errors
     /// Those of `fetch`, and those of [`sync`](Self::sync). Also if a server names no exact version.
+    #[doc(hidden)]
     pub fn fetch_and_upgrade(
         &self,
         bases: &[GitBase],

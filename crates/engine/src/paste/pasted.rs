@@ -29,6 +29,7 @@ impl Project<'_> {
     ///
     /// # Errors
     /// If the text is not understood or holds no server.
+    #[doc(hidden)]
     pub fn read_pasted(&self, text: &str, options: &SnippetOptions<'_>) -> Result<Snippet, Error> {
         let text = unfence(text.trim_start_matches('\u{feff}')).trim();
         let is_command = command::is_in(text);

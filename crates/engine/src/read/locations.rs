@@ -46,6 +46,7 @@ impl<'a> Project<'a> {
     }
 
     /// The ids of the clients that seem to be installed for this user and have a file in this scope.
+    #[doc(hidden)]
     pub fn installed(&self) -> Vec<&'static str> {
         // A client makes its own folder when it first runs, often before it has any servers.
         let shows_use = |path: &Utf8Path| {

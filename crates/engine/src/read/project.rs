@@ -100,23 +100,27 @@ impl<'a> Project<'a> {
     /// Says that the profile of the client `id` cannot be used. An adapter with no files stands in
     /// for it, so that a sync reports `error` for that client and goes on with the others.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_faulty_profile(mut self, id: &str, error: Diagnostic) -> Self {
         self.profile_faults.push((id.to_owned(), error));
         self
     }
 
     /// Each client whose profile cannot be used, and why.
+    #[doc(hidden)]
     pub fn faulty_profiles(&self) -> impl Iterator<Item = (&str, &Diagnostic)> {
         self.profile_faults.iter().map(|(id, error)| (id.as_str(), error))
     }
 
     /// Why the client's profile cannot be used, if that was said.
+    #[doc(hidden)]
     pub fn fault_of_profile(&self, id: &str) -> Option<&Diagnostic> {
         self.profile_faults.iter().find(|(faulty, _)| faulty == id).map(|(_, error)| error)
     }
 
     /// Calls `work`, and also returns the files that it read and the paths at which it found nothing.
     /// If none of them changes, `work` gives the same again, so these are the paths to watch.
+    #[doc(hidden)]
     pub fn with_inputs<T>(&self, work: impl FnOnce(&Self) -> T) -> (T, Vec<Utf8PathBuf>) {
         let project = Self { reader: self.reader.recording(), ..self.clone() };
         (work(&project), project.reader.inputs())
@@ -139,6 +143,7 @@ impl<'a> Project<'a> {
     ///
     /// User scope has no personal layer, so there this changes nothing.
     #[must_use]
+    #[doc(hidden)]
     pub fn into_personal_layer(self) -> Self {
         Self { edits_personal_layer: self.scope == Scope::Project, ..self }
     }
@@ -149,16 +154,19 @@ impl<'a> Project<'a> {
     }
 
     /// What `${workspaceFolder}` means here: the root, or in user scope the project in which the user stands.
+    #[doc(hidden)]
     pub fn workspace(&self) -> &Utf8Path {
         self.nearby.as_ref().unwrap_or(&self.root)
     }
 
     /// Whose files it works on.
+    #[doc(hidden)]
     pub fn scope(&self) -> Scope {
         self.scope
     }
 
     /// The machine.
+    #[doc(hidden)]
     pub fn host(&self) -> &Host {
         &self.host
     }
@@ -172,6 +180,7 @@ impl<'a> Project<'a> {
     ///
     /// # Errors
     /// If there is none. The hint names the nearest id.
+    #[doc(hidden)]
     pub fn adapter(&self, id: &str) -> Result<&'a dyn TargetAdapter, Diagnostic> {
         if let Some(adapter) = self.adapters.iter().find(|adapter| adapter.profile().id() == id) {
             return Ok(*adapter);

@@ -28,7 +28,7 @@ pub enum Tracking {
 
 impl Tracking {
     /// Whether the file could end up in a commit.
-    pub fn may_be_committed(self) -> bool {
+    pub(crate) fn may_be_committed(self) -> bool {
         !matches!(self, Self::Ignored | Self::NoRepository)
     }
 }

@@ -30,6 +30,7 @@ impl Project<'_> {
     ///
     /// # Errors
     /// If there is no manifest, or it is invalid for another reason than a missing or edited copy.
+    #[doc(hidden)]
     pub fn git_bases(&self) -> Result<Vec<BaseCopy>, Error> {
         let Some(path) = self.manifest_path() else { return self.manifest().map(|_| Vec::new()) };
         let key = self.key_of(&path);

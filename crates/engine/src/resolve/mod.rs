@@ -101,6 +101,7 @@ impl Project<'_> {
     ///
     /// # Errors
     /// If the file is missing or invalid, or the client is unknown.
+    #[doc(hidden)]
     pub fn source_from(&self, path: &Utf8Path, client: Option<&str>) -> Result<Source, Error> {
         let failure = |error| io_failure("read", path.as_str(), &error).with_hint("check the path");
         let real = self.reader.real_path(path).map_err(failure)?;

@@ -84,6 +84,7 @@ impl Source {
     /// The file that defines the server, then each file that patches it, as paths from the project
     /// root. It is empty if there is no such server. A project's server has those of its `forEach`
     /// server.
+    #[doc(hidden)]
     pub fn files_of(&self, server: &str) -> Vec<String> {
         let index = self.index();
         if !index.places.contains_key(server) && !index.for_each_servers.contains(server) {
@@ -120,11 +121,13 @@ impl Source {
     }
 
     /// The servers as they are written: not pinned, and one for each `forEach`.
+    #[doc(hidden)]
     pub fn declared(&self) -> &[Server] {
         self.declared.as_ref().unwrap_or(&self.manifest.servers)
     }
 
     /// The servers that clients get for one that is [declared](Self::declared).
+    #[doc(hidden)]
     pub fn servers_of(&self, declared: &Server) -> Vec<&Server> {
         let index = self.index();
         let server = |name: &String| self.manifest.servers.get(*index.places.get(name)?);
@@ -181,6 +184,7 @@ impl Source {
     ///
     /// # Errors
     /// As [`server`](Self::server).
+    #[doc(hidden)]
     pub fn choose(&self, names: &[String]) -> Result<Vec<&Server>, Diagnostic> {
         if names.is_empty() {
             return Ok(self.declared().iter().filter(|server| server.enabled).collect());
@@ -207,6 +211,7 @@ impl Source {
     }
 
     /// Forgets every `allow`, so that a later report has all its warnings.
+    #[doc(hidden)]
     pub fn accept_no_warnings(&mut self) {
         self.manifest.allow.clear();
         for server in &mut self.manifest.servers {
@@ -223,6 +228,7 @@ impl Source {
     }
 
     /// Its file, then the others that it depends on.
+    #[doc(hidden)]
     pub fn files(&self) -> impl Iterator<Item = &Utf8Path> {
         std::iter::once(&self.path).chain(&self.extended).map(Utf8PathBuf::as_path)
     }

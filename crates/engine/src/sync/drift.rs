@@ -11,6 +11,7 @@ impl Project<'_> {
     ///
     /// # Errors
     /// As [`read_and_sync`](Self::read_and_sync).
+    #[doc(hidden)]
     pub fn read_and_check(
         &self,
         read: impl FnOnce(&Self) -> Result<Source, Error>,

@@ -28,6 +28,7 @@ impl Project<'_> {
     ///
     /// `circumstances` must describe all that the text depends on besides this project's files,
     /// git's answers and the host: the options, the adapters, and the program's own build.
+    #[doc(hidden)]
     pub fn remember<T>(
         &self,
         circumstances: &str,
@@ -61,6 +62,7 @@ impl Project<'_> {
 
     /// The text that was [remembered](Self::remember) in the same circumstances, if every file that
     /// was read has the same content, every absent one is still absent, and git says the same.
+    #[doc(hidden)]
     pub fn recall(&self, circumstances: &str) -> Option<String> {
         let content = self.reader.read(&self.state_dir().join("stamp")).ok()??;
         let stamp: Stamp = serde_json::from_str(&content.text).ok()?;

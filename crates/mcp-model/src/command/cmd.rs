@@ -9,11 +9,13 @@ const MORE_COMMANDS: &str = "cmd may take its arguments for more commands";
 
 impl Stdio {
     /// Whether the server's own `command` is `cmd /c`.
+    #[doc(hidden)]
     pub fn starts_cmd(&self) -> bool {
         self.line_of_cmd().is_some()
     }
 
     /// Whether its `cmd /c` does more than start a program: it joins commands, or expands a name.
+    #[doc(hidden)]
     pub fn needs_cmd(&self) -> bool {
         let is_operator = |text: &str| {
             ["&", "&&", "|", "||", "<"].contains(&text)
@@ -25,6 +27,7 @@ impl Stdio {
     }
 
     /// Each `%NAME%` that its `cmd /c` expands.
+    #[doc(hidden)]
     pub fn variables_of_cmd(&self) -> Vec<&str> {
         texts(self.line_of_cmd().unwrap_or_default()).flat_map(percent_variables).collect()
     }

@@ -55,6 +55,7 @@ impl Stdio {
     ///
     /// assert_eq!(stdio.env, [("TOKEN".to_owned(), "${TOKEN:-}".into())]);
     /// ```
+    #[doc(hidden)]
     pub fn forward_container_variables(&mut self) {
         for name in self.unforwarded_variables() {
             let value = Part::VariableOr(name.clone(), Box::default());
@@ -63,6 +64,7 @@ impl Stdio {
     }
 
     /// The image that it starts with Docker or Podman, if that is certain.
+    #[doc(hidden)]
     pub fn image(&self) -> Option<String> {
         match CommandLine::of(self).runs() {
             Runs::Container(container) => container.image.ok().map(str::to_owned),
@@ -71,6 +73,7 @@ impl Stdio {
     }
 
     /// The variables that Docker or Podman is told to pass on, and that `env` does not name.
+    #[doc(hidden)]
     pub fn unforwarded_variables(&self) -> Vec<String> {
         // The file may set any of them, and `env` would win over it.
         if self.env_file.is_some() {

@@ -5,7 +5,7 @@ use mcp_env_translate::is_variable_name;
 /// Each `NAME` of a `%NAME%` in `text`, or of a form such as `%NAME:~0,2%`.
 ///
 /// ```
-/// assert_eq!(mcp_model::percent_variables(r"%APPDATA%\caf%C3%A9"), ["APPDATA"]);
+/// assert_eq!(mcp_model::command::percent_variables(r"%APPDATA%\caf%C3%A9"), ["APPDATA"]);
 /// ```
 pub fn percent_variables(text: &str) -> Vec<&str> {
     let mut names = Vec::new();

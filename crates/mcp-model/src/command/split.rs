@@ -17,6 +17,7 @@ const RUNNERS: &[&str] = &[
 
 impl Stdio {
     /// Whether `command` holds arguments too. Text that may be a path with spaces does not count.
+    #[doc(hidden)]
     pub fn command_holds_arguments(&self) -> bool {
         words_of(&self.command).is_some()
     }
@@ -35,6 +36,7 @@ impl Stdio {
     /// stdio.command = "/opt/My Tools/server".into();
     /// assert!(!stdio.split_command());
     /// ```
+    #[doc(hidden)]
     pub fn split_command(&mut self) -> bool {
         let Some(words) = words_of(&self.command).filter(|words| !needs_shell(words)) else {
             return false;

@@ -91,6 +91,7 @@ impl TryFrom<String> for Runtime {
 
 impl Stdio {
     /// Replaces a pinned runtime with the `npx` or `uvx` command for the same version.
+    #[doc(hidden)]
     pub fn unpin(&mut self) {
         let Some(runtime) = self.runtime.take() else { return };
         let (package, version) = (runtime.package(), runtime.version());

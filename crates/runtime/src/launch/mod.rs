@@ -84,6 +84,7 @@ impl Machine {
     ///
     /// # Errors
     /// As [`prepare`](Self::prepare).
+    #[doc(hidden)]
     pub fn prepare_entry(&self, invocation: &Invocation) -> Result<Launch, Vec<Diagnostic>> {
         self.fill(invocation, true)
     }

@@ -73,6 +73,7 @@ impl Supervisor {
     ///
     /// # Errors
     /// If a signal came.
+    #[doc(hidden)]
     pub fn call(
         &self,
         launch: &Launch,

@@ -99,6 +99,7 @@ impl Machine {
     }
 
     /// The variable's value in this process's environment, if it is set and is UTF-8.
+    #[doc(hidden)]
     pub fn environment_variable(&self, name: &str) -> Option<&str> {
         let environment = self.environment.get_or_init(|| {
             let mut environment = HashMap::new();
@@ -117,6 +118,7 @@ impl Machine {
     ///
     /// # Errors
     /// If the store is needed, and damaged.
+    #[doc(hidden)]
     pub fn find(
         &self,
         session: Option<&str>,
@@ -131,6 +133,7 @@ impl Machine {
     ///
     /// # Errors
     /// If the store or one of the files is damaged, or the command fails.
+    #[doc(hidden)]
     pub fn value_for(
         &self,
         server: &Server,
@@ -148,6 +151,7 @@ impl Machine {
 
     /// Whether a server with this `session` and these `dotenv` files may get a value for the
     /// variable. No command is run, and no pipe is opened.
+    #[doc(hidden)]
     pub fn has_value(
         &self,
         session: Option<&str>,

@@ -25,6 +25,7 @@ impl Project<'_> {
     ///
     /// # Errors
     /// As [`sync`](Self::sync), but that no client need be chosen.
+    #[doc(hidden)]
     pub fn diagnose(
         &self,
         source: &Source,

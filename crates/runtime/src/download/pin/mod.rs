@@ -122,6 +122,7 @@ impl Supervisor {
     /// # Errors
     /// If the server is no `npx` or `uvx` server, a tool is missing or fails, a hash is missing or
     /// wrong, or that handshake fails.
+    #[doc(hidden)]
     pub fn pin(
         &self,
         machine: &Machine,
@@ -215,6 +216,7 @@ impl Machine {
     ///
     /// # Errors
     /// If a file cannot be deleted.
+    #[doc(hidden)]
     pub fn unpin(&self, root: &Utf8Path, server: &str) -> Result<bool, Diagnostic> {
         let folder = PinFolder::of(root, server)?;
         let had_one = folder.has(Record::FILE);

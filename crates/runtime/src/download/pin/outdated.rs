@@ -30,6 +30,7 @@ impl Supervisor {
     ///
     /// # Errors
     /// If its pin is damaged, or npm or uv fails.
+    #[doc(hidden)]
     pub fn newer_release(
         &self,
         context: &ProjectContext<'_>,

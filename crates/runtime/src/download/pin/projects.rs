@@ -43,7 +43,7 @@ impl Supervisor {
     ///
     /// # Errors
     /// If git cannot list the files, or a signal came.
-    pub fn find_projects(
+    pub(crate) fn find_projects(
         &self,
         root: &Utf8Path,
         server: &Server,
@@ -59,7 +59,7 @@ impl Supervisor {
     ///
     /// # Errors
     /// As [`find_projects`](Self::find_projects), or if no project could start, as when a variable is not set.
-    pub fn probe_projects(
+    pub(crate) fn probe_projects(
         &self,
         machine: &Machine,
         manifest: &Manifest,
@@ -115,6 +115,7 @@ impl Machine {
     ///
     /// # Errors
     /// If the record cannot be written.
+    #[doc(hidden)]
     pub fn record_projects(
         &self,
         root: &Utf8Path,

@@ -247,6 +247,7 @@ impl Machine {
     ///
     /// # Errors
     /// If a file cannot be deleted, or `require_known` refuses a name. Later names keep their pins.
+    #[doc(hidden)]
     pub fn unpin_servers(
         &self,
         root: &Utf8Path,

@@ -180,7 +180,7 @@ impl Launch {
     ///
     /// # Errors
     /// If it is damaged.
-    pub fn login_state(&self) -> Result<Option<LoginState>, Diagnostic> {
+    pub(crate) fn login_state(&self) -> Result<Option<LoginState>, Diagnostic> {
         match self.login() {
             Ok((_, login)) => login.state().map_err(|error| error.with_server(&self.name)),
             Err(_) => Ok(None),
