@@ -8,8 +8,8 @@ use crate::support::sandbox::Sandbox;
 fn added(args: &[&str], stdin: &str) -> Value {
     let sandbox = Sandbox::with(&["claude"], json!({}));
     sandbox.feed(&[&["add"], args].concat(), stdin).exits(0).lacks("hunter2");
-    assert_eq!(sandbox.files_with("hunter2"), [""; 0]);
-    manifest(&sandbox)["mcpServers"].clone()
+    assert_eq!(sandbox.leaks_of("hunter2"), [""; 0]);
+    crate::adopting::import::servers_without_session(&sandbox)
 }
 
 #[test]

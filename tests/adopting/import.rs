@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::sandbox::Sandbox;
+use crate::support::sandbox::{STORE, Sandbox};
 
 pub(crate) fn manifest(sandbox: &Sandbox) -> Value {
     let text = sandbox.read("mcpsync.jsonc");
@@ -14,10 +14,21 @@ fn imported(file: &str, content: impl ToString) -> Value {
     sandbox.write(file, content.to_string());
     sandbox.ok(&format!("import {file}")).lacks("hunter2");
     assert_eq!(
-        sandbox.files_with("hunter2"),
+        sandbox.leaks_of("hunter2"),
         Vec::from_iter(content.to_string().contains("hunter2").then_some(file))
     );
-    manifest(&sandbox)["mcpServers"].clone()
+    servers_without_session(&sandbox)
+}
+
+/// Only a server whose secret was stored may name a session.
+pub(crate) fn servers_without_session(sandbox: &Sandbox) -> Value {
+    let mut servers = manifest(sandbox)["mcpServers"].take();
+    let mut names_session = false;
+    for server in servers.as_object_mut().unwrap().values_mut() {
+        names_session |= server.as_object_mut().unwrap().shift_remove("session").is_some();
+    }
+    assert_eq!(names_session, sandbox.exists(&format!("~/{STORE}")));
+    servers
 }
 
 #[test]
@@ -74,25 +85,22 @@ fn pasted_secrets_become_variables_wherever_they_stand() {
 }
 
 #[test]
-fn an_entry_with_a_pasted_secret_stays_until_forced() {
-    for (init, last) in [("init", "sync --force"), ("init --force", "sync")] {
-        let sandbox = Sandbox::new();
-        sandbox.write(
-            ".mcp.json",
-            r#"{ "mcpServers": { "a": { "command": "x", "env": { "TOKEN": "hunter2" } } } }"#,
-        );
-        sandbox.ok(init).says("still stands in .mcp.json").says("TOKEN");
-        assert!(sandbox.read("mcpsync.lock").contains("holds-secret"));
-        if last != "sync" {
-            sandbox.ok("sync").says("still holds a pasted secret");
-            sandbox.ok("remove a").says("still holds a pasted secret");
-            sandbox.ok("undo");
-        }
-        sandbox.ok(&format!("{last} --dry-run")).lacks("hunter2");
-        assert!(sandbox.read(".mcp.json").contains("hunter2"));
-        sandbox.ok(last);
-        assert_eq!(sandbox.json(".mcp.json")["mcpServers"]["a"]["env"]["TOKEN"], "${TOKEN}");
-    }
+fn a_pasted_secret_stays_on_a_machine_that_has_not_stored_it_until_forced() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        ".mcp.json",
+        r#"{ "mcpServers": { "a": { "command": "x", "env": { "TOKEN": "hunter2" } } } }"#,
+    );
+    sandbox.ok("init").says("stored as TOKEN");
+    assert!(sandbox.read("mcpsync.lock").contains("holds-secret"));
+    std::fs::remove_dir_all(sandbox.path("~/.local")).unwrap();
+    sandbox.ok("sync").says("still holds a pasted secret");
+    sandbox.ok("remove a").says("still holds a pasted secret");
+    sandbox.ok("undo");
+    sandbox.ok("sync --force --dry-run").lacks("hunter2");
+    assert!(sandbox.read(".mcp.json").contains("hunter2"));
+    sandbox.ok("sync --force").says("`mcpsync env get TOKEN --session replaced`");
+    assert!(!sandbox.read(".mcp.json").contains("hunter2"));
 }
 
 #[test]

@@ -129,7 +129,9 @@ fn a_doubtful_value_from_an_ignored_file_reaches_no_other_file() {
             sandbox.write(file, json!({ "mcpServers": { "db": db } }).to_string());
             sandbox.ok(&line).lacks("sunshine");
             sandbox.ok("sync");
-            assert_eq!(sandbox.files_with("sunshine"), [file]);
+            let holders = sandbox.files_with("sunshine");
+            assert!(holders.iter().all(|name| name == file || name.starts_with(".local/")));
+            assert_eq!(sandbox.ok("env get DB_PASSWORD").stdout, "sunshine\n");
             assert!(sandbox.read(CODEX).contains("DB_PASSWORD"));
         }
     }

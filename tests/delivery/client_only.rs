@@ -142,7 +142,7 @@ fn a_secret_inside_an_expression_stays_out_of_the_manifest() {
     let file = json!({ "mcp": { "a": { "type": "stdio", "command": "x", "env": env } } });
     sandbox.write("crush.json", file.to_string());
     sandbox.ok("init").lacks(token);
-    assert_eq!(sandbox.files_with(token), ["crush.json"]);
+    assert_eq!(sandbox.leaks_of(token), ["crush.json"]);
     let env = &manifest(&sandbox)["mcpServers"]["a"]["env"];
     assert_eq!(env["DB_PASSWORD"], "${only:crush:$(pass show db)}");
 }

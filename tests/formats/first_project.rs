@@ -57,6 +57,8 @@ fn the_last_change_can_still_be_undone() {
 fn entries_still_start_their_servers_from_the_store_and_the_runtime() {
     needs!("sh");
     let sandbox = restored();
+    sandbox.finish(&mut sandbox.entry("db", "web"), "").exits(1).says("`mcpsync env allow work`");
+    sandbox.ok("env allow work");
     assert_eq!(
         sandbox.finish(&mut sandbox.entry("db", "web"), "").stdout,
         "[TMP]/projét/web eu from-a-command 80 $5\n"
@@ -95,6 +97,12 @@ fn json_output_keeps_its_keys_and_values() {
         if cfg!(windows) && command.starts_with("check") {
             continue;
         }
-        assert_still_holds(&old, &restored().run(&format!("{command} --json")).json(), &command);
+        // These are the changelog's steps for an upgrade.
+        let sandbox = restored();
+        sandbox.ok("env allow work");
+        if command != "undo" {
+            sandbox.ok("sync");
+        }
+        assert_still_holds(&old, &sandbox.run(&format!("{command} --json")).json(), &command);
     }
 }

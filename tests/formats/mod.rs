@@ -17,7 +17,7 @@ use sha2::{Digest, Sha256};
 
 use crate::support::sandbox::Sandbox;
 
-fn sample_path(name: &str) -> PathBuf {
+pub(crate) fn sample_path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats").join(name)
 }
 
@@ -35,7 +35,7 @@ fn state_folder(sandbox: &Sandbox) -> String {
 }
 
 /// A project and a home folder as the sample has them.
-fn restore(sample: &str) -> Sandbox {
+pub(crate) fn restore(sample: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     let places = [
         ("project", sandbox.root.clone()),

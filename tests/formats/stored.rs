@@ -18,8 +18,13 @@ const SAMPLES: [(&str, &str); 7] = [
     ("v1-imported", ""),
     ("v1-user", "--user"),
 ];
-/// The entries that were not whole. Gemini cut this one's variables at a `$` as it passed them on.
-const CORRECTED: [(&str, &str); 1] = [("v1-user", "gemini own-stored")];
+/// The entries that were not whole. This one did not say whose values it reads.
+const CORRECTED: [(&str, &str); 4] = [
+    ("v1-user", "codex own-stored"),
+    ("v1-user", "claude own-stored"),
+    ("v1-user", "gemini own-stored"),
+    ("v1-user", "hermes own-stored"),
+];
 const USER_MANIFEST: &str = "~/.config/mcpsync/mcpsync.jsonc";
 
 /// The sample in a repository, where git tracks all that it does not ignore.

@@ -14,7 +14,9 @@ use crate::support::servers::Client;
 const LOGINS: &str = "~/.local/share/mcpsync/logins";
 const ISSUER_METADATA: &str = "/.well-known/oauth-authorization-server";
 
-fn protected(intercept: impl Fn(&Exchange) -> bool + Send + Sync + 'static) -> (Issuer, Sandbox) {
+pub(crate) fn protected(
+    intercept: impl Fn(&Exchange) -> bool + Send + Sync + 'static,
+) -> (Issuer, Sandbox) {
     let issuer = Issuer::start(intercept).unwrap();
     let mut sandbox = Sandbox::with(&["claude"], json!({ "a": { "url": issuer.url } }));
     sandbox.set("XDG_DATA_HOME", sandbox.path("~/.local/share").to_str().unwrap());
@@ -39,7 +41,7 @@ fn log_in_by(sandbox: &Sandbox, come_back: impl FnOnce(&str, &mut dyn Write)) ->
     run
 }
 
-fn log_in(sandbox: &Sandbox) -> Run {
+pub(crate) fn log_in(sandbox: &Sandbox) -> Run {
     log_in_by(sandbox, |address, _| drop(browse(address).unwrap()))
 }
 
@@ -171,7 +173,7 @@ fn a_damaged_or_newer_store_is_reported_and_kept() {
     let (_issuer, sandbox) = protected(|_| false);
     log_in(&sandbox).exits(0);
     let file = stored_file(&sandbox);
-    for (text, cause) in [(r#"{"version":1,"hunter2"#, "damaged"), (r#"{"version":2}"#, "newer")] {
+    for (text, cause) in [(r#"{"version":1,"hunter2"#, "damaged"), (r#"{"version":9}"#, "newer")] {
         sandbox.write(&file, text);
         log_in(&sandbox).exits(1).says(cause);
         sandbox.run("logout a").exits(1).says(cause).lacks("hunter2");
@@ -245,4 +247,39 @@ fn an_oversized_reply_is_refused() {
         });
         log_in(&sandbox).exits(1).says("1 MiB");
     }
+}
+
+#[test]
+fn a_login_serves_only_those_who_ask_for_the_same_scopes() {
+    let (issuer, sandbox) = protected(|_| false);
+    let ask_for = |scopes: Value| {
+        sandbox.manifest(
+            &["claude"],
+            json!({ "a": { "url": issuer.url, "oauth": { "scopes": scopes } } }),
+        );
+    };
+    ask_for(json!(["admin", "read"]));
+    log_in(&sandbox).exits(0);
+    for other in [json!(["read"]), json!([])] {
+        ask_for(other);
+        assert_error(
+            &Client::start(&sandbox, "run a").ask("initialize", json!({})),
+            "mcpsync login a",
+        );
+    }
+    ask_for(json!(["read", "admin"]));
+    assert!(Client::start(&sandbox, "run a").initialize()["result"].is_object());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_refresh_token_is_not_spent_while_its_successor_cannot_be_written() {
+    let (issuer, sandbox) = protected(|_| false);
+    log_in(&sandbox).exits(0);
+    issuer.ledger().access = None;
+    let mut limited = sandbox.program("sh");
+    limited.args(["-c", r#"trap '' XFSZ; ulimit -f 0; exec "$0" run a"#, BINARY]);
+    assert_error(&Client::of(&mut limited).ask("initialize", json!({})), "cannot write");
+    assert_eq!(issuer.ledger().renewals, 0);
+    assert!(Client::start(&sandbox, "run a").initialize()["result"].is_object());
 }

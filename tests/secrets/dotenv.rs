@@ -34,19 +34,19 @@ fn a_changed_file_reaches_the_next_start_with_no_sync() {
 }
 
 #[test]
-fn the_session_and_the_environment_come_before_the_file_and_the_default_after() {
+fn the_session_and_the_environment_come_before_the_file_and_no_other_session_counts() {
     needs!("sh");
     let mut sandbox = project(json!({ "dotenv": ".env", "session": "work" }));
     sandbox.write(".env", "A=file\nB=file\nC=file");
     sandbox.sync();
     for line in ["A work --session work", "B default", "C default"] {
-        sandbox.ok(&format!("env set {line}")).lacks("warning");
+        sandbox.ok(&format!("env set {line}"));
     }
     sandbox.set("A", "environment");
     sandbox.set("B", "environment");
     assert_eq!(received(&sandbox), "work environment file\n");
     sandbox.write(".env", "");
-    assert_eq!(sandbox.ok("run a").stdout, "work environment default\n");
+    assert_eq!(sandbox.ok("run a").stdout, "work environment none\n");
 }
 
 #[test]
@@ -97,12 +97,12 @@ fn env_says_which_values_do_not_reach_a_client_until_they_do() {
     let sandbox = project(json!({}));
     sandbox.sync();
     sandbox.write(".env", "B=hunter2");
-    sandbox.ok("env set A 1").says("`a` in claude: A is in the session default");
+    sandbox.ok("env set A 1").says("the entries of claude take A from the environment");
     let run = sandbox.ok("env");
-    run.says(r#""session": "default""#).says("B is in .env").lacks("hunter2");
+    run.says("`mcpsync env exec -- claude`").says("B is in .env").lacks("hunter2");
 
     sandbox.edit("mcpsync.jsonc", "{", r#"{ "dotenv": ".env","#);
-    sandbox.ok("env").says("B is in the file .env").says("hint: run `mcpsync sync`");
+    sandbox.ok("env").says("B has a value").says("hint: run `mcpsync sync`");
     sandbox.sync();
     sandbox.ok("env").lacks("warning");
     assert_eq!(received(&sandbox), "1 hunter2 none\n");

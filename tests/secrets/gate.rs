@@ -286,10 +286,7 @@ fn a_doubtful_value_of_an_ignored_file_that_is_added_becomes_a_variable() {
     sandbox.write("private.json", servers.to_string());
     sandbox.ok("add private.json -t claude");
     assert_eq!(sandbox.shared_files_with("sunshine"), [""; 0]);
-    assert_eq!(
-        sandbox.json(".mcp.json")["mcpServers"]["db"]["env"]["DB_PASSWORD"],
-        "${DB_PASSWORD}"
-    );
+    assert!(sandbox.read("mcpsync.jsonc").contains("${DB_PASSWORD}"));
 }
 
 #[test]

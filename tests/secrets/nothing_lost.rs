@@ -88,10 +88,12 @@ fn a_pasted_secret_is_stored_before_its_entry_is_replaced() {
     for lines in ways {
         let sandbox = Sandbox::new();
         sandbox.write(CODEX, with_pasted_key(&key));
-        let runs: Vec<_> = lines.iter().map(|line| sandbox.ok(line)).collect();
-        runs.last().unwrap().says("`mcpsync env get API_KEY --session replaced`").lacks(&key);
+        for line in lines {
+            sandbox.ok(line).lacks(&key);
+        }
         sandbox.ok("add b -- srv");
-        assert_eq!(sandbox.ok("env get API_KEY --session replaced").stdout.trim(), key);
+        let place = if lines[0].starts_with("init") { "" } else { "--session replaced" };
+        assert_eq!(sandbox.ok(&format!("env get API_KEY {place}")).stdout.trim(), key);
     }
 }
 

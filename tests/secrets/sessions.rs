@@ -62,18 +62,18 @@ fn a_damaged_or_newer_store_is_reported_and_kept() {
     for (text, said) in [
         ("", "damaged"),
         (r#"{"version":1,"sessions":"hunter2"}"#, "damaged"),
-        (r#"{"version":2}"#, "newer"),
+        (r#"{"version":9}"#, "newer"),
     ] {
         sandbox.write(STORE, text);
         sandbox.run("env set A b").exits(2).says(said).lacks("hunter2");
         sandbox.run("run a").exits(1).says(said);
-        sandbox.run("sync --secrets resolve").exits(1).says(said);
+        sandbox.run("sync --secrets resolve").exits(2).says(said);
         assert_eq!((sandbox.read(STORE).as_str(), sandbox.exists(".codex")), (text, false));
     }
 }
 
 #[test]
-fn a_named_session_comes_first_and_the_default_one_last() {
+fn a_named_session_comes_before_the_environment_and_stands_alone() {
     needs!("sh");
     let server = json!({ "command": "sh", "args": ["-c", "echo $0 $1 $2 $UNUSED", "${A}", "${B}", "${C}"], "session": "work" });
     let mut sandbox = Sandbox::with(
@@ -84,15 +84,14 @@ fn a_named_session_comes_first_and_the_default_one_last() {
     assert_eq!(sandbox.json(".mcp.json")["mcpServers"]["plain"], json!({ "command": "x" }));
     ["A", "B"].iter().for_each(|name| sandbox.set(name, "env"));
     ["A", "B", "C"].iter().for_each(|name| _ = sandbox.ok(&format!("env set {name} default")));
-    sandbox
-        .finish(&mut sandbox.entry("a", ""), "")
-        .says("env env default\n")
-        .says("there is no session `work`");
+    let run = sandbox.finish(&mut sandbox.entry("a", ""), "").exits(1);
+    run.says("there is no session `work`").says("`mcpsync env set C --session work`");
+    sandbox.ok("env set C own -s work");
     sandbox.ok("env set UNUSED leaked -s work");
     sandbox.feed(&["env", "set", "A", "-s", "work", "--command", "cat; echo work"], "").exits(0);
     assert_eq!(
         sandbox.finish(&mut sandbox.entry("a", ""), "the protocol").stdout,
-        "work env default\n"
+        "work env own\n"
     );
     sandbox
         .feed(
@@ -118,36 +117,36 @@ fn a_new_teammate_sees_what_is_missing() {
         "variables": { "DB_PORT": { "type": "port", "description": "Local Postgres" }, "TOKEN": { "secret": true, "description": "From your profile page" } },
         "mcpServers": {
             "db": { "command": "x", "args": ["${DB_PORT:-5432}", "${USER_NAME}", "${REGION}"] },
-            "api": { "url": "https://h/${REGION}", "headers": { "K": "${TOKEN}" }, "session": "work" },
+            "api": { "url": "https://h/mcp", "headers": { "K": "${TOKEN}" }, "session": "work" },
         },
     }).to_string());
     sandbox.set("USER_NAME", "someone");
     sandbox.ok("env set REGION eu");
     insta::assert_snapshot!(sandbox.ok("env").stdout, @r"
-    variable   value            used by  description
-    DB_PORT    optional         db       Local Postgres
-    REGION     session default  db, api
-    TOKEN      missing          api      From your profile page
-    USER_NAME  environment      db
+    variable   value                    used by  description
+    DB_PORT    optional                 db       Local Postgres
+    REGION     stored for this project  db
+    TOKEN      missing                  api      From your profile page
+    USER_NAME  environment              db
+    stored values are not encrypted; where there is a keychain, `env set` encrypts them
     next: run `mcpsync env set TOKEN --session work`
     ");
 }
 
 #[test]
-fn import_and_add_can_move_pasted_secrets_into_the_store() {
+fn import_and_add_move_pasted_secrets_into_the_store() {
     needs!("sh");
     let pasted = json!({ "mcpServers": { "a": { "command": "printenv", "args": ["TOKEN"], "env": { "TOKEN": "hunter2" } } } });
-    for steps in [&["init --store"][..], &["init", "sync", "import --store"]] {
+    for steps in [&["init"][..], &["init --store", "sync", "import --store"]] {
         let sandbox = Sandbox::new();
         sandbox.write(".mcp.json", pasted.to_string());
         steps.iter().for_each(|step| _ = sandbox.ok(step).lacks("hunter2"));
         sandbox.sync();
         assert!(!sandbox.read(".mcp.json").contains("hunter2"));
         assert_eq!(sandbox.finish(&mut sandbox.entry("a", ""), "").stdout, "hunter2\n");
-        sandbox
-            .run("add b --store --env TOKEN=hunter3 -- printenv TOKEN")
-            .exits(2)
-            .says("two values");
+        sandbox.ok("add c --env TOKEN=hunter4 -- printenv TOKEN").says("stored as TOKEN_2");
+        assert_eq!(sandbox.finish(&mut sandbox.entry("c", ""), "").stdout, "hunter4\n");
+        assert_eq!(sandbox.finish(&mut sandbox.entry("a", ""), "").stdout, "hunter2\n");
         sandbox.ok("add b --store=other --env TOKEN=hunter3 -- printenv TOKEN").lacks("hunter3");
         assert_eq!(sandbox.ok("run b").stdout, "hunter3\n");
     }

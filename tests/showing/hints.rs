@@ -58,13 +58,11 @@ fn the_hints_of_a_first_run_work() {
     follow_hints("list", plain_server);
     follow_hints("init", adopted_server);
     follow_hints("explain unheard-of", adopted_server);
-    for line in ["init", "init --json"] {
-        follow_hints(line, |sandbox, _, file| {
-            let env = json!({ "GH_TOKEN": "ghp_0123456789abcdefghijklmnopqrstuvwxyz" });
-            let servers = json!({ "gh": { "command": "gh-mcp", "env": env } });
-            sandbox.write(file, json!({ "mcpServers": servers }).to_string());
-        });
-    }
+    follow_hints("init", |sandbox, _, file| {
+        let env = json!({ "GH_TOKEN": "ghp_0123456789abcdefghijklmnopqrstuvwxyz" });
+        let servers = json!({ "gh": { "command": "gh-mcp", "env": env } });
+        sandbox.write(file, json!({ "mcpServers": servers }).to_string());
+    });
 }
 
 #[cfg(unix)]

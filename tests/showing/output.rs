@@ -68,3 +68,8 @@ fn no_character_that_turns_the_text_reaches_the_terminal() {
     }
     assert_eq!(sandbox.ok("list --json").json()["servers"][0]["name"], "a\u{202e}b");
 }
+
+#[test]
+fn a_usage_error_repeats_no_direction_character() {
+    Sandbox::new().run("z\u{202e}").exits(2).says("unrecognized").lacks("\u{202e}");
+}

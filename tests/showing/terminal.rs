@@ -51,16 +51,12 @@ fn init_shows_a_disagreement_and_takes_the_chosen_version() {
 }
 
 #[test]
-fn init_stores_pasted_secrets_only_if_the_user_agrees() {
+fn init_stores_pasted_secrets_without_asking() {
     let sandbox = with_pasted_secret();
-    in_terminal(&sandbox, "init", "y\n").exits(0).says("GH_TOKEN").lacks(SECRET);
+    in_terminal(&sandbox, "init", "").exits(0).lacks("[y/N]").says("GH_TOKEN").lacks(SECRET);
     sandbox.ok("env get GH_TOKEN").says(SECRET);
     sandbox.ok("sync");
     assert!(!sandbox.read(".cursor/mcp.json").contains(SECRET));
-
-    let sandbox = with_pasted_secret();
-    in_terminal(&sandbox, "init", "\n").exits(0).says("[y/N]");
-    assert_eq!(sandbox.files_with(SECRET), [".cursor/mcp.json"]);
 }
 
 #[test]
@@ -74,6 +70,8 @@ fn a_dry_run_and_json_ask_nothing() {
 fn sync_asks_before_it_takes_a_pasted_secret_out() {
     let sandbox = with_pasted_secret();
     sandbox.ok("init");
+    // A teammate has the lock, but has not stored the secret.
+    std::fs::remove_dir_all(sandbox.path("~/.local")).unwrap();
     in_terminal(&sandbox, "sync", "n\n").says("[y/N]");
     assert!(sandbox.read(".cursor/mcp.json").contains(SECRET));
     in_terminal(&sandbox, "sync", "y\n").exits(0).lacks(SECRET);

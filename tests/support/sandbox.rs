@@ -16,6 +16,8 @@ pub(crate) const GOOSE: &str = if cfg!(windows) {
 } else {
     "~/.config/goose/config.yaml"
 };
+/// The user's store, as `files_with` names it.
+pub(crate) const STORE: &str = ".local/share/mcpsync/sessions.json";
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_mcpsync");
 
 /// Ends the test early, and says so, on a machine that lacks a program which it needs.
@@ -149,6 +151,11 @@ impl Sandbox {
             .collect()
     }
 
+    /// As `files_with`, but for the user's store.
+    pub(crate) fn leaks_of(&self, text: &str) -> Vec<String> {
+        self.files_with(text).into_iter().filter(|name| name != STORE).collect()
+    }
+
     pub(crate) fn program(&self, program: &str) -> Command {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
         let path = Path::new(BINARY)
@@ -164,6 +171,8 @@ impl Sandbox {
             .env("USERPROFILE", &self.home);
         // No test may reach the official registry.
         command.env("MCPSYNC_REGISTRY", "http://127.0.0.1:1");
+        // No test may reach the developer's own keychain.
+        command.env("MCPSYNC_KEYCHAIN", "0");
         // On Windows, a program cannot use the network without this.
         command.envs(std::env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)));
         command

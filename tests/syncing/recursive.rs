@@ -31,3 +31,12 @@ fn every_listed_manifest_is_synced_and_a_broken_one_stops_no_other() {
         .collect();
     assert_eq!(json!(outcomes), json!([["a b", true], ["broken", false], ["z", true]]));
 }
+
+#[test]
+fn json_output_leaves_each_projects_errors_on_stderr() {
+    needs!("git");
+    let sandbox = Sandbox::with(&["claude"], serde_json::json!({ "a": { "command": "x" } }));
+    sandbox.git("init -q");
+    sandbox.write(".mcp.json", r#"{ "mcpServers": { "a": { "command": "other" } } }"#);
+    assert!(sandbox.run("sync -r --json").exits(1).stderr.contains("error[conflict]"));
+}

@@ -2,8 +2,10 @@
 
 mod http;
 mod issuer;
+mod keyring;
 mod mcp;
 
 pub use http::{Exchange, listen};
 pub use issuer::{Issuer, Ledger, browse};
+pub use keyring::Keyring;
 pub use mcp::{answer, answer_with_tools, listen_mcp, listen_mcp_with_tools};

@@ -107,6 +107,9 @@ pub struct Context<'a> {
     /// Values that the entry is to hand to `mcpsync run`, by variable. Empty unless the user
     /// asked for that.
     pub values: &'a [(String, String)],
+    /// Those of the server's variables that the user has stored, which only `mcpsync run` can read.
+    /// It is empty for a file that others share.
+    pub stored: &'a [String],
 }
 
 impl Context<'_> {
@@ -125,6 +128,7 @@ impl Context<'_> {
             program: None,
             variables: &[],
             values: &[],
+            stored: &[],
         }
     }
 }

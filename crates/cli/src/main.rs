@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use mcpsync::ops::{self, Failure, Outcome, Status};
 
-use crate::cli::output::{Format, Output};
+use crate::cli::output::{Format, Output, printable};
 use crate::cli::{args, commands};
 
 fn main() -> ExitCode {
@@ -49,11 +49,14 @@ fn exit_code(status: Status) -> ExitCode {
 
 /// Prints the help, the version or a usage error. Clap's own `exit` would ignore a failed write.
 fn print_parser_message(message: &clap::Error) -> Status {
-    let written = message.print();
-    if message.use_stderr() {
-        return Status::Refused;
-    }
     let mut output = Output::new(Format::Text);
-    output.check_stdout(written);
+    if message.use_stderr() {
+        // The message repeats what was typed, which may hold control characters.
+        for line in message.to_string().lines() {
+            output.remark(&printable(line));
+        }
+        return output.finish(Status::Refused);
+    }
+    output.check_stdout(message.print());
     output.finish(Status::Done)
 }

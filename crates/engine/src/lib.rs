@@ -35,5 +35,6 @@ pub use mcpsync_adapters_core::{Host, Os, Rung, Scope, TargetAdapter};
 // These are only for mcpsync's other crates, and may change in any release.
 #[doc(hidden)]
 pub use self::{
-    import::Import, paste::Snippet, paste::SnippetOptions, resolve::BaseCopy, survey::ClientStatus,
+    import::Import, paste::Snippet, paste::SnippetOptions, read::store::LocalStore,
+    resolve::BaseCopy, survey::ClientStatus,
 };

@@ -27,5 +27,5 @@ pub use self::{
     download::fetch::Fetcher, download::fetch::Upstream, download::pin::NewerRelease,
     download::pin::Pinned, download::pin::ProjectProbe, download::pin::RuntimeStatus,
     download::registry::Registry, probe::CallOutcome, serve::Views, serve::serve,
-    system::git::Repository, values::sessions::Dotenv,
+    system::git::Repository, system::vault::Vault, values::sessions::Dotenv,
 };

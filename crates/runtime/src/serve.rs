@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::system::supervisor::Executor;
-use crate::{Store, Stored};
+use crate::{Session, Store, Stored};
 
 const MASK: &str = "***";
 
@@ -40,6 +40,9 @@ pub trait Views: Send + Sync + 'static {
 
     /// The variables that the manifest declares secret.
     fn secrets(&self) -> Result<Vec<String>, Diagnostic>;
+
+    /// Is called before a value is stored, to switch encryption on.
+    fn encrypt(&self) -> Result<(), Diagnostic>;
 }
 
 /// Serves MCP, with or without `initialize`, on this process's stdin and stdout until stdin closes.
@@ -156,7 +159,7 @@ impl<V: Views> Service<V> {
     }
 
     fn get(&self, GetEnvironment { session, key }: GetEnvironment) -> Result<Value, Diagnostic> {
-        let session = self.store.session(&session)?;
+        let session = self.readable(&session)?;
         let declared = self.views.secrets().ok();
         let shown = |name: &String, stored: &Stored| {
             let is_secret = stored.is_secret(name, declared.as_deref());
@@ -179,8 +182,39 @@ impl<V: Views> Service<V> {
         &self,
         SetEnvironment { session, key, value }: SetEnvironment,
     ) -> Result<Value, Diagnostic> {
-        let session = self.store.set(&session, [(key.clone(), Stored::value(value, false))])?;
+        let name = if session == Session::DEFAULT { self.store.own_session() } else { &session };
+        // Storing a value lets the project read the session, which only the user may allow.
+        if self.store.listing()?.iter().any(|known| known.is_called(name)) {
+            self.readable(name)?;
+        }
+        self.views.encrypt()?;
+        let session = self.store.set(name, [(key.clone(), Stored::value(value, false))])?;
         Ok(json!(VariableSet { session_id: session.id, key }))
+    }
+
+    /// The session as a server of this project sees it. There, `default` is the project's own values,
+    /// above the user's if it may read those.
+    fn readable(&self, name: &str) -> Result<Session, Diagnostic> {
+        let all = self.store.listing()?;
+        let find = |name: &str| all.iter().find(|session| session.is_called(name));
+        let own = find(self.store.own_session()).filter(|_| name == Session::DEFAULT);
+        let mut session = match (own, find(name)) {
+            (Some(own), _) => own.clone(),
+            (None, Some(named)) if self.store.may_read(named) => named.clone(),
+            (None, Some(named)) => {
+                let message = format!("the session `{}` may not be read here", named.name);
+                let allow = format!("mcpsync env allow {}", mcp_model::shell_word(&named.name));
+                return Err(Diagnostic::error(Code::SESSION, message)
+                    .with_hint(format!("the user can allow it with `{allow}`")));
+            }
+            (None, None) => return Err(crate::values::sessions::unknown(&[], name)),
+        };
+        if let Some(users) = find(name).filter(|users| self.store.may_read(users)) {
+            for (key, stored) in &users.variables {
+                session.variables.entry(key.clone()).or_insert_with(|| stored.clone());
+            }
+        }
+        self.store.open_session(session)
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod axes;
 mod growth;
+mod keychain;
 mod launch;
 mod measure;
 mod peers;
@@ -19,7 +20,7 @@ use crate::tools;
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// Only these parts. `bridge`, `call` and `pin` need npm and its registry
-    #[arg(value_parser = ["sync", "large", "recursive", "growth", "bridge", "call", "pin"])]
+    #[arg(value_parser = ["sync", "large", "recursive", "growth", "bridge", "call", "pin", "keychain"])]
     parts: Vec<String>,
     /// The Cargo profile to build and measure. `dev` is quicker to build, and shows growth too
     #[arg(long, default_value = "release")]
@@ -50,6 +51,7 @@ impl Bench {
             .env_clear()
             .env("PATH", tools::path_with(&[self.mcpsync.parent().context("no folder")?])?)
             .env("HOME", folder.with_file_name("home"))
+            .env("MCPSYNC_KEYCHAIN", "0")
             .current_dir(folder);
         Ok(command)
     }
@@ -62,7 +64,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         scratch: tempfile::tempdir()?,
     };
     type Part = fn(&Bench) -> Result<()>;
-    let parts: [(&str, Part); 7] = [
+    let parts: [(&str, Part); 8] = [
         ("sync", sync::sizes),
         ("large", sync::large_file),
         ("recursive", sync::recursive),
@@ -70,6 +72,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         ("bridge", launch::bridge),
         ("call", launch::call),
         ("pin", launch::pin),
+        ("keychain", keychain::cost),
     ];
     parts
         .iter()

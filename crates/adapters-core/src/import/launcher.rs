@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use mcp_env_translate::{Part, Template};
 use mcp_model::{Endpoint, Invocation, Server, Stdio};
 
-use crate::render::{DATA_HOME, NETWORK_VARIABLES};
+use crate::render::{DATA_HOME, KEYCHAIN_VARIABLES, NETWORK_VARIABLES};
 use crate::sh;
 
 /// Leaves `server` alone unless it starts a launcher that is understood in full.
@@ -59,7 +59,9 @@ fn invocation(args: &[Template]) -> Option<Invocation> {
 /// its keys that only hand a variable to the launcher are dropped.
 fn merge(server: &mut Server, mut inner: Server, mut env: Vec<(String, Template)>) {
     let used: HashSet<_> = inner.variables().into_iter().collect();
-    let is_for_launcher = |key: &str| key == DATA_HOME || NETWORK_VARIABLES.contains(&key);
+    let is_for_launcher = |key: &str| {
+        key == DATA_HOME || NETWORK_VARIABLES.contains(&key) || KEYCHAIN_VARIABLES.contains(&key)
+    };
     env.retain(|(key, value)| {
         !(used.contains(key.as_str()) || (is_for_launcher(key) && value.as_variable() == Some(key)))
     });

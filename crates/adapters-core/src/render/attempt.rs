@@ -162,7 +162,9 @@ impl Attempt<'_, '_> {
     fn start_run(&mut self) -> Result<(), Reason> {
         let (server, client) = (self.server, self.readers.primary.id);
         let filtered_by = self.who_filters();
-        let (draft, handover) = run::draft(server, filtered_by, self.readers, self.context)?;
+        let (draft, mut handover) = run::draft(server, filtered_by, self.readers, self.context)?;
+        handover.withheld.retain(|name| !self.context.stored.contains(name));
+        handover.inherited.retain(|name| !self.context.stored.contains(name));
         self.start(draft);
         if server.session.is_some() || !server.dotenv_in_use().is_empty() {
             return Ok(());

@@ -32,7 +32,7 @@ pub(crate) use native::can_send;
 use readers::{Obstacle, Readers};
 use reason::Reason;
 pub use refusal::Refusal;
-pub(crate) use run::NETWORK_VARIABLES;
+pub(crate) use run::{KEYCHAIN_VARIABLES, NETWORK_VARIABLES};
 use warnings::Warnings;
 
 use crate::{Context, Environment, Profile, Rendered, Rung, Scope};
@@ -113,7 +113,7 @@ fn deliver<'s>(
     let mut server = Cow::Borrowed(server);
     client_only::settle(&mut server, readers)?;
     inputs::replace_unsupported(&mut server, readers, context, warnings);
-    forward_container_variables(&mut server, readers);
+    forward_container_variables(&mut server, readers, context);
 
     let ladder = Ladder { server: &server, readers, context, asks_for_run };
     let (delivery, reason) = ladder.climb()?;
@@ -168,7 +168,11 @@ fn deliver_to_primary<'s>(
 
 /// `docker run -e NAME` takes the variable from its own environment. So `env` must name it, unless
 /// the program inherits it from every reader.
-fn forward_container_variables(server: &mut Cow<'_, Server>, readers: Readers<'_>) {
+fn forward_container_variables(
+    server: &mut Cow<'_, Server>,
+    readers: Readers<'_>,
+    context: &Context<'_>,
+) {
     let Endpoint::Stdio(stdio) = &server.endpoint else { return };
     let names = stdio.unforwarded_variables();
     let is_inherited = |name: &String| {
@@ -176,7 +180,8 @@ fn forward_container_variables(server: &mut Cow<'_, Server>, readers: Readers<'_
             reader.environment == Environment::Inherited && !reader.withholds.contains(&&**name)
         })
     };
-    let has_own_source = server.session.is_some() || server.dotenv.is_some();
+    let has_own_source =
+        server.session.is_some() || server.dotenv.is_some() || !context.stored.is_empty();
     if names.is_empty() || (!has_own_source && names.iter().all(is_inherited)) {
         return;
     }
@@ -208,11 +213,21 @@ impl<'a> Ladder<'a> {
             // These keys ask for `mcpsync run` themselves, whatever `launcher` says.
             _ if shares_login || (has_own_source && has_variable()) => &[Way::Run],
             _ if self.asks_for_run => &[Way::Run, Way::Native],
+            Launcher::Any if self.has_stored_value() && is_program => {
+                &[Way::Run, Way::Native, Way::Sh]
+            }
+            Launcher::Any if self.has_stored_value() => &[Way::Run, Way::Native],
             Launcher::Sh if is_program => &[Way::Native, Way::Sh],
             Launcher::Sh | Launcher::None => &[Way::Native],
             Launcher::Any if is_program => &[Way::Native, Way::Sh, Way::Run],
             _ => &[Way::Native, Way::Run],
         }
+    }
+
+    fn has_stored_value(self) -> bool {
+        let stored = self.context.stored;
+        !stored.is_empty()
+            && self.server.variables().iter().any(|name| stored.iter().any(|it| it == name))
     }
 
     fn attempt(self, way: Way, consent: Consent<'_>) -> Result<Delivery<'a>, Reason> {
@@ -227,7 +242,9 @@ impl<'a> Ladder<'a> {
         for way in self.ways() {
             match self.attempt(*way, Consent::Nothing) {
                 // The client may do by itself what it keeps a launcher from doing.
-                Ok(delivery) if *way == Way::Run && self.passes_nothing_on() => {
+                Ok(delivery)
+                    if *way == Way::Run && self.passes_nothing_on() && !self.has_stored_value() =>
+                {
                     starts_only_from_store = Some(delivery);
                 }
                 Ok(delivery) => return Ok(self.with_reason(delivery, reasons)),
@@ -268,6 +285,7 @@ impl<'a> Ladder<'a> {
             (Way::Native, _) => None,
             (_, [Way::Native, ..]) => reasons.into_iter().next(),
             (_, [Way::Run]) => Some(self.why_run_is_asked_for()),
+            _ if self.has_stored_value() => Some(Reason::StoredValue),
             _ => Some(Reason::HasVariable),
         };
         (delivery, reason)

@@ -21,6 +21,8 @@ pub(super) enum Reason {
     Session(String),
     /// The server takes its variables from `.env` files.
     Dotenv,
+    /// One of its variables has a value in the store.
+    StoredValue,
     /// The manifest asks for one login for all clients.
     SharedLogin,
     /// The manifest asks for `mcpsync run` wherever a server has a variable.
@@ -78,10 +80,7 @@ impl Reason {
             Self::Both(reasons) => return reasons[1].hint(),
             Self::NotPassedOn { variables, .. } => {
                 let name = variables.first().map_or("NAME", String::as_str);
-                return format!(
-                    "store the value with `mcpsync env set {name}`, and give the server \
-                     `\"session\": \"default\"`"
-                );
+                return format!("store the value with `mcpsync env set {name}`");
             }
             Self::NoRoot { .. } => {
                 "use an absolute path, or move the server to the project's manifest"
@@ -101,6 +100,7 @@ impl fmt::Display for Reason {
             Self::Refused(refusal) => refusal.fmt(f),
             Self::Session(name) => write!(f, "its variables come from the session `{name}`"),
             Self::Dotenv => f.write_str("its variables come from the files in `dotenv`"),
+            Self::StoredValue => f.write_str("one of its variables has a stored value"),
             Self::SharedLogin => f.write_str("its login is shared by all clients"),
             Self::HasVariable => f.write_str("it has a variable, and `launcher` is \"mcpsync\""),
             Self::LoginSetting(key) => write!(f, "an entry here has no place for `{key}`"),

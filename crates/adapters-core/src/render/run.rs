@@ -24,6 +24,9 @@ pub(crate) const NETWORK_VARIABLES: &[&str] = &[
     "SSL_CERT_DIR",
 ];
 
+/// How the keychain, and the user's password manager, are found on Linux.
+pub(crate) const KEYCHAIN_VARIABLES: &[&str] = &["DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"];
+
 pub(super) fn draft(
     server: &Server,
     filtered_by: FilteredBy,
@@ -59,7 +62,9 @@ pub(super) fn draft(
     let mut answers = Answers::default();
     inner.for_each_template_mut(|_, _, template| *template = answers.replace_prompts(template));
     let uses_root = uses_root(server);
-    let mut uses_data = !variables.is_empty() || super::oauth::of(server).is_some();
+    // Any remote server may turn out to need a login.
+    let uses_store = !variables.is_empty() || matches!(server.endpoint, Endpoint::Remote(_));
+    let mut uses_data = uses_store;
     match &mut inner.endpoint {
         Endpoint::Stdio(stdio) => {
             // The client enforces a stdio server's time limits itself.
@@ -81,6 +86,12 @@ pub(super) fn draft(
     if uses_data {
         launcher::list_data_home(&variables, &mut draft);
     }
+    if uses_store {
+        let lacking =
+            KEYCHAIN_VARIABLES.iter().filter(|name| variables.iter().all(|own| own != *name));
+        draft.listed.extend(lacking.map(|&name| name.to_owned()));
+    }
+    invocation.is_users = context.scope == Scope::User && !variables.is_empty();
     invocation.empty_is_unset =
         client.environment == Environment::Referenced && !variables.is_empty();
     let declared =
@@ -89,7 +100,10 @@ pub(super) fn draft(
         .filter_map(|declared| Some((declared.name.clone(), declared.kind.clone()?)))
         .collect();
 
-    let root_placeholder = if uses_root {
+    // Stored values belong to a project, and a client may start the server outside it.
+    let reads_projects_values = context.scope == Scope::Project
+        && (invocation.server.session.is_some() || !context.stored.is_empty());
+    let root_placeholder = if uses_root || reads_projects_values {
         readers.spell(Field::Arg, &Part::WorkspaceFolder.into()).ok()
     } else {
         None

@@ -1,14 +1,16 @@
 //! `mcpsync add`
 
+use std::collections::HashSet;
 use std::io::Read;
 
 use mcp_model::{Code, Diagnostic, Server, Transport};
 use mcpsync_config_edit::Encoding;
 use mcpsync_engine::{Snippet, SnippetOptions, SyncOptions};
+use mcpsync_runtime::Session;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::machine::keeper::Keeper;
+use super::machine::keeper::{self, Keeper};
 use super::{Changes, Context, Failure, Outcome, Status, WriteOptions, missing_values, search};
 
 const MAX_SNIPPET: u64 = 16 << 20;
@@ -28,7 +30,7 @@ pub struct AddOptions {
     pub text: Option<String>,
     /// A URL, an install link, a registry's name, a file, or `-` for stdin.
     pub source: Option<String>,
-    /// The session into which pasted secrets go.
+    /// The session into which pasted secrets go, in place of the own values of the project or user.
     pub store: Option<String>,
     /// Variables for the program, each `KEY=VALUE`, or `KEY` to pass on the user's own.
     pub env: Vec<String>,
@@ -78,26 +80,30 @@ pub fn add(context: &Context<'_>, args: &AddOptions) -> Result<Outcome<Added>, F
             server.targets = args.only.clone();
         }
     }
-    if let Some(session) = &args.store {
-        snippet.use_session(session);
+    let session = args.store.as_deref().unwrap_or(Session::DEFAULT);
+    let named_session = project.must_name(session).then_some(session);
+    let names: Vec<_> = snippet.servers_mut().iter().map(|server| server.name.clone()).collect();
+    if !snippet.secrets().is_empty() {
+        let taken = variables_of_others(context, &names);
+        snippet.store_secrets(named_session, |name| taken.contains(name));
     }
     let mut missing = missing_values::find(context, &mut snippet);
-    let given =
+    let mut values =
         if args.write.dry_run { Vec::new() } else { missing_values::ask(&mut missing, context.ui) };
-    let session = args.store.as_deref().or((!given.is_empty()).then_some("default"));
-    if let Some(session) = session {
-        let names =
-            given.iter().map(|(name, _)| name).chain(missing.iter().map(|variable| &variable.name));
+    if let Some(session) = named_session.filter(|_| args.store.is_some() || !values.is_empty()) {
+        let names = values
+            .iter()
+            .map(|(name, _)| name)
+            .chain(missing.iter().map(|variable| &variable.name));
         missing_values::use_session(snippet.servers_mut(), session, names);
     }
-    let names: Vec<_> = snippet.servers_mut().iter().map(|server| server.name.clone()).collect();
-    let keeper = Keeper {
-        store: context.machine().store(),
-        asked: args.store.as_deref().map(|session| (session, snippet.secrets())),
-    };
+    values.extend(keeper::values_of(snippet.secrets()));
+    let stored: Vec<_> = values.iter().map(|(name, _)| name.clone()).collect();
+    let keeper = Keeper { project, asked: Some((session, &values)) };
     let outcome = context.write(&args.write, |options| {
         let mut options: SyncOptions<'_> = options.clone();
         options.keeper = Some(&keeper);
+        options.about_to_be_stored = &stored;
         let mut report = project.add(&snippet, &options)?;
         report.diagnostics.splice(..0, warnings.iter().cloned());
         Ok(report)
@@ -105,11 +111,6 @@ pub fn add(context: &Context<'_>, args: &AddOptions) -> Result<Outcome<Added>, F
     let mut outcome = outcome.map(|changes| Added { changes, to_check: Vec::new() });
     if args.write.dry_run || outcome.status != Status::Done {
         return Ok(outcome);
-    }
-    if let Some(session) = session
-        && !given.is_empty()
-    {
-        keeper.store.set(session, given)?;
     }
     for variable in &missing {
         outcome.add_step(missing_values::step(variable, session));
@@ -124,6 +125,14 @@ pub fn add(context: &Context<'_>, args: &AddOptions) -> Result<Outcome<Added>, F
         added.to_check = names;
     }
     Ok(outcome)
+}
+
+/// The variables of the manifest's servers, but for those with these `names`. A value that is stored
+/// for one of them would reach those servers too.
+fn variables_of_others(context: &Context<'_>, names: &[String]) -> HashSet<String> {
+    let Ok(source) = context.project.source() else { return HashSet::new() };
+    let others = source.declared().iter().filter(|server| !names.contains(&server.name));
+    others.flat_map(Server::variables).map(str::to_owned).collect()
 }
 
 /// A URL may begin with a variable.

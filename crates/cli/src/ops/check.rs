@@ -79,7 +79,7 @@ fn check_client_files(
     let view = if asked.offline { asked.view.without_values() } else { asked.view.clone() };
     let machine = context.machine();
     let environment = |name: &str| machine.environment_variable(name).map(str::to_owned);
-    let is_stored = |name: &str| matches!(machine.find(None, name), Ok(Some(_)));
+    let is_stored = |name: &str| machine.is_stored(None, name);
     let local_values = ThisMachine::new(&context.project);
     context.with_options(&view, |options| {
         let mut options: SyncOptions<'_> = options;

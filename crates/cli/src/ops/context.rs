@@ -10,6 +10,7 @@ use mcpsync_runtime::{Machine, ProjectContext};
 
 use super::machine::git::Git;
 use super::machine::registry::Registry;
+use super::machine::store::{UserStore, machine_of};
 use super::machine::system;
 use super::{Failure, Settings};
 
@@ -32,8 +33,6 @@ pub enum Question<'a> {
     WriteClients(&'a [String]),
     /// May the pasted secrets in these entries go? Each is a server's name and a file.
     ReplaceSecrets(&'a [(&'a str, &'a str)]),
-    /// Shall the pasted secrets that these variables stand for be stored?
-    StoreSecrets(&'a [&'a str]),
 }
 
 /// The person who gave a command. By default there is nobody, and every answer is no.
@@ -88,17 +87,14 @@ impl<'a> Context<'a> {
     /// If `folder` does not exist, or the home folder is not known.
     pub fn open(folder: &Utf8Path, layer: Layer) -> Result<Self, Failure> {
         let mut host = system::host()?;
-        // A user's own files are not shared, so their entries can name this program by its path.
-        if layer == Layer::User
-            && let Some(path) = system::own_path()
-        {
-            host = host.with_program(path);
+        if layer == Layer::User {
+            host = system::with_own_path(host);
         }
         let mut registry = Registry::built_in().with_own_clients(&host);
         let faults = std::mem::take(&mut registry.faults);
         let host = registry.with_client_variables(host);
         let project = Project::discover(folder, host, registry.into_adapters())?;
-        let mut project = project.with_version_control(&Git);
+        let mut project = project.with_version_control(&Git).with_store(&UserStore);
         for (id, error) in faults {
             project = project.with_faulty_profile(&id, error);
         }
@@ -113,6 +109,11 @@ impl<'a> Context<'a> {
         let is_users = project.scope() == Scope::User;
         let scope = if is_users { CommandScope::User } else { CommandScope::Here };
         Self { project, ui: &Nobody, scope }
+    }
+
+    /// The user's own manifest, for a command that was given in a project.
+    pub(super) fn of_user(&self) -> Result<Self, Failure> {
+        Ok(Self::open(self.project.workspace(), Layer::User)?.with_ui(self.ui))
     }
 
     /// Lets the commands ask and tell `ui`.
@@ -134,7 +135,7 @@ impl<'a> Context<'a> {
 
     /// Each call reads the store and the environment afresh.
     pub(super) fn machine(&self) -> Machine {
-        system::machine(self.project.host()).in_project(self.project.workspace())
+        machine_of(&self.project)
     }
 
     /// Calls `work` with what the runtime needs to start or pin the servers of `source`.

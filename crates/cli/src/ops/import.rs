@@ -1,11 +1,12 @@
 //! `mcpsync init` and `mcpsync import`
 
-use mcp_model::{Diagnostic, Severity};
 use mcpsync_adapters_core::Scope;
 use mcpsync_engine::{Import, ImportOptions, Project};
 
+use mcpsync_runtime::Session;
+
 use super::machine::keeper;
-use super::{Changes, Context, Failure, Outcome, Question};
+use super::{Changes, Context, Failure, Outcome};
 
 /// Starts a manifest from the clients' files.
 ///
@@ -33,13 +34,14 @@ pub fn init(context: &Context<'_>, options: &ImportOptions) -> Result<Outcome<Ch
     import(context, &options)
 }
 
-/// Brings servers and edits from clients' files into the manifest. With a `session`, the pasted
-/// secrets are stored there.
+/// Brings servers and edits from clients' files into the manifest. Pasted secrets are stored, in the
+/// `session` if one is named.
 ///
 /// # Errors
 /// If a file that is named cannot be read, or the manifest is invalid.
 pub fn import(context: &Context<'_>, options: &ImportOptions) -> Result<Outcome<Changes>, Failure> {
     let mut options = options.clone();
+    let session = options.session.get_or_insert_with(|| Session::DEFAULT.to_owned()).clone();
     let mut warnings = Vec::new();
     if !options.dry_run {
         if context.ui.is_interactive() {
@@ -47,12 +49,8 @@ pub fn import(context: &Context<'_>, options: &ImportOptions) -> Result<Outcome<
             options.choices.extend(answers);
         }
         // The secrets must be safe before their entries may be replaced.
-        if let Some(session) = &options.session {
-            let secrets = dry_run(&context.project, &options)?.secrets;
-            keeper::store_pasted(&context.machine().store(), session, &secrets)?;
-        } else if context.ui.is_interactive() && !options.force {
-            options.session = offer_to_store(context, &options, &mut warnings)?;
-        }
+        let values = keeper::values_of(&dry_run(&context.project, &options)?.secrets);
+        warnings = keeper::store_values(&context.project, &session, &values)?;
     }
     let Import { mut report, .. } = context.project.import(&options)?;
     report.diagnostics.splice(..0, warnings);
@@ -66,9 +64,6 @@ pub fn import(context: &Context<'_>, options: &ImportOptions) -> Result<Outcome<
     }
     Ok(outcome)
 }
-
-/// The session that `--store` uses if it names none.
-const DEFAULT_SESSION: &str = "default";
 
 /// There, the files of a project would be the clients' user files.
 fn is_home_folder(project: &Project<'_>) -> bool {
@@ -99,27 +94,4 @@ fn choose_versions(
         }
     }
     Ok(choices)
-}
-
-/// Stores the pasted secrets if the user agrees, and returns the session that then holds them.
-fn offer_to_store(
-    context: &Context<'_>,
-    options: &ImportOptions,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<Option<String>, Failure> {
-    let secrets = dry_run(&context.project, options)?.secrets;
-    let mut names: Vec<_> = secrets.iter().map(|secret| secret.variable()).collect();
-    names.sort_unstable();
-    names.dedup();
-    if names.is_empty() || !context.ui.confirm(Question::StoreSecrets(&names)) {
-        return Ok(None);
-    }
-    let store = context.machine().store();
-    if let Err(refusal) = keeper::store_pasted(&store, DEFAULT_SESSION, &secrets) {
-        // The user's other answers are still good, so the import goes on without the store.
-        let hint = "nothing was stored, and the secrets stay where they are";
-        warnings.push(refusal.with_severity(Severity::Warning).with_hint(hint));
-        return Ok(None);
-    }
-    Ok(Some(DEFAULT_SESSION.to_owned()))
 }

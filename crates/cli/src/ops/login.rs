@@ -8,6 +8,7 @@ use mcpsync_engine::{Project, Source};
 use mcpsync_runtime::{Launch, LoginState, Logout};
 use serde::Serialize;
 
+use super::machine::store;
 use super::{Context, Failure, Outcome, Status};
 
 /// What came of a login or a logout.
@@ -31,8 +32,9 @@ pub fn log_in(
     server: &str,
     input: impl Read + Send + 'static,
 ) -> Result<Outcome<LoginReport<LoginState>>, Failure> {
-    let (manifest, server) = find(&context.project, server)?;
-    let launch = prepare(context, &manifest, &server)?;
+    let (manifest, server, owner) = find(&context.project, server)?;
+    store::for_writing(&owner)?;
+    let launch = prepare(&owner, &manifest, &server)?;
     match launch.log_in(&|address| context.ui.show_login(address), input) {
         Ok(details) => Ok(Outcome::done(LoginReport { server: server.name, details })),
         Err(error) => failed(error),
@@ -47,16 +49,16 @@ pub fn log_out(
     context: &Context<'_>,
     server: &str,
 ) -> Result<Outcome<LoginReport<Logout>>, Failure> {
-    let (manifest, mut server) = find(&context.project, server)?;
-    // A login belongs to the URL, so a variable that is no longer set must not keep it alive.
+    let (manifest, mut server, owner) = find(&context.project, server)?;
+    // A variable that is no longer set must not keep a login alive.
     if let Endpoint::Remote(remote) = &mut server.endpoint {
         remote.headers.clear();
     }
-    let launch = prepare(context, &manifest, &server).or_else(|_| {
-        if let Endpoint::Remote(remote) = &mut server.endpoint {
-            remote.oauth = None;
+    let launch = prepare(&owner, &manifest, &server).or_else(|_| {
+        if let Endpoint::Remote(Remote { oauth: Some(oauth), .. }) = &mut server.endpoint {
+            oauth.client_secret = None;
         }
-        prepare(context, &manifest, &server)
+        prepare(&owner, &manifest, &server)
     })?;
     match launch.log_out() {
         Ok(details) => {
@@ -74,18 +76,21 @@ fn failed<T>(error: Diagnostic) -> Result<Outcome<T>, Failure> {
     Ok(Outcome::without_report(Status::Incomplete, vec![error]))
 }
 
-fn prepare(context: &Context<'_>, manifest: &Manifest, server: &Server) -> Result<Launch, Failure> {
+fn prepare(owner: &Project<'_>, manifest: &Manifest, server: &Server) -> Result<Launch, Failure> {
     if let Endpoint::Stdio(_) = server.endpoint {
         let message =
             format!("`{}` is a program, and only a remote server has a login", server.name);
         return Err(Failure::usage(message, "`mcpsync list` shows the servers"));
     }
-    context.machine().prepare(manifest, server, context.project.workspace()).map_err(Failure)
+    store::machine_of(owner).prepare(manifest, server, owner.workspace()).map_err(Failure)
 }
 
-/// The server of this name or URL. The user's manifest is searched too, since the bridge's error
+/// The server of this name or URL, and whose it is. The user's manifest is searched too, since the bridge's error
 /// cannot know which manifest its entry came from.
-fn find(project: &Project<'_>, wanted: &str) -> Result<(Manifest, Server), Failure> {
+fn find<'a>(
+    project: &Project<'a>,
+    wanted: &str,
+) -> Result<(Manifest, Server, Project<'a>), Failure> {
     let in_source = |source: &Source| {
         let has_url = |server: &&Server| match &server.endpoint {
             Endpoint::Remote(remote) => remote.url.as_literal() == Some(wanted),
@@ -96,16 +101,17 @@ fn find(project: &Project<'_>, wanted: &str) -> Result<(Manifest, Server), Failu
         Some((source.manifest().clone(), server.clone()))
     };
     let own = project.source();
-    let found = own.as_ref().ok().and_then(in_source);
-    if let Some(found) =
-        found.or_else(|| in_source(&project.clone().into_user_scope().source().ok()?))
-    {
-        return Ok(found);
+    if let Some((manifest, server)) = own.as_ref().ok().and_then(in_source) {
+        return Ok((manifest, server, project.clone()));
+    }
+    let user = project.clone().into_user_scope();
+    if let Some((manifest, server)) = user.source().ok().as_ref().and_then(in_source) {
+        return Ok((manifest, server, user));
     }
     if !wanted.starts_with("https://") && !wanted.starts_with("http://") {
         let source = own?;
         let server = source.server(wanted)?.clone();
-        return Ok((source.manifest().clone(), server));
+        return Ok((source.manifest().clone(), server, project.clone()));
     }
     let mut remote = Remote::default();
     remote.url = Template::literal(wanted);
@@ -113,5 +119,5 @@ fn find(project: &Project<'_>, wanted: &str) -> Result<(Manifest, Server), Failu
     // The rest of a URL may hold a secret.
     let url = url::Url::parse(wanted).ok();
     let host = url.as_ref().map(|url| &url[url::Position::BeforeHost..url::Position::AfterPort]);
-    Ok((Manifest::default(), Server::new(host.unwrap_or_default(), Endpoint::Remote(remote))))
+    Ok((Manifest::default(), Server::new(host.unwrap_or_default(), Endpoint::Remote(remote)), user))
 }

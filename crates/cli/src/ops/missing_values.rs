@@ -10,18 +10,14 @@ use super::{Context, Ui};
 
 /// The variables that the snippet's servers cannot do without, and that have no value.
 pub(super) fn find(context: &Context<'_>, snippet: &mut Snippet) -> Vec<Variable> {
-    let store = context.machine().store();
-    let sessions = store.sessions().unwrap_or_default();
+    let machine = context.machine();
     let mut names = Vec::new();
     for server in snippet.servers_mut().iter() {
-        let session = sessions
-            .iter()
-            .find(|session| server.session.as_ref().is_some_and(|name| session.is_called(name)));
         server.for_each_template(|_, _, template| {
             for part in template.parts() {
                 if let Part::Variable(name) = part
                     && system::variable(name).is_none()
-                    && !session.is_some_and(|session| session.variables.contains_key(name))
+                    && !machine.is_stored(server.session.as_deref(), name)
                     && !names.contains(name)
                 {
                     names.push(name.clone());
@@ -53,7 +49,7 @@ pub(super) fn ask(missing: &mut Vec<Variable>, ui: &dyn Ui) -> Vec<(String, Stor
     given
 }
 
-/// A store's value reaches only a server that names its session.
+/// In a shared file, a stored value reaches only a server that names its session.
 pub(super) fn use_session<'a>(
     servers: &mut [Server],
     session: &str,
@@ -67,12 +63,11 @@ pub(super) fn use_session<'a>(
 }
 
 /// How to give the variable a value.
-pub(super) fn step(variable: &Variable, session: Option<&str>) -> String {
+pub(super) fn step(variable: &Variable, session: &str) -> String {
     let name = &variable.name;
     let how = match session {
-        Some("default") => format!("`mcpsync env set {name}`"),
-        Some(session) => format!("`mcpsync env set {name} --session {}`", shell_word(session)),
-        None => format!("`export {name}=…` where your clients start"),
+        "default" => format!("`mcpsync env set {name}`"),
+        _ => format!("`mcpsync env set {name} --session {}`", shell_word(session)),
     };
     match &variable.description {
         Some(description) => format!("set {name} ({description}): run {how}"),

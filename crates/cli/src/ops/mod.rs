@@ -33,6 +33,11 @@ mod targets;
 mod tools;
 mod user_servers;
 
+// The types that the signatures here need, so that a caller can depend on this crate alone.
+pub use mcp_model::Diagnostic;
+pub use mcpsync_engine::ImportOptions;
+pub use mcpsync_runtime::{Launch, ServeOptions, Stored};
+
 pub use add::{AddOptions, Added, add};
 pub use call::{CallOptions, CallReport, call};
 pub use changes::{Changes, diff_of};

@@ -73,7 +73,7 @@ impl Context<'_> {
         let machine = self.machine();
         let root = self.project.workspace();
         let lookup = |server: &Server, name: &str| machine.value_for(server, root, name);
-        let keeper = Keeper { store: machine.store(), asked: None };
+        let keeper = Keeper { project: &self.project, asked: None };
         let mut options = SyncOptions::default();
         options.keeper = Some(&keeper);
         options.targets.clone_from(&view.targets);
@@ -91,6 +91,10 @@ impl Context<'_> {
         asked: &WriteOptions,
         work: impl FnOnce(&SyncOptions<'_>) -> Result<Report, Error>,
     ) -> Result<Outcome<Changes>, Failure> {
+        // The values that this writes end up in what `undo` keeps.
+        if !asked.dry_run && asked.view.secrets_mode()? == SecretsMode::Resolve {
+            super::machine::store::for_writing(&self.project)?;
+        }
         let questions = ToUser(self);
         let mut report = self.with_options(&asked.view, |options| {
             let mut options: SyncOptions<'_> = options;

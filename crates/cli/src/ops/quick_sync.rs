@@ -97,7 +97,8 @@ fn circumstances(context: &Context<'_>, options: &SyncOptions, style: &str) -> O
     }
     // The size tells apart two builds of the same sources with other libraries.
     let build = (env!("MCPSYNC_SOURCES"), std::env::current_exe().ok()?.metadata().ok()?.len());
-    Some(format!("{:?}", (build, &write.view, style, &context.scope, profiles)))
+    let stored = context.machine().stored_names().ok()?;
+    Some(format!("{:?}", (build, &write.view, style, &context.scope, profiles, stored)))
 }
 
 fn has_nothing_to_do(outcome: &Outcome<Changes>) -> bool {

@@ -51,6 +51,7 @@ pub fn sync_recursive(
     for folder in project_folders(start.root())? {
         let path = if folder == "" { ".".to_owned() } else { folder.to_string() };
         let scope = CommandScope::Folder(match &outer.scope {
+            CommandScope::Folder(outer) if folder == "" => outer.clone(),
             CommandScope::Folder(outer) => format!("{outer}/{path}"),
             _ => path.clone(),
         });

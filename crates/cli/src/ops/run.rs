@@ -1,10 +1,13 @@
 //! `mcpsync run`
 
+use camino::Utf8Path;
 use mcp_model::{Diagnostic, Invocation};
-use mcpsync_runtime::Launch;
+use mcpsync_engine::Project;
+use mcpsync_runtime::{Launch, Machine};
 
+use super::machine::store::machine_of;
 use super::machine::system;
-use super::{Context, Failure, Outcome, Status};
+use super::{Context, Failure, Layer, Outcome, Status};
 
 /// Prepares the manifest's server of this name. [`Launch::serve`] then runs it.
 ///
@@ -21,8 +24,36 @@ pub fn run(context: &Context<'_>, name: &str) -> Result<Outcome<Launch>, Failure
 /// # Errors
 /// If the arguments are not understood.
 pub fn run_entry(args: &[String]) -> Result<Outcome<Launch>, Failure> {
-    let machine = system::machine(&system::host()?);
-    Ok(outcome_of(machine.prepare_entry(&Invocation::from_args(args)?)))
+    let invocation = Invocation::from_args(args)?;
+    Ok(outcome_of(machine_for(&invocation, args)?.prepare_entry(&invocation)))
+}
+
+/// The machine as the entry's owner sees it: the user, or the project in which the client works.
+fn machine_for(invocation: &Invocation, args: &[String]) -> Result<Machine, Failure> {
+    let (host, server) = (system::host()?, &invocation.server);
+    let variables = server.variables();
+    if variables.is_empty() {
+        return Ok(system::machine(&host));
+    }
+    // A client with no folder open leaves its placeholder as text.
+    let root = invocation.root.as_deref().map(Utf8Path::new).filter(|root| root.is_dir());
+    let folder = root.unwrap_or(".".into());
+    let project = Project::discover(folder, host, &[])?;
+    if invocation.is_users {
+        return Ok(machine_of(&project.into_user_scope()));
+    }
+    let machine = machine_of(&project);
+    let session = server.session.as_deref();
+    if variables.iter().any(|name| machine.withholding_session(session, name).is_some()) {
+        // The user's entries did not always say whose they are, but the user's record knows them.
+        let user = Context::open(folder, Layer::User)?;
+        let mut words: Vec<_> = args.iter().map(String::as_str).collect();
+        words.retain(|word| !word.starts_with(Invocation::ROOT_FLAG));
+        if user.project.has_written_entry(&server.name, &words, "--owner=user") {
+            return Ok(user.machine());
+        }
+    }
+    Ok(machine)
 }
 
 fn outcome_of(prepared: Result<Launch, Vec<Diagnostic>>) -> Outcome<Launch> {

@@ -14,7 +14,7 @@ use super::{Context, Failure, View};
 /// # Errors
 /// If the client breaks the protocol, or a signal comes.
 pub fn serve(context: Context<'static>, options: ServeOptions) -> Result<(), Failure> {
-    let store = context.machine().store();
+    let store = super::env::here(&context)?.machine().store();
     Ok(mcpsync_runtime::serve(store, ProjectViews(context.project), options)?)
 }
 
@@ -34,6 +34,10 @@ impl Views for ProjectViews {
 
     fn secrets(&self) -> Result<Vec<String>, Diagnostic> {
         declared_secrets(&self.0).map_err(Failure::into_first_error)
+    }
+
+    fn encrypt(&self) -> Result<(), Diagnostic> {
+        super::machine::store::for_writing(&self.0).map(drop)
     }
 }
 

@@ -43,6 +43,9 @@ pub struct SyncOptions<'a> {
     /// The variables of this machine. With them, a value that a client would damage is an error,
     /// and the report lists the variables in use. Nothing that is written depends on them.
     pub local_values: Option<&'a dyn crate::LocalValues>,
+    /// The variables that `keeper` is about to store.
+    #[doc(hidden)]
+    pub about_to_be_stored: &'a [String],
     /// Plan what every machine would write, which is what the lock describes.
     pub(crate) is_for_lock: bool,
 }

@@ -33,6 +33,8 @@ pub(super) struct FilePlan {
     pub(super) diagnostics: Vec<Diagnostic>,
     pub(super) displaced: Vec<DisplacedSecret>,
     pub(super) overwrites_edits: bool,
+    /// Whether any entry depends on this machine's store, of which the lock must not know.
+    pub(super) reads_store: bool,
 }
 
 impl FilePlan {
@@ -106,6 +108,7 @@ pub(super) fn plan_file(
         diagnostics: servers.diagnostics,
         displaced: Vec::new(),
         overwrites_edits: changes.overwrites_edits,
+        reads_store: servers.reads_store,
     };
     admission.keep_out_of_lock(job, &mut plan.records.lock);
     let Some(new_text) = new_text.filter(|text| file.content.is_some() || !text.is_empty()) else {

@@ -73,7 +73,7 @@ pub(crate) fn compare<'a>(job: Job<'a>, team: Job<'a>) -> Result<Compared<'a>, E
         }
     }
     private::add_private_places(job, placement.left_over, &mut plan);
-    if job.source.team.is_some() {
+    if job.source.team.is_some() && job.project.lender_of_personal_layer().is_none() {
         plan.exclusions.push((PERSONAL.to_owned(), job.project.root.join(PERSONAL)));
     }
     Ok(Compared { plan, files })
@@ -105,7 +105,9 @@ fn add_file(
     let for_lock = Job { options: &lock_options, ..team };
     let Some(personal) = &placed.personal else {
         let mut file_plan = plan_file(team, target, team_servers, file)?;
-        if job.project.scope == Scope::Project && team.is_for_this_windows_machine(&target.key) {
+        let is_for_this_machine =
+            file_plan.reads_store || team.is_for_this_windows_machine(&target.key);
+        if job.project.scope == Scope::Project && is_for_this_machine {
             let file = ClientFile::open(job.project, &target.key, target.adapters[0])?;
             file_plan.records.lock = plan_file(for_lock, target, team_servers, file)?.records.lock;
         }

@@ -24,6 +24,8 @@ pub(super) struct ComparedServers {
     pub(super) inputs: Vec<(String, Value)>,
     /// Whether any entry holds a variable's value.
     pub(super) has_values: bool,
+    /// Whether any entry depends on this machine's store.
+    pub(super) reads_store: bool,
     pub(super) diagnostics: Vec<Diagnostic>,
 }
 
@@ -61,6 +63,7 @@ impl<'c> ServerComparison<'c, '_> {
                 left_out.push((server, Some("it is not among the server's `targets`".to_owned())));
                 continue;
             };
+            self.result.reads_store |= wanted.reads_store;
             let mut imported_hash = None;
             if self.job.source.label.is_none() && imported_names.contains(&*wanted.name) {
                 imported_hash = Some(self.hash_of_imported(server, &wanted.name));
@@ -137,6 +140,7 @@ impl<'c> ServerComparison<'c, '_> {
         let unchanged = records.iter().find(|record| record.imported_hash() == Some(hash));
         let mut reason = None;
         let action = if let Some(record) = unchanged
+            && !wanted.reads_store
             && file.suits_every_reader(server)
         {
             let generated = wanted.without_values.as_ref().or(wanted.rendered.entry.as_ref());
@@ -199,7 +203,7 @@ impl<'c> ServerComparison<'c, '_> {
 
     fn compare(&mut self, server: &Server, entries: Entries, wanted: Wanted<'_>) {
         let Entries { wanted: mut entry, present, imported_hash } = entries;
-        let Wanted { name, rendered, without_values } = wanted;
+        let Wanted { name, rendered, without_values, .. } = wanted;
         let adapter = self.readers[0];
         let was_off = present.entry(&entry).is_some_and(|present| self.is_switched_off(present));
         // The entry that teammates get, if this one differs from it.

@@ -83,6 +83,12 @@ impl LayerImport<'_> {
 
         let all_layers = file.source_with(project, self.beneath)?.with_pins(project)?;
         let source = layers_up_to(file, &all_layers);
+        if options.session.is_some() {
+            // The secret of a version that is kept apart stays in its entry.
+            let used: HashSet<_> =
+                all_layers.declared().iter().flat_map(mcp_model::Server::variables).collect();
+            findings.secrets.retain(|secret| used.contains(secret.variable()));
+        }
         // An import into the manifest beneath has given that file's warnings already.
         let is_news = |warning: &&Diagnostic| {
             self.beneath.is_none() || warning.file() == Some(file.key().into())

@@ -98,6 +98,7 @@ impl<'m> Merger<'m> {
         for group in groups.iter() {
             let mut entry = entries.remove(group.name);
             if let Some(session) = &self.import.options.session
+                && self.import.project.must_name(session)
                 && group.versions.iter().any(|version| version.pasted > 0)
             {
                 entry = entry.or_else(|| written.get(group.name));

@@ -77,8 +77,8 @@ pub(super) fn pasted(
     options: &ImportOptions,
 ) -> Diagnostic {
     let names = pasted.variables.join(", ");
-    if let Some(session) = &options.session {
-        let message = format!("a pasted secret is now {names} in the session `{session}`");
+    if options.session.is_some() {
+        let message = format!("a pasted secret is now stored as {names}");
         return Diagnostic::note(Code::PASTED_SECRET, message);
     }
     let mut message =
@@ -95,7 +95,7 @@ pub(super) fn pasted(
         warning.with_severity(Severity::Note).with_hint(hint)
     } else {
         warning.with_hint(format!(
-            "set {names} to it, and `mcpsync sync --force` replaces the entry; or run `mcpsync import --store`"
+            "set {names} to it, and `mcpsync sync --force` replaces the entry; or run `mcpsync import`"
         ))
     }
 }

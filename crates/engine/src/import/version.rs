@@ -114,6 +114,11 @@ pub(super) fn collect<'a>(
         lifter: secret::Lifter::new(secrets),
         reported_doubts: HashSet::new(),
     };
+    if options.session.is_some() {
+        let found = readings.iter().flat_map(|reading| &reading.servers);
+        let in_files = found.filter_map(|found| found.imported.server.as_ref());
+        collector.lifter.prepare_for_store(declared.iter().chain(in_files));
+    }
     let mut versions = Vec::new();
     for reading in readings {
         let file = FileContext::of(reading, &declared, records);

@@ -146,8 +146,8 @@ impl Damage {
             Self::EmptyGetsNoDefault => "unset the variable".to_owned(),
             Self::NotEncodedInUrl => "percent-encode the value".to_owned(),
             _ => format!(
-                "store it with `mcpsync env set {name}`, stop exporting it, and give the server \
-                 `\"session\": \"default\"`"
+                "store it with `mcpsync env set {name}`, and stop exporting it; for a shared file, \
+                 give the server `\"session\": \"default\"`"
             ),
         }
     }

@@ -13,6 +13,7 @@ mod stand_in;
 use std::collections::HashMap;
 
 use camino::Utf8Path;
+use mcp_env_translate::Part;
 use mcp_model::secret::{self, Lifted};
 use mcp_model::{Code, Diagnostic, Endpoint, Input, Manifest, Server, Transport, Variable};
 
@@ -129,19 +130,43 @@ impl Snippet {
         Some(Self::new(Manifest::parse(name.into(), text).ok()?.0.servers))
     }
 
-    /// Says that the caller has stored the [secrets](Self::secrets) in `session`, so that their
-    /// servers use it.
-    pub fn use_session(&mut self, session: &str) {
-        for diagnostic in &mut self.diagnostics {
-            let mut servers = self.servers.iter_mut();
-            if diagnostic.code() == Code::PASTED_SECRET
-                && let Some(server) = servers.find(|it| diagnostic.server() == Some(&it.name))
+    /// Says that the caller stores the [secrets](Self::secrets). Their servers then name `session`, if
+    /// one is given. A secret whose variable `is_taken` gets another.
+    pub fn store_secrets(&mut self, session: Option<&str>, is_taken: impl Fn(&str) -> bool) {
+        let mut names = HashMap::new();
+        for secret in &mut self.secrets {
+            let old = secret.variable().to_owned();
+            let mut number = 1;
+            while is_taken(secret.variable()) || names.values().any(|new| new == secret.variable())
             {
-                server.session = Some(session.to_owned());
-                let message = format!("its secret is now in the session `{session}`");
-                *diagnostic =
-                    Diagnostic::note(Code::PASTED_SECRET, message).with_server(&server.name);
+                number += 1;
+                secret.rename(format!("{old}_{number}"));
             }
+            names.insert(old, secret.variable().to_owned());
+        }
+        for server in &mut self.servers {
+            let mut own = Vec::new();
+            server.for_each_template_mut(|_, _, template| {
+                *template = template.replace(&mut |part| {
+                    let Part::Variable(old) = part else { return None };
+                    let new = names.get(old)?;
+                    if !own.contains(new) {
+                        own.push(new.clone());
+                    }
+                    Some(Part::Variable(new.clone()).into())
+                });
+            });
+            if own.is_empty() {
+                continue;
+            }
+            server.session = session.map(str::to_owned).or(server.session.take());
+            let is_outdated = |it: &Diagnostic| {
+                it.code() == Code::PASTED_SECRET && it.server() == Some(&server.name)
+            };
+            self.diagnostics.retain(|diagnostic| !is_outdated(diagnostic));
+            let message = format!("its secret is now stored as {}", own.join(", "));
+            self.diagnostics
+                .push(Diagnostic::note(Code::PASTED_SECRET, message).with_server(&server.name));
         }
     }
 
@@ -166,8 +191,7 @@ fn complete_command(server: &mut Server) {
 fn secret_became(names: &str) -> Diagnostic {
     let message =
         format!("a secret became {names}; its value stands only in what you typed or pasted");
-    Diagnostic::warning(Code::PASTED_SECRET, message)
-        .with_hint(format!("set {names} to it; with `--store`, mcpsync would have kept it for you"))
+    Diagnostic::warning(Code::PASTED_SECRET, message).with_hint(format!("set {names} to it"))
 }
 
 /// Says what the pasted text has that the manifest will not, if there is anything.

@@ -9,7 +9,7 @@ use mcpsync_adapters_core::Scope;
 use mcpsync_config_edit::Document;
 
 use crate::base::content::io_failure;
-use crate::base::keys::{LOCK, is_private_key};
+use crate::base::keys::{LOCK, PERSONAL, is_private_key};
 use crate::base::layouts::servers_layout;
 use crate::base::records;
 use crate::{Project, Tracking};
@@ -24,6 +24,11 @@ impl Project<'_> {
             let message = format!("{key} is not where the client keeps this project's servers");
             return Err(Diagnostic::error(Code::INVALID_FILE, message)
                 .with_hint("set the client's folder variable as it was, and try again"));
+        }
+        if key == PERSONAL
+            && let Some(main) = self.lender_of_personal_layer()
+        {
+            return main.destination(key);
         }
         let named = self.root.join(key);
         let real =

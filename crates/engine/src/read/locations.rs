@@ -42,7 +42,15 @@ impl<'a> Project<'a> {
 
     /// Where the personal file is or would be; `None` in user scope.
     pub(crate) fn personal_path(&self) -> Option<Utf8PathBuf> {
-        (self.scope == Scope::Project).then(|| self.root.join(PERSONAL))
+        let root =
+            self.lender_of_personal_layer().map_or_else(|| self.root.clone(), |main| main.root);
+        (self.scope == Scope::Project).then(|| root.join(PERSONAL))
+    }
+
+    /// The main checkout, if this is a linked worktree that uses its personal file for lack of one.
+    pub(crate) fn lender_of_personal_layer(&self) -> Option<Self> {
+        let has_file = |project: &Self| self.reader.exists(&project.root.join(PERSONAL));
+        self.in_main_checkout().filter(|main| !has_file(self) && has_file(main))
     }
 
     /// The ids of the clients that seem to be installed for this user and have a file in this scope.

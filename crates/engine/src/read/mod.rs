@@ -18,6 +18,7 @@ pub(crate) mod project;
 pub(crate) mod records;
 pub(crate) mod repository;
 pub(crate) mod servers;
+pub(crate) mod store;
 pub(crate) mod version_control;
 
 use std::collections::BTreeSet;

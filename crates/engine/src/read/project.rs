@@ -7,7 +7,7 @@ use mcpsync_adapters_core::{Host, Scope, TargetAdapter};
 use super::Reader;
 use crate::base::fingerprint;
 use crate::base::keys::{FALLBACK, MANIFEST_NAMES, PERSONAL};
-use crate::{Error, VersionControl};
+use crate::{Error, LocalStore, VersionControl};
 
 /// A project's clients, or the user's. Every operation of this crate starts here.
 ///
@@ -31,6 +31,7 @@ pub struct Project<'a> {
     /// In user scope, the project in which the user stands.
     pub(crate) nearby: Option<Utf8PathBuf>,
     pub(crate) reader: Reader<'a>,
+    pub(crate) store: Option<&'a dyn LocalStore>,
     /// Whether the user chose the personal layer: edits go there, and a client's private place
     /// may be written for the first time. It is never set in user scope.
     pub(crate) edits_personal_layer: bool,
@@ -73,6 +74,7 @@ impl<'a> Project<'a> {
             adapters,
             nearby: None,
             reader,
+            store: None,
             edits_personal_layer: false,
             profile_faults: Vec::new(),
         })

@@ -4,7 +4,7 @@ use super::Reader;
 use super::client_file::ClientFile;
 use crate::base::content::io_failure;
 use crate::base::fingerprint::KeyRules;
-use crate::base::keys::LOCK;
+use crate::base::keys::{LOCK, is_private_key};
 use crate::base::records::Fingerprint;
 use crate::base::records::format::{self, VERSION};
 use crate::base::records::pair::{RECORD, Records, Stored};
@@ -18,6 +18,13 @@ use mcpsync_adapters_core::Scope;
 use std::collections::BTreeSet;
 
 impl Stored {
+    /// This machine's record of the project, as it is on disk.
+    pub(crate) fn of_machine(project: &Project<'_>) -> Result<Self, Error> {
+        let stored =
+            Self::load(&project.reader, Records::machine_path(project), RECORD, &mut Vec::new())?;
+        Ok(Self { root: Some(project.root.to_string()), ..stored })
+    }
+
     fn load(
         reader: &Reader<'_>,
         path: Utf8PathBuf,
@@ -83,6 +90,13 @@ impl Records {
         if machine.content.is_none() && lock.content.is_some() {
             machine.ledger = record_from_before_a_move(project).unwrap_or_default();
             machine.is_stale = !machine.ledger.files.is_empty();
+        }
+        // A client has one private place for all worktrees, so the main checkout's record counts.
+        if let Some(main) = project.in_main_checkout()
+            && let Ok(mut of_main) = Stored::of_machine(&main)
+        {
+            of_main.ledger.files.retain(|key, _| is_private_key(key));
+            machine.ledger.files.append(&mut of_main.ledger.files);
         }
         machine.root = Some(project.root.to_string());
         Ok(Self { lock, machine })

@@ -23,8 +23,15 @@ impl Borrower<'_> {
         let readers = &[self.adapter];
         let has_shell = !self.job.source.manifest.systems.iter().any(|name| name == "windows");
         let borrowers = Vec::new();
-        let own_file =
-            FileJob { job: self.job, key: "", readers, borrowers, has_shell, program: None };
+        let own_file = FileJob {
+            stored: Default::default(),
+            job: self.job,
+            key: "",
+            readers,
+            borrowers,
+            has_shell,
+            program: None,
+        };
         own_file.render(server, &mut Vec::new()).is_none_or(|own| own.rendered.entry.is_none())
     }
 }

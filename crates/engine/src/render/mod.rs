@@ -1,6 +1,7 @@
 //! Step 3: chooses the files, and asks the adapters what each server should be in each.
 
 mod borrowers;
+mod stored;
 pub(crate) mod targets;
 mod values;
 
@@ -9,13 +10,13 @@ use std::collections::HashMap;
 
 use camino::Utf8Path;
 use mcp_model::{Code, Diagnostic, Launcher, Server};
-use mcpsync_adapters_core::{Context, Os, Rendered, Rung, Scope, TargetAdapter, Trap};
+use mcpsync_adapters_core::{Context, Os, Rendered, Rung, TargetAdapter, Trap};
 use serde_json::Value;
 
-use crate::base::keys::is_private_key;
 use crate::base::records::Records;
-use crate::{Error, Project, Source, SyncOptions, Tracking};
+use crate::{Error, Project, Source, SyncOptions};
 use borrowers::Borrower;
+use stored::StoredNames;
 use targets::Target;
 
 /// All that a plan is made from.
@@ -34,6 +35,8 @@ pub(crate) struct Wanted<'a> {
     pub(crate) rendered: Rendered,
     /// If `rendered` holds variables' values, the entry that would be written without them.
     pub(crate) without_values: Option<Value>,
+    /// Whether it is as it is because of a value in this machine's store.
+    pub(crate) reads_store: bool,
 }
 
 /// Renders servers for one file.
@@ -46,6 +49,7 @@ pub(crate) struct FileJob<'a> {
     has_shell: bool,
     /// The path by which a user's entry starts mcpsync.
     program: Option<&'a str>,
+    stored: StoredNames,
 }
 
 impl<'a> Job<'a> {
@@ -63,21 +67,22 @@ impl<'a> Job<'a> {
         let has_shell = !is_for_windows && !self.is_for_this_windows_machine(key);
         let borrowers = self.borrowers_of(key, readers);
         let program = self.project.host.program().map(Utf8Path::as_str);
-        FileJob { job: self, key, readers, borrowers, has_shell, program }
+        FileJob {
+            job: self,
+            key,
+            readers,
+            borrowers,
+            has_shell,
+            program,
+            stored: StoredNames::default(),
+        }
     }
 
     /// Whether this is Windows, and no other machine gets the file `key`.
     pub(crate) fn is_for_this_windows_machine(self, key: &str) -> bool {
-        let project = self.project;
-        if project.host.os() != Os::Windows || self.options.is_for_lock {
-            return false;
-        }
-        project.scope == Scope::User
-            || is_private_key(key)
-            || project.destination(key).is_ok_and(|path| {
-                let tracking = project.reader.tracking(&path);
-                matches!(tracking, Some(Tracking::Ignored | Tracking::NoRepository))
-            })
+        self.project.host.os() == Os::Windows
+            && !self.options.is_for_lock
+            && self.project.is_private_file(key)
     }
 
     /// As [`FileJob::render`], for a single server.
@@ -113,7 +118,13 @@ impl FileJob<'_> {
             }
         }
         let declarations = source.declarations_for(server);
+        let stored =
+            self.stored.of(self.job, self.key, server, &declarations).unwrap_or_else(|error| {
+                diagnostics.push(error);
+                Vec::new()
+            });
         let mut context = Context::new(project.scope);
+        context.stored = &stored;
         context.launcher = self.job.launcher();
         context.has_shell = self.has_shell;
         context.allow = &source.manifest.allow;
@@ -149,7 +160,8 @@ impl FileJob<'_> {
             let note = Diagnostic::note(Code::RENAMED, format!("it is called `{name}` there"));
             diagnostics.push(note.with_server(&server.name).with_client(primary.profile().id()));
         }
-        Some(Wanted { name, rendered, without_values })
+        let reads_store = !stored.is_empty() && rendered.rung == Rung::Mcpsync;
+        Some(Wanted { name, rendered, without_values, reads_store })
     }
 
     /// As [`render`](Self::render), but with plain `mcpsync` in place of its path, if `is_in_file`
@@ -168,7 +180,8 @@ impl FileJob<'_> {
         {
             return Some(wanted);
         }
-        let plain = FileJob { program: None, borrowers: Vec::new(), ..*self };
+        let plain =
+            FileJob { program: None, borrowers: Vec::new(), stored: self.stored.clone(), ..*self };
         let plain = plain.render(server, &mut Vec::new())?;
         match &plain.rendered.entry {
             Some(entry) if is_in_file(&plain.name, entry) => Some(plain),
@@ -181,7 +194,12 @@ impl FileJob<'_> {
         if self.readers.len() == 1 && self.borrowers.is_empty() {
             return true;
         }
-        let first_alone = FileJob { readers: &self.readers[..1], borrowers: Vec::new(), ..*self };
+        let first_alone = FileJob {
+            readers: &self.readers[..1],
+            borrowers: Vec::new(),
+            stored: self.stored.clone(),
+            ..*self
+        };
         let entry = |file: &Self| file.render(server, &mut Vec::new())?.rendered.entry;
         entry(self) == entry(&first_alone)
     }

@@ -94,7 +94,7 @@ impl Project<'_> {
         let merged = self.merge_layers(&team.path, layers, bases.paths_read);
         let mut source = self.guard_with_personal_layer(merged, &team.path)?;
         source.diagnostics.extend(warnings);
-        source.extended.push(self.root.join(PERSONAL));
+        source.extended.extend(self.personal_path());
         source.client = team.client;
         if source.manifest.targets.is_none() && !source.personal_targets.is_empty() {
             let mut targets = self.clients_in_use(&Records::load(self, &mut Vec::new())?);

@@ -14,7 +14,7 @@ use mcp_model::{Code, Diagnostic};
 use serde::{Deserialize, Serialize};
 
 use super::disk::{self, Expect, Written, fault_point};
-use super::journal::save_private;
+use super::journal::{read_private, save_private};
 use crate::Project;
 use crate::base::change::{Access, FileChange};
 use crate::base::content::io_failure;
@@ -91,8 +91,11 @@ fn overwrite(path: &Utf8Path, bytes: &[u8], access: Access) -> io::Result<()> {
 /// Gives a file whose write was cut short its old bytes. One that was changed since stays as it is.
 pub(crate) fn recover(project: &Project<'_>) -> Result<(), Diagnostic> {
     let saved = path_of_unfinished(project);
-    let Ok(Some(content)) = project.reader.read(&saved) else { return Ok(()) };
-    let Some((path, old, new)) = parse(&content.text) else {
+    if !project.reader.exists(&saved) {
+        return Ok(());
+    }
+    let Some((path, old, new)) = read_private(project, &saved)?.and_then(|text| parse(&text))
+    else {
         let message = format!("{saved} is damaged, or of a newer mcpsync");
         return Err(Diagnostic::error(Code::DAMAGED_RECORD, message)
             .with_hint("upgrade mcpsync, or delete that file"));

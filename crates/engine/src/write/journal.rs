@@ -111,8 +111,25 @@ pub(super) fn save_private(project: &Project<'_>, path: &Utf8Path, text: String)
     if !project.reader.exists(&ignore_file) && Checkout::holding(&project.reader, path).is_some() {
         disk::replace(&ignore_file, &Content::utf8("*\n"), Expect::Anything, Access::AsBefore)?;
     }
+    let text = match project.store {
+        Some(store) => store.seal(project, text).map_err(io::Error::other)?,
+        None => text,
+    };
     disk::replace(path, &Content::utf8(text), Expect::Anything, Access::OwnerOnly)?;
     Ok(())
+}
+
+/// What [`save_private`] was given; `None` if there is no such file.
+pub(super) fn read_private(
+    project: &Project<'_>,
+    path: &Utf8Path,
+) -> Result<Option<String>, Diagnostic> {
+    let content =
+        project.reader.read(path).map_err(|error| io_failure("read", path.as_str(), &error))?;
+    match (content, project.store) {
+        (Some(content), Some(store)) => store.open(project, path, content.text).map(Some),
+        (content, _) => Ok(content.map(|content| content.text)),
+    }
 }
 
 #[derive(Deserialize)]
@@ -137,22 +154,15 @@ impl Journal {
 
     pub(crate) fn load(project: &Project<'_>) -> Result<Option<Self>, Error> {
         let path = Self::path(project);
-        let Some(content) = project
-            .reader
-            .read(&path)
-            .map_err(|error| io_failure("read", path.as_str(), &error))?
-        else {
-            return Ok(None);
-        };
-        if serde_json::from_str(&content.text).is_ok_and(|Versioned { version }| version > VERSION)
-        {
+        let Some(text) = read_private(project, &path)? else { return Ok(None) };
+        if serde_json::from_str(&text).is_ok_and(|Versioned { version }| version > VERSION) {
             let error = Diagnostic::error(
                 Code::NEWER_VERSION,
                 "the last change was made by a newer mcpsync",
             );
             return Err(error.with_hint("upgrade mcpsync").into());
         }
-        serde_json::from_str(&content.text).map(Some).map_err(|_| {
+        serde_json::from_str(&text).map(Some).map_err(|_| {
             Diagnostic::error(Code::DAMAGED_RECORD, format!("{path} is damaged"))
                 .with_hint("restore the files from version control")
                 .into()

@@ -31,7 +31,7 @@ use mcpsync_adapters_core::Scope;
 use crate::base::change::Access;
 use crate::base::change::{FileChange, Role};
 use crate::base::content::io_failure;
-use crate::base::keys::{LOCK, MANIFEST_NAMES, PERSONAL};
+use crate::base::keys::{LOCK, MANIFEST_NAMES, PERSONAL, is_private_key};
 use crate::base::plan::Plan;
 use crate::base::records::{Both, Ledger, Records, Stored};
 use crate::read::exclude_list::has_line_for;
@@ -95,8 +95,26 @@ pub(crate) fn apply(
     writer.write_records();
     if plan.report.applied {
         plan.report.diagnostics.extend(exclude::drop_needless_lines(project, &plan.ledgers));
+        plan.report.diagnostics.extend(tell_main_checkout(project, &plan.ledgers.machine).err());
     }
     Outcome::Finished
+}
+
+/// Copies what a linked worktree's `record` says of the private places into the main checkout's, so
+/// that those entries are still ours once the worktree is gone.
+fn tell_main_checkout(project: &Project<'_>, record: &Ledger) -> Result<(), Diagnostic> {
+    let Some(main) = project.in_main_checkout() else { return Ok(()) };
+    let Ok(stored) = Stored::of_machine(&main) else { return Ok(()) };
+    let mut ledger = stored.ledger.clone();
+    ledger.forget_private_places();
+    let places = record.files.iter().filter(|(key, _)| is_private_key(key));
+    ledger.files.extend(places.map(|(key, file)| (key.clone(), file.clone())));
+    if ledger == stored.ledger {
+        return Ok(());
+    }
+    let change = ledger_change(Role::Record, stored.path.as_str(), &stored, &ledger);
+    let written = FileChange { access: Access::OwnerOnly, ..change }.perform(&main);
+    written.map(drop).map_err(|error| io_failure("write", stored.path.as_str(), &error))
 }
 
 /// Takes out of the plan each client's file that git would see. Returns whether the rest may be

@@ -92,6 +92,8 @@ impl Project<'_> {
         if let Err(error) = disk::remove(&path, Expect::Anything, 1) {
             report.diagnostics.push(io_failure("remove", path.as_str(), &error));
         }
+        let own = crate::base::records::Stored::of_machine(self)?;
+        report.diagnostics.extend(super::tell_main_checkout(self, &own.ledger).err());
         let ledgers = Records::load(self, &mut Vec::new())?.ledgers();
         report.diagnostics.extend(exclude::drop_needless_lines(self, &ledgers));
         Ok(report)

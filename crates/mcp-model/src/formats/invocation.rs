@@ -39,6 +39,8 @@ pub struct Invocation {
     pub types: Vec<(String, String)>,
     /// The client turns an unset variable into an empty one on the way.
     pub empty_is_unset: bool,
+    /// The entry is of the user's own manifest, so it gets the user's values, not a project's.
+    pub is_users: bool,
 }
 
 impl Invocation {
@@ -52,7 +54,14 @@ impl Invocation {
 
     /// The server alone.
     pub fn new(server: Server) -> Self {
-        Self { server, root: None, root_marker: None, types: Vec::new(), empty_is_unset: false }
+        Self {
+            server,
+            root: None,
+            root_marker: None,
+            types: Vec::new(),
+            empty_is_unset: false,
+            is_users: false,
+        }
     }
 
     /// Whether the arguments after `mcpsync` are an invocation, of any version.
@@ -66,6 +75,9 @@ impl Invocation {
         let mut args = vec!["run".to_owned(), FORMAT.to_owned()];
         let mut flag = |name: &str, value: &str| args.push(format!("--{name}={}", encode(value)));
         flag("name", &server.name);
+        if self.is_users {
+            flag("owner", "user");
+        }
         if let Some(session) = &server.session {
             flag("session", session);
         }
@@ -143,6 +155,7 @@ impl Invocation {
             let seconds = || Duration::try_from_secs_f64(value.parse().ok()?).ok();
             match name {
                 "name" => server.name = value,
+                "owner" if value == "user" => invocation.is_users = true,
                 "session" => server.session = Some(value),
                 "dotenv" => server.dotenv.get_or_insert_default().push(Template::parse(&value)),
                 "type" => invocation

@@ -87,7 +87,7 @@ impl Policy {
                 format!("`requirePinned` in {file} forbids {floating}, whose version floats");
             return Err(violation(
                 message,
-                "name an exact version or an image's digest, or run `mcpsync pin`",
+                "name an exact version or an image's digest; where npx or uvx is the command itself, `mcpsync pin` does that",
             )
             .with_key(Self::REQUIRE_PINNED));
         }

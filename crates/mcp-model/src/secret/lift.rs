@@ -23,6 +23,12 @@ impl Lifted {
         &self.variable
     }
 
+    /// The same secret under another name.
+    #[doc(hidden)]
+    pub fn rename(&mut self, variable: String) {
+        self.variable = variable;
+    }
+
     /// The secret itself.
     pub fn expose(&self) -> &str {
         &self.value
@@ -84,6 +90,18 @@ impl<'a> Lifter<'a> {
             names.record(&secret.variable, &secret.server, &secret.value);
         }
         Self { lifted, names }
+    }
+
+    /// Says that the secrets will be stored. Each then gets a name of its own, and none that another
+    /// of the `servers` uses, since a stored value would reach that server too.
+    #[doc(hidden)]
+    pub fn prepare_for_store<'s>(&mut self, servers: impl Iterator<Item = &'s Server>) {
+        self.names.has_one_value_each = true;
+        for server in servers {
+            for variable in server.variables() {
+                self.names.reserve(variable, &server.name);
+            }
+        }
     }
 
     /// Replaces each secret in `server` with a variable, and returns those variables' names.

@@ -15,6 +15,8 @@ pub(super) struct Names {
     next_number: HashMap<String, usize>,
     /// For a server and such a name, its first number. Another copy of the server starts there too.
     first_number: HashMap<(String, String), usize>,
+    /// The secrets will be stored, so two copies of a server cannot share a name for two of them.
+    pub(super) has_one_value_each: bool,
 }
 
 struct Holder {
@@ -55,6 +57,15 @@ impl Names {
             .or_insert_with(new_holder)
             .values
             .insert(value.into())
+    }
+
+    /// Notes that `server` uses `variable` already. If two servers do, neither may take it.
+    pub(super) fn reserve(&mut self, variable: &str, server: &str) {
+        let new_holder = || Holder { server: server.to_owned(), values: HashSet::new() };
+        let holder = self.holders.entry(variable.to_owned()).or_insert_with(new_holder);
+        if holder.server != server {
+            holder.server.clear();
+        }
     }
 
     pub(super) fn has_several_values(&self, variable: &str) -> bool {
@@ -98,8 +109,9 @@ impl Names {
 
     fn is_free(&self, given: &Given, variable: &str, value: &str) -> bool {
         self.holders.get(variable).is_none_or(|holder| {
+            let has_room = holder.values.is_empty() || !self.has_one_value_each;
             holder.values.contains(value)
-                || (holder.server == given.server && !given.used.contains(variable))
+                || (has_room && holder.server == given.server && !given.used.contains(variable))
         })
     }
 }

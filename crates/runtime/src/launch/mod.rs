@@ -205,10 +205,10 @@ fn remote(server: &Server, remote: &mcp_model::Remote, filler: &mut Filler<'_>) 
     let has_credentials = headers.contains_key(AUTHORIZATION)
         || !url.username().is_empty()
         || url.password().is_some();
-    let data_dir = &filler.machine.data_dir;
+    let machine = filler.machine;
     Some(Remote {
         login: (!has_credentials)
-            .then(|| Login::new(&server.name, &url, settings.unwrap_or_default(), data_dir)),
+            .then(|| Login::new(&server.name, &url, settings.unwrap_or_default(), machine)),
         url,
         sse: remote.sse,
         headers,

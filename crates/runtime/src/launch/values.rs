@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use camino::Utf8PathBuf;
 use mcp_env_translate::{Decoder, Env, Part, Template};
-use mcp_model::{Code, Diagnostic, Invocation};
+use mcp_model::{Code, Diagnostic, Invocation, shell_word};
 
 use super::Mask;
-use crate::Machine;
 use crate::values::dotenv_files::Pipes;
 use crate::values::machine::{Found, Sources};
+use crate::{Machine, Session};
 
 #[derive(Clone)]
 enum Lookup {
@@ -126,8 +126,9 @@ impl<'a> Filler<'a> {
             },
             Part::VariableOr(name, default) => match self.variable(name) {
                 Lookup::Set(value) if !value.is_empty() => Some(value),
+                Lookup::Set(_) => self.text(default),
+                Lookup::Unset => self.refuse_if_withheld(name).and_then(|()| self.text(default)),
                 Lookup::Unknown => None,
-                _ => self.text(default),
             },
             Part::WorkspaceFolder => self.root().map(Utf8PathBuf::into_string),
             Part::UserHome => Some(self.machine.home.to_string()),
@@ -154,15 +155,33 @@ impl<'a> Filler<'a> {
 
     fn how_to_set(&self, name: &str) -> String {
         let server = &self.invocation.server;
-        let first_way = match server.dotenv_in_use().last() {
+        let session = server.session.as_deref();
+        if let Some(withholding) = self.machine.withholding_session(session, name) {
+            let allow = format!("mcpsync env allow {}", shell_word(withholding));
+            return format!(
+                "this project may not read the session that has it; to let it, run `{allow}`"
+            );
+        }
+        let flag = match session {
+            Some(named) if named != Session::DEFAULT => format!(" --session {}", shell_word(named)),
+            _ if self.invocation.is_users => " --user".to_owned(),
+            _ => String::new(),
+        };
+        let other_way = match server.dotenv_in_use().last() {
             Some(file) => format!("put it in {file}"),
             None => "export it".to_owned(),
         };
-        let session = match &server.session {
-            Some(session) => format!(" --session {}", mcp_model::shell_word(session)),
-            None => String::new(),
-        };
-        format!("{first_way}, or store it with `mcpsync env set {name}{session}`")
+        format!("store it with `mcpsync env set {name}{flag}`, or {other_way}")
+    }
+
+    /// A server that names a session must not quietly get a default in place of that session's value.
+    fn refuse_if_withheld(&mut self, name: &str) -> Option<()> {
+        let session = self.invocation.server.session.as_deref();
+        if session.is_none() || self.machine.withholding_session(session, name).is_none() {
+            return Some(());
+        }
+        let hint = self.how_to_set(name);
+        self.refuse(Code::UNSET_VARIABLE, &format!("{name} is not set"), &hint)
     }
 
     fn variable(&mut self, name: &str) -> Lookup {
@@ -178,9 +197,11 @@ impl<'a> Filler<'a> {
     fn look_up(&mut self, name: &str) -> Result<Lookup, Diagnostic> {
         let value = match self.machine.find_in(&self.sources, name)? {
             None => return Ok(Lookup::Unset),
-            Some(Found { origin, stored: Some(stored) })
-                if self.runs_commands || stored.expose().is_some() =>
-            {
+            Some(Found { origin, stored: Some(stored) }) => {
+                let stored = self.machine.store().open(stored)?;
+                if !self.runs_commands && stored.expose().is_none() {
+                    return Ok(Lookup::Unknown);
+                }
                 self.machine.fetch(origin, name, &stored)?
             }
             Some(_) => return Ok(Lookup::Unknown),

@@ -155,3 +155,10 @@ pub(crate) fn is_pipe(kind: fs::FileType) -> bool {
 pub(crate) fn is_pipe(_: fs::FileType) -> bool {
     false
 }
+
+/// Waits for the lock on the file at `path`, and holds it until the result is dropped.
+pub(crate) fn lock(path: &Utf8Path) -> Result<File, Diagnostic> {
+    let file = lock_file(path)?;
+    file.lock().map_err(|error| failure("lock", path, &error))?;
+    Ok(file)
+}

@@ -37,6 +37,15 @@ impl DotenvFile {
         let path = if path.is_absolute() { path } else { root?.join(path) };
         Some(Self { path, shown: file.to_string() })
     }
+
+    /// A `.env` file is not committed, so a new worktree lacks it.
+    pub(crate) fn fall_back(&mut self, worktree: &Utf8Path, main_checkout: &Utf8Path) {
+        if !self.path.exists()
+            && let Ok(inside) = self.path.strip_prefix(worktree)
+        {
+            self.path = main_checkout.join(inside);
+        }
+    }
 }
 
 /// Password managers serve a `.env` file as a pipe, and may ask the user before they write to it.

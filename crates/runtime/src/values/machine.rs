@@ -1,5 +1,4 @@
-//! Where variables get their values: a session, the environment, `.env` files, and the session
-//! `default`.
+//! Where variables get their values: the store, the environment, and `.env` files.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -19,6 +18,9 @@ pub struct Machine {
     pub(crate) home: Utf8PathBuf,
     pub(crate) data_dir: Utf8PathBuf,
     pub(crate) project: Option<Utf8PathBuf>,
+    store: Store,
+    /// The root of a linked worktree, and that of its main checkout.
+    worktree: Option<(Utf8PathBuf, Utf8PathBuf)>,
     sessions: OnceCell<Result<Vec<Session>, Diagnostic>>,
     /// The system goes through the whole environment for each name, so a copy is kept by name.
     environment: OnceCell<HashMap<String, String>>,
@@ -26,7 +28,7 @@ pub struct Machine {
     pub(crate) dotenv_files: DotenvFiles,
 }
 
-/// Where one server's variables are looked for, besides the environment and the session `default`.
+/// Where one server's variables are looked for, besides the environment.
 pub(crate) struct Sources<'a> {
     pub(crate) session: Option<&'a str>,
     pub(crate) files: Vec<DotenvFile>,
@@ -50,6 +52,8 @@ pub enum Origin {
     Environment,
     /// The session of this name.
     Session(String),
+    /// The project's own stored values.
+    Project,
     /// A file in `dotenv`, by its path as the manifest writes it.
     File(String),
 }
@@ -59,17 +63,22 @@ impl fmt::Display for Origin {
         match self {
             Self::Environment => f.write_str("environment"),
             Self::Session(name) => write!(f, "session {name}"),
+            Self::Project => f.write_str("stored for this project"),
             Self::File(path) => write!(f, "file {path}"),
         }
     }
 }
 
 impl Machine {
-    /// `data_dir` is `$XDG_DATA_HOME`, or `.local/share` in `home`.
+    /// `data_dir` is `$XDG_DATA_HOME`, or `.local/share` in `home`. It serves the user's own servers,
+    /// which may read every session, until it is [limited](Self::limited_to) to a project.
     pub fn new(home: impl Into<Utf8PathBuf>, data_dir: impl Into<Utf8PathBuf>) -> Self {
+        let data_dir = data_dir.into();
         Self {
             home: home.into(),
-            data_dir: data_dir.into(),
+            store: Store::new(&data_dir),
+            worktree: None,
+            data_dir,
             project: None,
             sessions: OnceCell::new(),
             environment: OnceCell::new(),
@@ -85,6 +94,21 @@ impl Machine {
         Self { project: Some(root.into()), ..self }
     }
 
+    /// Gives servers only the values that were stored for the repository at this real path, and the
+    /// sessions that it is allowed to read.
+    #[must_use]
+    pub fn limited_to(mut self, repository: &Utf8Path) -> Self {
+        self.store.project = Some(repository.to_string());
+        self
+    }
+
+    /// Takes each `dotenv` file that the worktree at `root` lacks from the checkout at `main_root`.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn in_worktree(self, root: Utf8PathBuf, main_root: Utf8PathBuf) -> Self {
+        Self { worktree: Some((root, main_root)), ..self }
+    }
+
     pub(crate) fn folder_of(&self, runtime: &Runtime) -> Utf8PathBuf {
         self.data_dir.join(Runtime::BASE).join(runtime.as_str())
     }
@@ -95,7 +119,7 @@ impl Machine {
 
     /// The user's sessions.
     pub fn store(&self) -> Store {
-        Store::new(&self.data_dir)
+        self.store.clone()
     }
 
     /// The variable's value in this process's environment, if it is set and is UTF-8.
@@ -113,19 +137,39 @@ impl Machine {
         environment.get(&environment_key(name)).map(String::as_str)
     }
 
-    /// Where a server with this `session` gets the variable: that session, else the environment,
-    /// else the session `default`. No command is run.
+    /// Whether a server with this `session` gets the variable from the store. The keychain is not
+    /// opened.
+    #[doc(hidden)]
+    pub fn is_stored(&self, session: Option<&str>, name: &str) -> bool {
+        let found = self.find_in(&self.sources(session, &[], None), name);
+        matches!(found, Ok(Some(Found { origin: Origin::Session(_) | Origin::Project, .. })))
+    }
+
+    /// The variables that the store has for a server with no `session`, sorted. The keychain is not
+    /// opened.
     ///
     /// # Errors
-    /// If the store is needed, and damaged.
+    /// If the store is damaged.
     #[doc(hidden)]
-    pub fn find(
-        &self,
-        session: Option<&str>,
-        name: &str,
-    ) -> Result<Option<(Origin, Stored)>, Diagnostic> {
-        let found = self.find_in(&self.sources(session, &[], None), name)?;
-        Ok(found.and_then(|found| Some((found.origin, found.stored?))))
+    pub fn stored_names(&self) -> Result<Vec<String>, Diagnostic> {
+        let mut names = Vec::new();
+        for session in [self.store.own_session(), Session::DEFAULT] {
+            names
+                .extend(self.readable(session)?.iter().flat_map(|it| it.variables.keys().cloned()));
+        }
+        names.sort_unstable();
+        names.dedup();
+        Ok(names)
+    }
+
+    /// The session that has the variable for a server with this `session`, if the project may not
+    /// read it.
+    #[doc(hidden)]
+    pub fn withholding_session(&self, session: Option<&str>, name: &str) -> Option<&str> {
+        let wanted = session.unwrap_or(Session::DEFAULT);
+        let session = self.sessions().ok()?.iter().find(|session| session.is_called(wanted))?;
+        let could_be_allowed = session.name != Session::REPLACED && !self.store.may_read(session);
+        (could_be_allowed && session.variables.contains_key(name)).then_some(session.name.as_str())
     }
 
     /// The value that the server gets for a variable. Its `dotenv` files are relative to `root`.
@@ -169,12 +213,13 @@ impl Machine {
         root: Option<&Utf8Path>,
     ) -> Sources<'a> {
         let files = dotenv.iter().filter_map(|file| DotenvFile::locate(file, root, &self.home));
-        Sources {
-            session,
-            files: files.collect(),
-            pipes: Pipes::LeaveClosed,
-            empty_is_unset: false,
+        let mut files: Vec<_> = files.collect();
+        if let Some((root, main_root)) = &self.worktree {
+            for file in &mut files {
+                file.fall_back(root, main_root);
+            }
         }
+        Sources { session, files, pipes: Pipes::LeaveClosed, empty_is_unset: false }
     }
 
     pub(crate) fn fetch(
@@ -183,6 +228,7 @@ impl Machine {
         name: &str,
         stored: &Stored,
     ) -> Result<String, Diagnostic> {
+        let stored = self.store.open(stored.clone())?;
         if let Some(value) = stored.expose() {
             return Ok(value.to_owned());
         }
@@ -199,18 +245,13 @@ impl Machine {
         sources: &Sources<'_>,
         name: &str,
     ) -> Result<Option<Found>, Diagnostic> {
-        let stored_in = |wanted: &str, is_default: bool| -> Result<_, Diagnostic> {
-            let session = self.sessions()?.iter().find(|session| {
-                session.is_called(wanted) && is_default == (session.name == Session::DEFAULT)
-            });
-            Ok(session.and_then(|session| {
-                let stored = Some(session.variables.get(name)?.clone());
-                Some(Found { origin: Origin::Session(session.name.clone()), stored })
-            }))
+        let own = self.store.own_session();
+        let (first, last): (&[&str], &[&str]) = match sources.session {
+            None => (&[own], &[Session::DEFAULT]),
+            Some(Session::DEFAULT) => (&[own, Session::DEFAULT], &[]),
+            Some(named) => (&[named], &[]),
         };
-        if let Some(session) = sources.session
-            && let Some(found) = stored_in(session, false)?
-        {
+        if let Some(found) = self.stored_in(first, name)? {
             return Ok(Some(found));
         }
         if let Some(value) = self.inherited(name)
@@ -227,7 +268,26 @@ impl Machine {
             };
             return Ok(Some(Found { origin: Origin::File(file.shown.clone()), stored }));
         }
-        stored_in(Session::DEFAULT, true)
+        self.stored_in(last, name)
+    }
+
+    fn stored_in(&self, sessions: &[&str], name: &str) -> Result<Option<Found>, Diagnostic> {
+        for wanted in sessions {
+            if let Some(session) = self.readable(wanted)?
+                && let Some(stored) = session.variables.get(name)
+            {
+                let is_own = self.store.project.as_ref() == Some(&session.name);
+                let origin =
+                    if is_own { Origin::Project } else { Origin::Session(session.name.clone()) };
+                return Ok(Some(Found { origin, stored: Some(stored.clone()) }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn readable(&self, wanted: &str) -> Result<Option<&Session>, Diagnostic> {
+        let session = self.sessions()?.iter().find(|session| session.is_called(wanted));
+        Ok(session.filter(|session| self.store.may_read(session)))
     }
 
     /// A warning if there is no such session, since the environment then stands in for it.
@@ -255,7 +315,7 @@ impl Machine {
     }
 
     fn sessions(&self) -> Result<&[Session], Diagnostic> {
-        self.sessions.get_or_init(|| self.store().sessions()).as_deref().map_err(Clone::clone)
+        self.sessions.get_or_init(|| self.store.listing()).as_deref().map_err(Clone::clone)
     }
 }
 

@@ -38,6 +38,9 @@ pub struct VariableNeed {
     /// The last `dotenv` file in which it is looked for. This is not serialized.
     #[serde(skip)]
     pub dotenv: Option<String>,
+    /// The session that has it, which this project may not read. This is not serialized.
+    #[serde(skip)]
+    pub withheld_by: Option<String>,
 }
 
 fn in_words<S: Serializer>(origin: &Option<Origin>, to: S) -> Result<S::Ok, S::Error> {
@@ -99,6 +102,10 @@ impl Machine {
                 secret: declared.secret,
                 description: declared.description,
                 session: searches.iter().find_map(|search| search.session).map(str::to_owned),
+                withheld_by: searches
+                    .iter()
+                    .find_map(|search| self.withholding_session(search.session, name))
+                    .map(str::to_owned),
                 dotenv: searches.iter().find_map(|search| Some(search.files.last()?.shown.clone())),
             });
         }

@@ -26,7 +26,7 @@ pub(crate) struct InitArgs {
     /// Let the next sync replace the entries that hold a pasted secret
     #[arg(long)]
     pub(crate) force: bool,
-    /// Move pasted secrets into this session, and start their servers through `mcpsync run`
+    /// Store pasted secrets in this session [default: for this project, or for you]
     #[arg(long, value_name = "SESSION", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "default")]
     pub(crate) store: Option<String>,
@@ -75,7 +75,7 @@ pub(crate) struct AddArgs {
     #[arg(conflicts_with_all = ["source", "command", "json_input"])]
     #[arg(conflicts_with_all = ["env", "header", "cwd", "transport"])]
     pub(crate) preset: Option<String>,
-    /// Move pasted secrets into this session, and start the server through `mcpsync run`
+    /// Store pasted secrets in this session [default: for this project, or for you]
     #[arg(long, value_name = "SESSION", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "default")]
     pub(crate) store: Option<String>,

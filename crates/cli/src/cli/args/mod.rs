@@ -114,7 +114,7 @@ pub(crate) enum Command {
         #[arg(value_name = "NAME|URL")]
         server: String,
     },
-    /// Show the variables that this project needs, or keep variables in a session
+    /// Show the variables that this project needs, or store their values
     Env(EnvArgs),
     /// Install exact, verified runtimes for npx and uvx servers
     Pin(PinArgs),

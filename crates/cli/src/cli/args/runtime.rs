@@ -54,14 +54,14 @@ pub(crate) struct ServeArgs {
 pub(crate) struct EnvArgs {
     #[command(subcommand)]
     pub(crate) command: Option<EnvCommand>,
-    /// The session's name or UUID [default: default]
+    /// The session's name or UUID [default: this project's values, or your own]
     #[arg(long, short, global = true)]
     pub(crate) session: Option<String>,
 }
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum EnvCommand {
-    /// Store a variable, and create the session if it is new
+    /// Store a variable, and sync the private files that need it
     Set(SetArgs),
     /// Print a variable's value
     Get {
@@ -90,6 +90,27 @@ pub(crate) enum EnvCommand {
         #[arg(value_name = "SESSION", required_unless_present = "session")]
         name: Option<String>,
     },
+    /// Let this project read a session; `default` is that of your own servers
+    Allow {
+        /// The session's name or UUID
+        #[arg(value_name = "SESSION")]
+        name: String,
+        /// Stop it
+        #[arg(long)]
+        remove: bool,
+    },
+    /// Start a client, or any command, with the stored values in its environment
+    Exec {
+        /// The program
+        program: String,
+        /// Its arguments
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<String>,
+    },
+    /// Turn values, logins and undo into plain files, for a move to another machine
+    Decrypt,
+    /// Delete the secrets that were replaced, and what undo keeps
+    Purge,
 }
 
 #[derive(Debug, Args)]

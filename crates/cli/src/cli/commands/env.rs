@@ -1,10 +1,11 @@
 //! `mcpsync env`
 
 use std::io::{IsTerminal, Read};
+use std::process::Command;
 
 use mcpsync::ops::env::{self, Needs, Sessions, SetReport};
 use mcpsync::ops::{Context, Failure, Status};
-use mcpsync_runtime::{Stored, VariableNeed};
+use mcpsync_runtime::{Session, Stored, VariableNeed};
 
 use crate::cli::args::{EnvArgs, EnvCommand, SetArgs};
 use crate::cli::output::{BOLD, DIM, GREEN, Output, PLAIN, RED, Row, header, printable};
@@ -42,11 +43,43 @@ pub(super) fn run(
                 output.line(format_args!("deleted the session `{}`", printable(&deleted.session)));
             })
         }
+        Some(EnvCommand::Allow { name, remove }) => {
+            output.show(env::allow(context, name, !remove)?, |report, output| {
+                let may = if report.allowed { "may" } else { "may not" };
+                let line =
+                    format!("{} {may} read the session `{}`", report.project, report.session);
+                output.line(printable(&line));
+            })
+        }
+        Some(EnvCommand::Exec { program, args }) => {
+            hand_over(env::exec(context, session, program, args)?).map_err(|error| {
+                Failure::usage(format!("cannot start `{program}`: {error}"), "check the program")
+            })?
+        }
+        Some(EnvCommand::Decrypt) => output.show(env::decrypt(context)?, |(), output| {
+            output.line(
+                "values, logins and undo are plain files now; MCPSYNC_KEYCHAIN=0 keeps them so",
+            );
+        }),
+        Some(EnvCommand::Purge) => output.show(env::purge(context)?, |purged, output| {
+            let (values, changes) = (purged.replaced, purged.undo);
+            output.line(format_args!(
+                "deleted {values} replaced value(s), and the undo of {changes} change(s)"
+            ));
+        }),
     })
 }
 
-/// The most bytes that are read from stdin for one value.
-const MAX_VALUE: u64 = 16 << 20;
+/// The command replaces this process, so it has its signals and gives its exit code.
+#[cfg(unix)]
+fn hand_over(mut command: Command) -> std::io::Result<Status> {
+    Err(std::os::unix::process::CommandExt::exec(&mut command))
+}
+
+#[cfg(not(unix))]
+fn hand_over(mut command: Command) -> std::io::Result<Status> {
+    Ok(Status::OfServer(command.status()?.code().unwrap_or(1)))
+}
 
 fn variable_to_set(args: &SetArgs) -> Result<(String, Stored), Failure> {
     if let Some(value) = &args.value {
@@ -67,7 +100,8 @@ fn ask_for_value(key: &str) -> Result<String, Failure> {
     let answer = if std::io::stdin().is_terminal() {
         rpassword::prompt_password(format!("{}: ", printable(key)))
     } else {
-        std::io::read_to_string(std::io::stdin().take(MAX_VALUE))
+        // The store refuses what is longer than its limit, even less a final line break.
+        std::io::read_to_string(std::io::stdin().take(Stored::MAX_SIZE as u64 + 3))
     };
     let text = answer.map_err(|error| {
         Failure::usage(format!("cannot read the value: {error}"), "give it as UTF-8 text")
@@ -87,6 +121,11 @@ fn show_needs(needs: &Needs, output: &mut Output) {
     let mut rows = vec![header(["variable", "value", "used by", "description"])];
     rows.extend(needs.variables.iter().map(row));
     output.table(rows);
+    match needs.encrypted {
+        Some(true) => output.line(format_args!("{DIM}stored values are encrypted, under a key in your keychain{DIM:#}")),
+        Some(false) => output.line(format_args!("{DIM}stored values are not encrypted; where there is a keychain, `env set` encrypts them{DIM:#}")),
+        None => {}
+    }
 }
 
 fn row(need: &VariableNeed) -> Row {
@@ -109,7 +148,22 @@ fn show_set(set: &SetReport, output: &mut Output) {
         count if set.has_doubtful_keys => format!("{count} variable(s)"),
         _ => set.keys.join(", "),
     };
-    output.line(format_args!("set {names} in the session `{}`", printable(&set.session)));
+    let session = printable(&set.session);
+    let place = if set.session == Session::DEFAULT {
+        "for your own servers".to_owned()
+    } else if std::path::Path::new(&set.session).is_absolute() {
+        format!("for the project {session}")
+    } else {
+        format!("in the session `{session}`")
+    };
+    let how = if set.encrypted { "" } else { " (not encrypted: no keychain is in use)" };
+    output.line(format_args!("set {names} {place}{how}"));
+    if !set.synced.is_empty() {
+        output.line(format_args!(
+            "updated {}; restart those clients",
+            printable(&set.synced.join(", "))
+        ));
+    }
 }
 
 fn show_sessions(listed: &Sessions, output: &mut Output) {

@@ -14,6 +14,11 @@ pub(super) fn run(
     if args.recursive {
         let is_plan = options.check || options.write.dry_run;
         let outcome = ops::sync_recursive(context, options)?;
+        if output.is_json() {
+            for project in outcome.report.iter().flat_map(|all| &all.projects) {
+                output.diagnostics(&project.outcome.diagnostics);
+            }
+        }
         return Ok(output.show(outcome, |all, output| show_projects(all, is_plan, output)));
     }
     if args.watch {

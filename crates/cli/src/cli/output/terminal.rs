@@ -75,11 +75,6 @@ impl Ui for Terminal {
                     "A pasted secret still stands in {places}. May it go? A copy is kept in your store."
                 )
             }
-            Question::StoreSecrets(names) => format!(
-                "Secrets are pasted into the clients' files: {}. Keep them in your store, and start \
-                 their servers through `mcpsync run`?",
-                names.join(", ")
-            ),
         };
         self.with_output(|output| output.confirm(&printable(&words)))
     }

@@ -2,14 +2,14 @@
 //!
 //! Only `mcpsync run` reads those places, so any other entry sees the client's environment alone.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use mcp_model::{Code, Diagnostic};
 use mcpsync_adapters_core::{Rung, Scope};
 use mcpsync_engine::{Action, Project, Report, Source, SyncOptions};
-use mcpsync_runtime::{Dotenv, Origin, VariableNeed};
+use mcpsync_runtime::{Dotenv, Origin, Session, VariableNeed};
 
-/// One warning for each variable, server and client that is affected.
+/// What to do about each of `needs` whose value some client would not get.
 pub(super) fn warnings(
     project: &Project<'_>,
     source: &Source,
@@ -24,11 +24,33 @@ pub(super) fn warnings(
     {
         let bypasses = bypasses(&report);
         for need in needs.iter().filter(is_outside_environment) {
-            warnings.extend(for_need(project, need, &bypasses));
+            warnings.extend(for_need(need, &bypasses));
         }
     }
     source.manifest().drop_allowed(&mut warnings);
     warnings
+}
+
+/// The warnings for `needs` that were just stored in `session`.
+pub(super) fn of_new_values(
+    project: &Project<'_>,
+    source: &Source,
+    needs: &[VariableNeed],
+    session: &str,
+) -> Vec<Diagnostic> {
+    let mut found = warnings(project, source, needs);
+    let is_named =
+        session != Session::DEFAULT && project.owner_of_values().is_none_or(|own| own != session);
+    let is_unread =
+        |need: &&VariableNeed| is_named && need.session.is_none() && !need.servers.is_empty();
+    for need in needs.iter().filter(is_unread) {
+        let message = format!("no server that uses {} names the session `{session}`", need.name);
+        let hint =
+            how_to_ask(project, &format!(r#""session": {}"#, serde_json::Value::from(session)));
+        found.push(Diagnostic::warning(Code::UNREAD_VALUE, message).with_hint(hint));
+    }
+    source.manifest().drop_allowed(&mut found);
+    found
 }
 
 /// Why a client starts a server without `mcpsync run`.
@@ -62,31 +84,37 @@ fn bypasses(report: &Report) -> Bypasses<'_> {
     bypasses
 }
 
-fn for_need(
-    project: &Project<'_>,
-    need: &VariableNeed,
-    bypasses: &Bypasses<'_>,
-) -> Vec<Diagnostic> {
+fn for_need(need: &VariableNeed, bypasses: &Bypasses<'_>) -> Vec<Diagnostic> {
     let Some(origin) = &need.from else { return Vec::new() };
     let mut warnings = Vec::new();
+    let mut with_shared_entry = BTreeSet::new();
     for server in &need.servers {
         for (client, bypass) in bypasses.get(server.as_str()).into_iter().flatten() {
             let hint = match (bypass, origin) {
                 (None, _) => continue,
-                (Some(Bypass::NotSyncedYet), _) => "run `mcpsync sync`".to_owned(),
-                (Some(Bypass::NotAskedFor), Origin::Session(name)) => how_to_ask(
-                    project,
-                    &format!(r#""session": {}"#, serde_json::Value::from(name.as_str())),
-                ),
+                (Some(Bypass::NotSyncedYet), _) => "run `mcpsync sync`",
+                (Some(Bypass::NotAskedFor), Origin::File(_)) => {
+                    "`mcpsync sync` says why its entry cannot read that file"
+                }
                 (Some(Bypass::NotAskedFor), _) => {
-                    "`mcpsync sync` says why its entry cannot read that file".to_owned()
+                    with_shared_entry.insert(*client);
+                    continue;
                 }
             };
-            let message =
-                format!("{} is in the {origin}, which the entry does not read", need.name);
+            let message = format!("{} has a value, which the entry does not read", need.name);
             let warning = Diagnostic::warning(Code::UNREAD_VALUE, message).with_hint(hint);
             warnings.push(warning.with_server(server).with_client(*client));
         }
+    }
+    if let Some(first) = with_shared_entry.first() {
+        let program = if *first == "vscode" { "code" } else { first };
+        let clients = Vec::from_iter(with_shared_entry.iter().copied()).join(", ");
+        let message = format!(
+            "the entries of {clients} take {} from the environment, not from your store",
+            need.name
+        );
+        let hint = format!("start the client as in `mcpsync env exec -- {program}`");
+        warnings.push(Diagnostic::warning(Code::UNREAD_VALUE, message).with_hint(hint));
     }
     warnings
 }

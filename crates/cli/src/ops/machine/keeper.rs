@@ -4,56 +4,82 @@ use std::collections::{BTreeMap, HashMap};
 
 use mcp_model::secret::Lifted;
 use mcp_model::{Code, Diagnostic};
-use mcpsync_engine::{DisplacedSecret, SecretKeeper};
-use mcpsync_runtime::{Store, Stored};
+use mcpsync_engine::{DisplacedSecret, Project, SecretKeeper};
+use mcpsync_runtime::{Session, Store, Stored};
 
-/// No server reads this session unless it is named. In `default`, a value from a cloned
-/// repository's files would reach the user's other projects.
-const REPLACED: &str = "replaced";
+use super::store;
+
+const REPLACED: &str = Session::REPLACED;
 
 #[derive(Debug)]
 pub(crate) struct Keeper<'a> {
-    pub(crate) store: Store,
-    /// The session that `--store` names, and the pasted secrets that go there.
-    pub(crate) asked: Option<(&'a str, &'a [Lifted])>,
+    pub(crate) project: &'a Project<'a>,
+    /// The session that `--store` names, and the values that go there.
+    pub(crate) asked: Option<(&'a str, &'a [(String, Stored)])>,
 }
 
 impl SecretKeeper for Keeper<'_> {
     fn keep(&self, secrets: &[DisplacedSecret]) -> Result<Vec<Diagnostic>, Diagnostic> {
-        if let Some((session, pasted)) = self.asked {
-            store_pasted(&self.store, session, pasted)?;
+        let mut notes = Vec::new();
+        if let Some((session, values)) = self.asked {
+            notes = store_values(self.project, session, values)?;
         }
-        if secrets.is_empty() {
-            return Ok(Vec::new());
+        if !secrets.is_empty() {
+            notes.extend(rescue(&store::for_writing(self.project)?, secrets)?);
         }
-        rescue(&self.store, secrets)
+        Ok(notes)
     }
 }
 
-/// Keeps pasted secrets in a session. It refuses if that would lose any value, old or new.
-pub(crate) fn store_pasted(
-    store: &Store,
+pub(crate) fn values_of(secrets: &[Lifted]) -> Vec<(String, Stored)> {
+    let value_of = |it: &Lifted| (it.variable().to_owned(), Stored::value(it.expose(), true));
+    secrets.iter().map(value_of).collect()
+}
+
+/// Keeps `values` in a session, where `default` means the project's own. Each value that they
+/// overwrite goes to `replaced`, and gets a note.
+pub(crate) fn store_values(
+    project: &Project<'_>,
     session: &str,
-    secrets: &[Lifted],
-) -> Result<(), Diagnostic> {
-    if secrets.is_empty() {
-        return Ok(());
+    values: &[(String, Stored)],
+) -> Result<Vec<Diagnostic>, Diagnostic> {
+    if values.is_empty() {
+        return Ok(Vec::new());
     }
-    let existing = store.sessions()?.into_iter().find(|known| known.is_called(session));
-    let mut kept = existing.map(|known| known.variables).unwrap_or_default();
-    let mut new = Vec::new();
-    for secret in secrets {
-        let name = secret.variable();
-        let value = Stored::value(secret.expose(), true);
-        if kept.entry(name.to_owned()).or_insert(value.clone()).expose() != value.expose() {
-            let message = format!("{name} would have two values in the session `{session}`");
-            return Err(Diagnostic::error(Code::USAGE, message)
-                .with_hint("leave `--store` out, or name another session, as in `--store=other`"));
+    let store = store::for_writing(project)?;
+    let session = if session == Session::DEFAULT { store.own_session() } else { session };
+    let all = store.listing()?;
+    let variables_of = |name: &str| {
+        all.iter().find(|known| known.is_called(name)).map(|known| known.variables.clone())
+    };
+    let mut before = variables_of(session).unwrap_or_default();
+    let mut taken = variables_of(REPLACED).unwrap_or_default();
+    let mut overwritten = Vec::new();
+    let mut notes = Vec::new();
+    for (name, new) in values {
+        let Some(old) = before.remove(name).map(|old| store.open(old)).transpose()? else {
+            continue;
+        };
+        if old.expose() != new.expose() {
+            let kept_as = free_name(name, &mut 1, &taken);
+            let message =
+                format!("the old value of {name} is kept as {kept_as} in the session `{REPLACED}`");
+            notes.push(
+                Diagnostic::note(Code::PASTED_SECRET, message).with_hint(how_to_print(&kept_as)),
+            );
+            taken.insert(kept_as.clone(), old.clone());
+            overwritten.push((kept_as, old));
         }
-        new.push((name.to_owned(), value));
     }
-    store.set(session, new)?;
-    Ok(())
+    if !overwritten.is_empty() {
+        store.set(REPLACED, overwritten)?;
+    }
+    store.set(session, values.iter().cloned())?;
+    Ok(notes)
+}
+
+fn how_to_print(name: &str) -> String {
+    format!("`mcpsync env get {name} --session {REPLACED}` prints it")
 }
 
 /// Stores each secret that no session has yet, and says where.
@@ -90,7 +116,7 @@ fn rescue(store: &Store, secrets: &[DisplacedSecret]) -> Result<Vec<Diagnostic>,
                 "the secret that stood in {} is kept as {name} in the session `{REPLACED}`",
                 secret.file()
             );
-            let hint = format!("`mcpsync env get {name} --session {REPLACED}` prints it");
+            let hint = how_to_print(name);
             let note = Diagnostic::note(Code::PASTED_SECRET, message).with_hint(hint);
             notes.push(note.with_server(secret.server()).with_file(secret.file()));
         }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use mcp_env_translate::Template;
 use mcp_model::{Code, Diagnostic, Server};
 use mcpsync_engine::{LocalValues, Project, UsedVariable};
-use mcpsync_runtime::{Machine, Origin};
+use mcpsync_runtime::Machine;
 
-use super::system;
+use super::store::machine_of;
 
 /// A long list helps nobody, and `mcpsync env` has all of it.
 const MOST_NAMES: usize = 12;
@@ -17,7 +17,7 @@ pub(crate) struct ThisMachine(Machine);
 
 impl ThisMachine {
     pub(crate) fn new(project: &Project<'_>) -> Self {
-        Self(system::machine(project.host()))
+        Self(machine_of(project))
     }
 
     /// Whether each of `variables` is unset, or has a value that every client passes on as it is.
@@ -36,7 +36,10 @@ impl ThisMachine {
         let mut names = BTreeSet::new();
         for variable in variables.iter().filter(|variable| variable.is_required) {
             let is_set = match &variable.sources {
-                None => self.0.environment_variable(&variable.name).is_some(),
+                None => {
+                    self.0.environment_variable(&variable.name).is_some()
+                        || self.0.is_stored(None, &variable.name)
+                }
                 Some(sources) => {
                     let files: Vec<_> =
                         sources.dotenv.iter().map(|it| Template::parse(it)).collect();
@@ -66,6 +69,6 @@ impl LocalValues for ThisMachine {
     }
 
     fn is_overridden(&self, server: &Server, name: &str) -> bool {
-        matches!(self.0.find(server.session.as_deref(), name), Ok(Some((Origin::Session(_), _))))
+        self.0.is_stored(server.session.as_deref(), name)
     }
 }

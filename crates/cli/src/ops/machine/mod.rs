@@ -5,4 +5,5 @@ pub(super) mod keeper;
 pub(super) mod local_values;
 pub(super) mod registry;
 pub(super) mod settings;
+pub(super) mod store;
 pub(super) mod system;

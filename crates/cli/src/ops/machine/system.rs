@@ -14,6 +14,14 @@ pub(crate) fn machine(host: &Host) -> Machine {
     Machine::new(host.home(), host.data_dir())
 }
 
+/// A user's own files are not shared, so their entries can name this program by its path.
+pub(crate) fn with_own_path(host: Host) -> Host {
+    match own_path() {
+        Some(path) => host.with_program(path),
+        None => host,
+    }
+}
+
 /// This program's path. Its name on `PATH` is preferred, since a package manager keeps that name
 /// across upgrades.
 pub(crate) fn own_path() -> Option<Utf8PathBuf> {

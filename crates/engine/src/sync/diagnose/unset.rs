@@ -15,8 +15,9 @@ pub(super) fn faults(
         let (message, hint) = if environment(name).is_some() {
             continue;
         } else if rung != Rung::Mcpsync && is_stored(name) {
-            let message = format!("{name} is only in a session, which this entry does not read");
-            (message, r#"set `"session": "default"` in the manifest, and sync"#)
+            let message =
+                format!("{name} is only in your store, which a shared entry does not read");
+            (message, "start the client with `mcpsync env exec -- COMMAND`")
         } else if rung == Rung::Native && client.has(Trap::UnsetVoidsFile) {
             (format!("{name} is not set, which makes it ignore its whole file"), "set the variable")
         } else {

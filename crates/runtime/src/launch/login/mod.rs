@@ -11,14 +11,13 @@ use std::io::Read;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use camino::Utf8Path;
 use mcp_model::{Code, Diagnostic, Grant, Severity, shell_word};
 use reqwest::Url;
 use serde::{Serialize, Serializer};
 
 use super::{Remote, Target, bridge};
-use crate::Launch;
 use crate::system::supervisor::Executor;
+use crate::{Launch, Machine};
 use store::Store;
 
 /// A server's `oauth`, with its placeholders filled.
@@ -77,13 +76,13 @@ pub struct Logout {
 }
 
 impl Login {
-    pub(crate) fn new(name: &str, url: &Url, settings: Settings, data_dir: &Utf8Path) -> Arc<Self> {
+    pub(crate) fn new(name: &str, url: &Url, settings: Settings, machine: &Machine) -> Arc<Self> {
         let divider = if name.starts_with('-') { "-- " } else { "" };
         Arc::new(Self {
             command: format!("mcpsync login {divider}{}", shell_word(name)),
             resource: authorize::resource_of(url),
+            store: Store::new(machine, url, &settings),
             settings,
-            store: Store::new(data_dir, url),
             renewing: std::panic::AssertUnwindSafe(tokio::sync::Mutex::new(())),
         })
     }

@@ -92,6 +92,7 @@ impl Login {
         {
             return Ok(Some(token.access.clone()));
         }
+        let room = locked.reserve_room()?;
         let (client, token) = if self.settings.grant == Grant::ClientCredentials {
             let (client, token) = self.with_client_credentials(challenge.as_deref()).await?;
             (client, Some(token))
@@ -104,6 +105,7 @@ impl Login {
             return Ok(None);
         };
         let access = token.as_ref().map(|token| token.access.clone());
+        drop(room);
         locked.change(|record| (record.client, record.token) = (Some(client), token))?;
         Ok(access)
     }

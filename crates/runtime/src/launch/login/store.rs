@@ -1,6 +1,8 @@
-//! One file for each server's login, in the user's own folder.
+//! One file for each login, in the user's own folder. A login belongs to a URL, a client id and the
+//! scopes that were asked for, so that no project sends a token which another asked for.
 
 use std::fs::File;
+use std::io::Write;
 use std::time::{Duration, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -11,9 +13,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::Settings;
+use crate::Machine;
 use crate::system::files;
+use crate::system::vault::Vault;
 
-const VERSION: u64 = 1;
+/// In version 1, the file of a URL served every client id and all scopes.
+const VERSION: u64 = 2;
+/// Room for any record.
+const RESERVE: usize = 64 << 10;
 /// A token is renewed this long before it expires, or at half its life if that is later.
 const MARGIN: Duration = Duration::from_secs(60);
 
@@ -80,31 +88,70 @@ impl Token {
 }
 
 pub(super) struct Store {
-    path: Utf8PathBuf,
+    own_path: Utf8PathBuf,
+    /// The file of a login that names no client id and no scopes.
+    path_of_url: Utf8PathBuf,
     url: String,
+    client_id: Option<String>,
+    scopes: Vec<String>,
+    vault: Vault,
 }
 
 /// The right to change one record. Other processes wait until it is dropped.
 pub(super) struct Locked<'a> {
     store: &'a Store,
+    path: &'a Utf8Path,
     _lock: File,
 }
 
 impl Store {
-    pub(super) fn new(data_dir: &Utf8Path, url: &Url) -> Self {
+    pub(super) fn new(machine: &Machine, url: &Url, settings: &Settings) -> Self {
         let mut url = url.clone();
         url.set_fragment(None);
-        let name: String = Sha256::digest(url.as_str())
-            .iter()
-            .take(16)
-            .map(|byte| format!("{byte:02x}"))
-            .collect();
-        Self { path: data_dir.join("mcpsync").join("logins").join(name + ".json"), url: url.into() }
+        let mut scopes = settings.scopes.clone();
+        scopes.sort_unstable();
+        scopes.dedup();
+        let path_of = |identity: &str| {
+            let digest = Sha256::digest(identity);
+            let name: String = digest.iter().take(16).map(|byte| format!("{byte:02x}")).collect();
+            machine.data_dir.join("mcpsync").join("logins").join(name + ".json")
+        };
+        let client_id = settings.client_id.clone();
+        let identity =
+            format!("{url}\n{}\n{}", client_id.as_deref().unwrap_or_default(), scopes.join(" "));
+        Self {
+            own_path: path_of(identity.trim_end()),
+            path_of_url: path_of(url.as_str()),
+            url: url.into(),
+            client_id,
+            scopes,
+            vault: machine.store().vault().clone(),
+        }
+    }
+
+    /// A login of version 1 stays where it is, and serves whoever asks for no less than it grants.
+    fn path(&self) -> Result<&Utf8Path, Diagnostic> {
+        if self.own_path == self.path_of_url || self.own_path.exists() {
+            return Ok(&self.own_path);
+        }
+        let old = self.read_at(&self.path_of_url)?;
+        let (1, Some(client), Some(token)) = (old.version, old.client, old.token) else {
+            return Ok(&self.own_path);
+        };
+        let is_asked_for =
+            |scope: &String| scope == "offline_access" || self.scopes.contains(scope);
+        let fits = self.client_id.as_ref().is_none_or(|id| *id == client.id)
+            && (self.scopes.is_empty() || token.scopes.iter().all(is_asked_for));
+        Ok(if fits { &self.path_of_url } else { &self.own_path })
     }
 
     /// An empty record if there is no file. A file is replaced in one step, so this needs no lock.
     pub(super) fn read(&self) -> Result<Record, Diagnostic> {
-        let Some(text) = files::read(&self.path)? else {
+        self.read_at(self.path()?)
+    }
+
+    fn read_at(&self, path: &Utf8Path) -> Result<Record, Diagnostic> {
+        let Some(text) = files::read(path)? else {
             return Ok(Record {
                 version: VERSION,
                 url: self.url.clone(),
@@ -113,9 +160,10 @@ impl Store {
                 challenge: None,
             });
         };
+        let text = self.vault.open_file(path, text)?;
         let content: Value = serde_json::from_str(&text).unwrap_or_default();
         if content["version"].as_u64().is_some_and(|version| version > VERSION) {
-            let message = format!("{} was written by a newer mcpsync", self.path);
+            let message = format!("{path} was written by a newer mcpsync");
             return Err(
                 Diagnostic::error(Code::NEWER_VERSION, message).with_hint("upgrade mcpsync")
             );
@@ -124,34 +172,47 @@ impl Store {
         Record::deserialize(content).ok().filter(|record| record.url == self.url).ok_or_else(|| {
             Diagnostic::error(
                 Code::DAMAGED_RECORD,
-                format!("{} is damaged, and is left as it is", self.path),
+                format!("{path} is damaged, and is left as it is"),
             )
-            .with_file(&self.path)
+            .with_file(path)
             .with_hint("delete it, and log in again")
         })
     }
 
     /// Blocks until no other process changes the record.
     pub(super) fn lock(&self) -> Result<Locked<'_>, Diagnostic> {
-        let lock = files::lock_file(&self.path.with_extension("lock"))?;
-        lock.lock().map_err(|error| files::failure("lock", &self.path, &error))?;
-        Ok(Locked { store: self, _lock: lock })
+        let path = self.path()?;
+        Ok(Locked { store: self, path, _lock: files::lock(&path.with_extension("lock"))? })
     }
 }
 
 impl Locked<'_> {
     /// Reads the record first, so that a damaged one is never overwritten.
     pub(super) fn change(&self, change: impl FnOnce(&mut Record)) -> Result<(), Diagnostic> {
-        let path = &self.store.path;
-        let mut record = self.store.read()?;
+        let path = self.path;
+        let mut record = self.store.read_at(path)?;
         change(&mut record);
         let text = serde_json::to_string_pretty(&record)
             .map_err(|error| files::failure("write", path, &error))?;
-        files::write(path, &(text + "\n"), true)
+        files::write(path, &self.store.vault.seal_file(text + "\n")?, true)
+    }
+
+    /// Holds room on the disk until the result is dropped. A refresh token can be used only once, so
+    /// it must not be spent unless its successor can be written.
+    pub(super) fn reserve_room(&self) -> Result<File, Diagnostic> {
+        let reserve = || {
+            let mut file = tempfile::tempfile_in(self.path.parent().unwrap_or(self.path))?;
+            file.write_all(&[b' '; RESERVE])?;
+            file.sync_all().map(|()| file)
+        };
+        reserve().map_err(|error| {
+            files::failure("write", self.path, &error)
+                .with_hint("make room; the login is still good")
+        })
     }
 
     pub(super) fn delete(&self) -> Result<(), Diagnostic> {
-        let path = &self.store.path;
+        let path = self.path;
         std::fs::remove_file(path).map_err(|error| files::failure("delete", path, &error))
     }
 }

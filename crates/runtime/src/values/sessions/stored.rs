@@ -4,8 +4,11 @@ use std::fmt;
 use std::process::{Command, Stdio};
 
 use camino::Utf8Path;
+use crypto_box::PublicKey;
 use mcp_model::{Code, Diagnostic, secret};
 use serde::{Deserialize, Serialize};
+
+use crate::system::vault::{self, Vault};
 
 /// A value, or a command that prints one. `Debug` shows neither.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,13 +20,18 @@ pub struct Stored {
 }
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "camelCase")]
 enum Content {
     Value(String),
     Command(String),
+    SealedValue(String),
+    SealedCommand(String),
 }
 
 impl Stored {
+    /// The most bytes that a value may have.
+    pub const MAX_SIZE: usize = 1 << 20;
+
     /// A value. If it is not marked `secret`, its name or shape may still make it one.
     pub fn value(text: impl Into<String>, secret: bool) -> Self {
         Self { content: Content::Value(text.into()), secret }
@@ -38,7 +46,7 @@ impl Stored {
     pub fn expose(&self) -> Option<&str> {
         match &self.content {
             Content::Value(text) => Some(text),
-            Content::Command(_) => None,
+            _ => None,
         }
     }
 
@@ -59,6 +67,9 @@ impl Stored {
         let line = match &self.content {
             Content::Value(text) => return Ok(text.clone()),
             Content::Command(line) => line,
+            Content::SealedValue(_) | Content::SealedCommand(_) => {
+                return Err(Diagnostic::error(Code::KEYCHAIN, format!("{name} is encrypted")));
+            }
         };
         let failure = |cause: String| {
             Diagnostic::error(
@@ -83,6 +94,33 @@ impl Stored {
         Ok(text.trim_end_matches(['\r', '\n']).to_owned())
     }
 
+    pub(super) fn is_sealed(&self) -> bool {
+        matches!(self.content, Content::SealedValue(_) | Content::SealedCommand(_))
+    }
+
+    pub(super) fn seal(&mut self, key: &PublicKey) -> Result<(), Diagnostic> {
+        match &self.content {
+            Content::Value(text) => self.content = Content::SealedValue(vault::seal(key, text)?),
+            Content::Command(line) => {
+                self.content = Content::SealedCommand(vault::seal(key, line)?)
+            }
+            Content::SealedValue(_) | Content::SealedCommand(_) => {}
+        }
+        Ok(())
+    }
+
+    /// `path` is the store's, for the message.
+    pub(super) fn open(&mut self, vault: &Vault, path: &Utf8Path) -> Result<(), Diagnostic> {
+        match &self.content {
+            Content::SealedValue(text) => self.content = Content::Value(vault.open(path, text)?),
+            Content::SealedCommand(line) => {
+                self.content = Content::Command(vault.open(path, line)?)
+            }
+            Content::Value(_) | Content::Command(_) => {}
+        }
+        Ok(())
+    }
+
     pub(super) fn checked(mut self, name: &str, before: Option<&Self>) -> Result<Self, Diagnostic> {
         // What was given as a name may be a value in the wrong place, so it is not repeated.
         if !mcp_env_translate::is_variable_name(name) {
@@ -96,6 +134,11 @@ impl Stored {
             )
             .with_hint("no variable can; encode the value"));
         }
+        if self.expose().is_some_and(|text| text.len() > Self::MAX_SIZE) {
+            let message = format!("{name} is over the limit of {} MiB", Self::MAX_SIZE >> 20);
+            return Err(Diagnostic::error(Code::LIMIT, message)
+                .with_hint("keep the text in a file, and store that file's path"));
+        }
         self.secret |= before.is_some_and(|before| before.secret);
         Ok(self)
     }
@@ -105,6 +148,14 @@ impl Stored {
 fn shell(line: &str) -> Command {
     let mut command = Command::new("/bin/sh");
     command.args(["-c", line]);
+    // A password manager finds its agent through this folder, which some clients do not pass on.
+    #[cfg(target_os = "linux")]
+    {
+        let folder = format!("/run/user/{}", nix::unistd::getuid());
+        if std::env::var_os("XDG_RUNTIME_DIR").is_none() && Utf8Path::new(&folder).is_dir() {
+            command.env("XDG_RUNTIME_DIR", folder);
+        }
+    }
     command
 }
 
