@@ -91,7 +91,7 @@ fn a_pasted_secret_stays_on_a_machine_that_has_not_stored_it_until_forced() {
         ".mcp.json",
         r#"{ "mcpServers": { "a": { "command": "x", "env": { "TOKEN": "hunter2" } } } }"#,
     );
-    sandbox.ok("init").says("stored as TOKEN");
+    sandbox.ok("init").says("your store as TOKEN");
     assert!(sandbox.read("mcpsync.lock").contains("holds-secret"));
     std::fs::remove_dir_all(sandbox.path("~/.local")).unwrap();
     sandbox.ok("sync").says("still holds a pasted secret");

@@ -6,5 +6,7 @@ pub(crate) mod disagreements;
 pub(crate) mod entry_meaning;
 pub(crate) mod import;
 pub(crate) mod import_losses;
+#[cfg(target_os = "linux")]
+mod own_machine;
 pub(crate) mod pasted;
 pub(crate) mod registry;

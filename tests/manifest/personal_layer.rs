@@ -73,7 +73,6 @@ fn a_command_for_the_wrong_layer_names_the_right_one() {
     sandbox.ok("enable db").says("`mcpsync enable --local db`");
     sandbox.ok("add mine -- teams").says("`mcpsync remove --local mine`");
     assert_eq!(sandbox.json(CURSOR)["mcpServers"]["mine"]["command"], "mine");
-    sandbox.run("add --user --local x -- x").exits(2).says("no personal layer");
 }
 
 #[test]

@@ -99,17 +99,16 @@ fn ctrl_c_leaves_no_process() {
 }
 
 #[test]
-fn four_servers_run_at_a_time() {
+fn servers_start_side_by_side() {
     needs!("sh");
     let servers: Value = (0..6)
         .map(|n| (format!("s{n}"), json!({ "command": "./server", "startupTimeoutSec": 600 })))
         .collect();
     let sandbox = Sandbox::with(&[], servers);
-    // Each waits until four have started, and notes how many are there.
-    let setup = "touch all/$$ now/$$; until [ $(ls all | wc -l) -ge 4 ]; do sleep 0.01; done; ls now | wc -l >> counts; rm now/$$";
-    sandbox.executable("server", &script(&format!("mkdir -p all now; {setup}"), ""));
+    // Each waits until all have started.
+    let setup = "touch all/$$; until [ $(ls all | wc -l) -ge 6 ]; do sleep 0.01; done";
+    sandbox.executable("server", &script(&format!("mkdir -p all; {setup}"), ""));
     sandbox.ok("check");
-    assert!(sandbox.read("counts").lines().all(|count| count.trim().parse::<u8>().unwrap() <= 4));
 }
 
 #[test]
@@ -209,4 +208,95 @@ fn offline_warns_of_drift_trust_floating_versions_paths_and_values() {
         sandbox.set(name, value);
     }
     insta::assert_snapshot!(sandbox.run("check --offline").exits(1).lacks("hunter"));
+}
+
+fn cells(sandbox: &Sandbox, flags: &str) -> Value {
+    sandbox.run(&format!("check --json {flags}")).json()["servers"][0]["clients"].take()
+}
+
+fn synced(setup: &str, server: Value) -> Sandbox {
+    let sandbox = Sandbox::with(&["codex", "claude", "opencode"], json!({ "a": server }));
+    sandbox.executable("server", &script(setup, ""));
+    sandbox.ok("sync");
+    let root = sandbox.root.to_str().unwrap();
+    sandbox.write("~/.codex/config.toml", format!("[projects.'{root}']\ntrust_level = 'trusted'"));
+    sandbox.write(
+        "~/.claude.json",
+        json!({ "projects": { root: { "hasTrustDialogAccepted": true } } }).to_string(),
+    );
+    sandbox
+}
+
+#[test]
+fn each_client_starts_with_its_own_environment_and_equal_starts_count_once() {
+    needs!("sh");
+    let setup = r#"echo >> starts; [ -n "$KUBECONFIG" ] || { echo "no cluster" >&2; exit 1; }"#;
+    let mut sandbox = synced(setup, json!({ "command": "./server" }));
+    sandbox.set("KUBECONFIG", "somewhere");
+    assert_eq!(cells(&sandbox, ""), json!({ "codex": "failed", "claude": "ok", "opencode": "ok" }));
+    sandbox.run("check -t codex").exits(1).says("`a` in codex").says("no cluster");
+    sandbox.write("starts", "");
+    sandbox.ok("check -t claude,opencode");
+    assert_eq!(sandbox.read("starts").len(), 1);
+}
+
+#[test]
+fn the_entry_in_the_file_is_what_counts() {
+    needs!("sh");
+    let sandbox = synced("", json!({ "command": "./server" }));
+    sandbox.edit(".mcp.json", "./server", "./sevrer");
+    sandbox.edit("opencode.json", r#""type": "local","#, "");
+    assert_eq!(
+        cells(&sandbox, ""),
+        json!({ "codex": "ok", "claude": "failed", "opencode": "failed" })
+    );
+    sandbox.run("check --offline").exits(1).says("`./sevrer` is not found");
+    std::fs::remove_file(sandbox.path(".mcp.json")).unwrap();
+    sandbox.write("~/.codex/config.toml", "");
+    assert_eq!(
+        cells(&sandbox, "-t codex,claude"),
+        json!({ "codex": "not-trusted", "claude": "not-synced" })
+    );
+}
+
+#[test]
+fn a_server_that_refuses_to_run_twice_at_once_passes() {
+    needs!("sh");
+    let setup = "mkdir lock || exit 1; trap 'rmdir lock' EXIT; sleep 0.5";
+    let mut sandbox = synced(setup, json!({ "command": "./server" }));
+    sandbox.set("ONLY_SOME_CLIENTS_PASS_THIS_ON", "1");
+    sandbox.ok("check");
+}
+
+#[test]
+fn a_failure_under_the_launcher_is_kept_masked_and_shown_once() {
+    needs!("sh");
+    let setup = r#"[ -e broken ] && { echo "refused $1" >&2; exit 3; }"#;
+    let sandbox =
+        synced(setup, json!({ "command": "./server", "args": ["${MINE}"], "session": "default" }));
+    sandbox.ok("env set MINE hunter2");
+    sandbox.write("broken", "");
+    sandbox.finish(&mut sandbox.entry("a", ""), "").exits(3).says("refused hunter2");
+    assert_eq!(sandbox.leaks_of("hunter2"), [""; 0]);
+    std::fs::remove_file(sandbox.path("broken")).unwrap();
+    sandbox.ok("check").says("last-failure").says("exit status: 3").says("refused ***");
+    sandbox.ok("check").lacks("last-failure");
+}
+
+#[test]
+fn a_killed_check_or_launcher_leaves_no_process() {
+    needs!("sh");
+    for (line, name) in [("check", "KILL"), ("check", "QUIT"), ("run a", "KILL"), ("run a", "TERM")]
+    {
+        let script = "trap '' TERM; sleep 600 & echo $$ $! > ids; wait";
+        let sandbox =
+            Sandbox::with(&[], json!({ "a": { "command": "sh", "args": ["-c", script] } }));
+        let mut child = sandbox.program(BINARY).args(line.split(' ')).spawn().unwrap();
+        let ids = sandbox.await_line("ids");
+        // The watchdog starts just after the server.
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        signal(&child, name);
+        child.wait().unwrap();
+        eventually(|| !ids.split(' ').any(is_running));
+    }
 }

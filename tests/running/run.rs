@@ -52,12 +52,13 @@ fn what_keeps_a_server_from_starting_goes_to_stderr() {
 }
 
 #[test]
-fn it_becomes_the_server() {
+fn it_gives_the_server_its_own_streams_and_passes_on_its_exit_code() {
     needs!("sh");
-    let sandbox = synced(json!({ "command": "sh", "args": ["-c", "echo $$; exit 7"], "cwd": "." }));
-    let child = sandbox.entry("a", "").spawn().unwrap();
-    let (id, output) = (child.id(), child.wait_with_output().unwrap());
-    assert_eq!((output.status.code(), output.stdout), (Some(7), format!("{id}\n").into_bytes()));
+    let sandbox = synced(json!({ "command": "sh", "args": ["-c", "cat; exit 7"], "cwd": "." }));
+    assert_eq!(
+        sandbox.finish(&mut sandbox.entry("a", ""), "any bytes").exits(7).stdout,
+        "any bytes"
+    );
 }
 
 #[test]

@@ -142,6 +142,11 @@ fn a_launcher_that_gets_only_what_codex_lists_reaches_the_keychain_and_a_passwor
     sandbox.variables.retain(|(name, _)| list("env_vars = ").contains(name));
     let run = sandbox.finish(sandbox.program(BINARY).args(list("args = ")), "");
     assert_eq!(run.stdout, "hunter2 hunter3\n", "{run}");
+    sandbox.variables.clear();
+    assert_eq!(
+        sandbox.finish(sandbox.program(BINARY).args(list("args = ")), "").stdout,
+        run.stdout
+    );
 }
 
 /// Each file is replaced in one step, so a kill leaves some of them old and the others new.

@@ -87,6 +87,22 @@ fn two_tokens_for_one_server_each_stay_with_their_client() {
     sandbox.ok("sync --user");
     assert_eq!(received(&sandbox, "~/.claude.json"), "hunter2\n");
     assert!(sandbox.read("~/.cursor/mcp.json").contains("hunter3"));
+    sandbox.ok("import --user");
+    sandbox.ok("import --user --choose a=claude");
+    sandbox.ok("sync --user");
+    assert_eq!(received(&sandbox, "~/.claude.json"), "hunter2\n");
+    assert_eq!(sandbox.ok("env get A_TOKEN --user").stdout, "hunter3\n");
+}
+
+#[test]
+fn a_new_token_overwrites_no_stored_one_so_undo_brings_the_old_one_back() {
+    let sandbox = Sandbox::with(&["claude"], json!({}));
+    sandbox.ok("add a -e TOKEN=hunter2 -- printenv TOKEN");
+    sandbox.ok("add a --force -e TOKEN=hunter3 -- printenv TOKEN");
+    assert_eq!(received(&sandbox, ".mcp.json"), "hunter3\n");
+    sandbox.ok("undo");
+    assert_eq!(received(&sandbox, ".mcp.json"), "hunter2\n");
+    sandbox.run("env set TOKEN two hunter4").exits(2).lacks("hunter4");
 }
 
 #[test]

@@ -144,7 +144,7 @@ fn import_and_add_move_pasted_secrets_into_the_store() {
         sandbox.sync();
         assert!(!sandbox.read(".mcp.json").contains("hunter2"));
         assert_eq!(sandbox.finish(&mut sandbox.entry("a", ""), "").stdout, "hunter2\n");
-        sandbox.ok("add c --env TOKEN=hunter4 -- printenv TOKEN").says("stored as TOKEN_2");
+        sandbox.ok("add c --env TOKEN=hunter4 -- printenv TOKEN").says("your store as TOKEN_2");
         assert_eq!(sandbox.finish(&mut sandbox.entry("c", ""), "").stdout, "hunter4\n");
         assert_eq!(sandbox.finish(&mut sandbox.entry("a", ""), "").stdout, "hunter2\n");
         sandbox.ok("add b --store=other --env TOKEN=hunter3 -- printenv TOKEN").lacks("hunter3");

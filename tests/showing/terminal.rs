@@ -12,7 +12,7 @@ use crate::support::sandbox::{BINARY, Run, Sandbox};
 const SECRET: &str = "ghp_0123456789abcdefghijklmnopqrstuvwxyz";
 
 /// Runs mcpsync in a pseudo-terminal, and types `answers`. The whole screen counts as stdout.
-fn in_terminal(sandbox: &Sandbox, line: &str, answers: &str) -> Run {
+pub(crate) fn in_terminal(sandbox: &Sandbox, line: &str, answers: &str) -> Run {
     let mut command = sandbox.program(BINARY);
     command.args(line.split_whitespace()).env("NO_COLOR", "1");
     command.stdin(Stdio::inherit()).stdout(Stdio::inherit()).stderr(Stdio::inherit());

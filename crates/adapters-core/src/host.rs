@@ -55,6 +55,7 @@ pub struct Host {
     home: Utf8PathBuf,
     variables: Vec<(String, Utf8PathBuf)>,
     program: Option<Utf8PathBuf>,
+    search_path: Option<String>,
 }
 
 /// A file that a client may read.
@@ -77,13 +78,24 @@ impl Location {
 impl Host {
     /// A machine on which no variable moves any file.
     pub fn new(os: Os, home: impl Into<Utf8PathBuf>) -> Self {
-        Self { os, home: home.into(), variables: Vec::new(), program: None }
+        Self { os, home: home.into(), variables: Vec::new(), program: None, search_path: None }
     }
 
     /// Says where mcpsync is, for the clients that could not find it.
     #[must_use]
     pub fn with_program(self, path: impl Into<Utf8PathBuf>) -> Self {
         Self { program: Some(path.into()), ..self }
+    }
+
+    /// Says what `PATH` is in the user's shell, for the clients that are started without it.
+    #[must_use]
+    pub fn with_search_path(self, path: impl Into<String>) -> Self {
+        Self { search_path: Some(path.into()), ..self }
+    }
+
+    /// The shell's `PATH`, if that was said.
+    pub fn search_path(&self) -> Option<&str> {
+        self.search_path.as_deref()
     }
 
     /// Where mcpsync is, if that was said.

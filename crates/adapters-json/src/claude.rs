@@ -1,7 +1,8 @@
 use mcp_env_translate::Dialect;
 use mcp_model::Field;
 use mcpsync_adapters_core::{
-    Address, Environment, Leniency, Os, Profile, RuleKind, SchemaFault, Timeout, ToolRules, Trap,
+    Address, AllowList, Environment, Leniency, Os, Profile, RuleKind, SchemaFault, Timeout,
+    ToolRules, Trap,
 };
 
 const SETTINGS: &str = ".claude/settings.json";
@@ -35,6 +36,14 @@ pub static CLAUDE: Profile = Profile::json("claude", "Claude Code", &["mcpServer
         (Os::Macos, "/Library/Application Support/ClaudeCode/managed-mcp.json"),
         (Os::Windows, r"C:\Program Files\ClaudeCode\managed-mcp.json"),
     ])
+    .allow_list((
+        AllowList::Lists,
+        &[
+            (Os::Linux, "/etc/claude-code/managed-settings.json"),
+            (Os::Macos, "/Library/Application Support/ClaudeCode/managed-settings.json"),
+            (Os::Windows, r"C:\Program Files\ClaudeCode\managed-settings.json"),
+        ],
+    ))
     .accepted_types(&["stdio", "http", "streamable-http", "sse", "ws"])
     .http(Address::typed("http"))
     .sse(Address::typed("sse"))

@@ -10,4 +10,4 @@ pub static CLAUDE_DESKTOP: Profile =
         .known_from(Evidence::Docs)
         .user_files(&[STORE_APP_FILE, "{app}/Claude/claude_desktop_config.json"])
         .environment(Environment::Withheld)
-        .traps(&[Trap::Desktop, Trap::StartsUserServersAnywhere]);
+        .traps(&[Trap::Desktop, Trap::OverwritesFileWhileRunning, Trap::StartsUserServersAnywhere]);

@@ -1,10 +1,23 @@
 use mcp_env_translate::Dialect;
 use mcp_model::Field;
-use mcpsync_adapters_core::{Address, Environment, Leniency, Profile, Switch, Timeout, Trap};
+use mcpsync_adapters_core::{
+    Address, AllowList, Environment, Leniency, Os, Profile, Switch, Timeout, Trap,
+};
+
+/// VS Code reads the same file.
+pub(crate) const MANAGED_RULES: (AllowList, &[(Os, &str)]) = (
+    AllowList::Lists,
+    &[
+        (Os::Linux, "/etc/github-copilot/managed-settings.json"),
+        (Os::Macos, "/Library/Application Support/GitHubCopilot/managed-settings.json"),
+        (Os::Windows, r"C:\Program Files\GitHubCopilot\managed-settings.json"),
+    ],
+);
 
 /// GitHub Copilot CLI.
 pub static COPILOT: Profile = Profile::json("copilot", "Copilot CLI", &["mcpServers"])
     .run_as("1.0.102")
+    .allow_list(MANAGED_RULES)
     .project_files(&[".mcp.json", ".github/mcp.json"])
     .user_files(&["{COPILOT_HOME}/mcp-config.json", "{home}/.copilot/mcp-config.json"])
     .accepts_from_user(Leniency::ALL)

@@ -9,7 +9,7 @@ const TOOL_RULES: &[ToolRules] =
 /// Cursor, and its CLI.
 pub static CURSOR: Profile = Profile::json("cursor", "Cursor", &["mcpServers"])
     .known_from(Evidence::Docs)
-    .most_tools(40)
+    .most_tools(80)
     .longest_tool_name((60, "SERVER:TOOL"))
     .project_files(&[".cursor/mcp.json"])
     .user_files(&["{home}/.cursor/mcp.json"])

@@ -10,6 +10,7 @@ pub static VSCODE: Profile = Profile::json("vscode", "VS Code", &["servers"])
     .most_tools(128)
     .longest_tool_name((64, "mcp_SERVER_TOOL"))
     .refused_schemas(&[SchemaFault::ArrayWithoutItems])
+    .allow_list(crate::copilot::MANAGED_RULES)
     .project_files(&[".vscode/mcp.json"])
     .user_files(&[
         "{app}/Code/User/mcp.json",

@@ -1,7 +1,7 @@
 use mcp_env_translate::Dialect;
 use mcpsync_adapters_core::{
-    Address, Approval, ApprovalModes, Environment, Leniency, Profile, SchemaFault, Switch, Timeout,
-    Trap,
+    Address, AllowList, Approval, ApprovalModes, Environment, Leniency, Os, Profile, SchemaFault,
+    Switch, Timeout, Trap,
 };
 
 /// Codex CLI.
@@ -14,6 +14,14 @@ pub static CODEX: Profile = Profile::new("codex", "Codex", crate::TABLES)
     .accepts(Leniency::ALL)
     .trust_step("trust this folder when asked; until then it ignores the project's servers")
     .trust_record(("", &["projects", "{root}", "trust_level"]))
+    .allow_list((
+        AllowList::Identities,
+        &[
+            (Os::Linux, "/etc/codex/requirements.toml"),
+            (Os::Macos, "/etc/codex/requirements.toml"),
+            (Os::Windows, r"C:\ProgramData\OpenAI\Codex\requirements.toml"),
+        ],
+    ))
     .cwd_key("cwd")
     .http(Address::URL)
     .headers_key("http_headers")

@@ -15,6 +15,11 @@ fn main() -> ExitCode {
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     // The arguments in a client's entry are a stored format, which has a reader of its own.
     if mcp_model::Invocation::is_spelled_by(&words) {
+        #[cfg(target_os = "linux")]
+        if let Some(mut command) = ops::restart_for_keychain() {
+            // If that fails, an entry that needs the keychain says that it cannot reach it.
+            let _ = std::os::unix::process::CommandExt::exec(&mut command);
+        }
         return run(Format::Text, |output| {
             Ok(commands::run::start(ops::run_entry(&words)?, output))
         });
@@ -51,6 +56,12 @@ fn exit_code(status: Status) -> ExitCode {
 fn print_parser_message(message: &clap::Error) -> Status {
     let mut output = Output::new(Format::Text);
     if message.use_stderr() {
+        let words: Vec<_> = std::env::args_os().collect();
+        if words.windows(2).any(|pair| pair == ["env", "set"]) {
+            // The parser would repeat a word that may be the value.
+            output.remark("error: write `mcpsync env set KEY`, or `mcpsync env set KEY -- 'VALUE'`; `--help` has more");
+            return output.finish(Status::Refused);
+        }
         // The message repeats what was typed, which may hold control characters.
         for line in message.to_string().lines() {
             output.remark(&printable(line));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use camino::Utf8PathBuf;
-use mcp_model::{Code, Diagnostic, Input};
+use mcp_model::{Diagnostic, Input};
 use mcpsync_adapters_core::Os;
 use mcpsync_config_edit::{Document, Edit, Layout, Scaffold, Syntax};
 use serde_json::{Value, json};
@@ -47,12 +47,9 @@ impl ManifestFile {
         Ok(Self::new(path, key, old, text))
     }
 
-    /// The personal file, which need not exist. User scope has none.
+    /// The personal file, which need not exist.
     pub(crate) fn open_personal(project: &Project<'_>) -> Result<Self, Diagnostic> {
-        let Some(path) = project.personal_path() else {
-            let error = Diagnostic::error(Code::USAGE, "user scope has no personal layer");
-            return Err(error.with_hint("use either `--user` or `--local`"));
-        };
+        let path = project.personal_path();
         let old = project.read_personal_file()?;
         if old.is_none() {
             // Git may still track a file that was deleted, and a link may lead to nothing yet.
@@ -291,7 +288,7 @@ impl ManifestFile {
 fn personal_template(targets: &[String]) -> String {
     let targets = targets_line(targets);
     format!(
-        "// Your own servers and changes for this project. Do not commit this file.\n{{\n{targets}  \"mcpServers\": {{}}\n}}\n"
+        "// Your own servers and changes, for this machine alone. Do not commit this file.\n{{\n{targets}  \"mcpServers\": {{}}\n}}\n"
     )
 }
 

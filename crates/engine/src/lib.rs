@@ -36,5 +36,6 @@ pub use mcpsync_adapters_core::{Host, Os, Rung, Scope, TargetAdapter};
 #[doc(hidden)]
 pub use self::{
     import::Import, paste::Snippet, paste::SnippetOptions, read::store::LocalStore,
-    resolve::BaseCopy, survey::ClientStatus,
+    resolve::BaseCopy, survey::ClientStatus, sync::diagnose::starts::ClientStart,
+    sync::diagnose::starts::Start,
 };

@@ -12,6 +12,7 @@ pub use check::{CheckMode, CheckStatus, ProjectCheck, RuntimeCheck, ServerCheck,
 pub use download::pin::{PinAction, PinOptions, PinReport, ProjectPin, RuntimePin, ServerPin};
 pub use download::registry::RegistryEntry;
 pub use launch::Launch;
+pub use launch::last_failure::LastFailure;
 pub use launch::login::{LoginState, Logout};
 pub use probe::{Handshake, Probe, ToolCall};
 pub use serve::ServeOptions;

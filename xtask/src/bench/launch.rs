@@ -13,17 +13,17 @@ use crate::tools;
 
 const CALLS: u32 = 200;
 const INSPECTOR: &str = "@modelcontextprotocol/inspector@0.15.0";
-const MEMORY: &str = "@modelcontextprotocol/server-memory@2026.8.31";
+pub(super) const MEMORY: &str = "@modelcontextprotocol/server-memory@2026.8.31";
 
 /// A stdio server, which ends when this is dropped.
-struct Connection {
+pub(super) struct Connection {
     child: Child,
     replies: BufReader<ChildStdout>,
 }
 
 impl Connection {
     /// Also returns the milliseconds from the start to the reply to `initialize`.
-    fn open(command: &mut Command) -> Result<(Self, f64)> {
+    pub(super) fn open(command: &mut Command) -> Result<(Self, f64)> {
         let start = Instant::now();
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
@@ -33,7 +33,7 @@ impl Connection {
         Ok((connection, start.elapsed().as_secs_f64() * 1e3))
     }
 
-    fn send(&mut self, message: &Value) -> Result<()> {
+    pub(super) fn send(&mut self, message: &Value) -> Result<()> {
         Ok(self
             .child
             .stdin
@@ -43,7 +43,7 @@ impl Connection {
     }
 
     /// Returns the milliseconds to the reply.
-    fn ask(&mut self, id: u32, method: &str, params: Value) -> Result<f64> {
+    pub(super) fn ask(&mut self, id: u32, method: &str, params: Value) -> Result<f64> {
         let start = Instant::now();
         self.send(&json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }))?;
         let mut messages = (&mut self.replies)

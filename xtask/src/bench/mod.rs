@@ -2,6 +2,7 @@
 //! that a busy machine slows them alike. Each figure is a median.
 
 mod axes;
+mod check;
 mod growth;
 mod keychain;
 mod launch;
@@ -20,7 +21,7 @@ use crate::tools;
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// Only these parts. `bridge`, `call` and `pin` need npm and its registry
-    #[arg(value_parser = ["sync", "large", "recursive", "growth", "bridge", "call", "pin", "keychain"])]
+    #[arg(value_parser = ["sync", "large", "recursive", "growth", "bridge", "call", "pin", "keychain", "check"])]
     parts: Vec<String>,
     /// The Cargo profile to build and measure. `dev` is quicker to build, and shows growth too
     #[arg(long, default_value = "release")]
@@ -64,7 +65,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         scratch: tempfile::tempdir()?,
     };
     type Part = fn(&Bench) -> Result<()>;
-    let parts: [(&str, Part); 8] = [
+    let parts: [(&str, Part); 9] = [
         ("sync", sync::sizes),
         ("large", sync::large_file),
         ("recursive", sync::recursive),
@@ -72,6 +73,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         ("bridge", launch::bridge),
         ("call", launch::call),
         ("pin", launch::pin),
+        ("check", check::side_by_side),
         ("keychain", keychain::cost),
     ];
     parts

@@ -23,6 +23,38 @@ pub use mcp_remote::unwrap_mcp_remote;
 const UNREADABLE: &str = "skipped, since it has no command or address, or a value of a kind that \
     mcpsync does not know";
 
+/// The entry as the client reads it in `scope`: a launcher stays a launcher, and no mistake is mended.
+pub(crate) fn read_literally(
+    profile: &Profile,
+    name: &str,
+    entry: &Value,
+    scope: Scope,
+) -> Result<Server, Diagnostic> {
+    let mut entry = entry.as_object().cloned().unwrap_or_default();
+    flatten_nested_object(profile, &mut entry);
+    flatten_command_object(profile, &mut entry);
+    entry.retain(|_, value| !value.is_null());
+    if let Some(rejection) = rejection::warning(profile, &entry) {
+        return Err(rejection);
+    }
+    let mut reader = Reader { profile, entry, diagnostics: Vec::new(), literally_in: Some(scope) };
+    let Some(endpoint) = reader.endpoint() else {
+        let error = Diagnostic::error(
+            Code::REJECTED_ENTRY,
+            "its entry has no command or address that the client knows",
+        );
+        return Err(error.with_hint("mend it, or write it afresh with `mcpsync sync --force`"));
+    };
+    let mut server = Server::new(name, endpoint);
+    reader.options(&mut server);
+    if let Endpoint::Stdio(stdio) = &mut server.endpoint
+        && profile.has(Trap::SplitsCommand)
+    {
+        stdio.split_command();
+    }
+    Ok(server)
+}
+
 pub(crate) fn import(profile: &Profile, name: &str, entry: &Value) -> Imported {
     let mut entry = entry.as_object().cloned().unwrap_or_default();
     let kind = entry.get("type").and_then(Value::as_str);
@@ -35,7 +67,8 @@ pub(crate) fn import(profile: &Profile, name: &str, entry: &Value) -> Imported {
 
     let rejection = rejection::warning(profile, &entry);
     let mut imported = Imported { is_rejected: rejection.is_some(), ..Imported::default() };
-    let mut reader = Reader { profile, entry, diagnostics: Vec::from_iter(rejection) };
+    let mut reader =
+        Reader { profile, entry, diagnostics: Vec::from_iter(rejection), literally_in: None };
     if reader.take(profile.name_key, word).is_some_and(|label| label != name) {
         let message =
             "its label is not imported, and becomes the server's name once the server changes";
@@ -97,6 +130,8 @@ struct Reader<'a> {
     /// The keys that have not been read yet.
     entry: Entry,
     diagnostics: Vec<Diagnostic>,
+    /// It is set to read what the client does in this scope, and not what the author meant.
+    literally_in: Option<Scope>,
 }
 
 /// A string, or the text of a number or boolean.
@@ -213,7 +248,7 @@ impl Reader<'_> {
                 continue;
             }
             let may_be_script = command == "sh" && index == 1;
-            if is_invocation || may_be_script {
+            if self.literally_in.is_none() && (is_invocation || may_be_script) {
                 // A launcher's own placeholders are text to the client, and no cause for a warning.
                 let (text, _doubts) = profile.dialect_of(Field::Arg, Scope::User).read(arg);
                 if is_invocation || text.as_literal().and_then(crate::sh::read).is_some() {
@@ -229,7 +264,8 @@ impl Reader<'_> {
             }
         }
         for (key, value) in self.take_or_default(profile.env_key, pairs)? {
-            if !key.starts_with(mcp_model::Invocation::ALIAS_PREFIX) {
+            if self.literally_in.is_some() || !key.starts_with(mcp_model::Invocation::ALIAS_PREFIX)
+            {
                 stdio.env.push((key, self.template(Field::Env, &value)));
             }
         }

@@ -76,7 +76,7 @@ impl Reader<'_> {
 
     /// What `text`, which has none of the client's own expressions, means in `field`.
     fn portable(&mut self, field: Field, text: &str) -> Template {
-        let dialect = self.profile.dialect_of(field, Scope::User);
+        let dialect = self.profile.dialect_of(field, self.literally_in.unwrap_or(Scope::User));
         let (mut template, doubts) = dialect.read(text);
         // All that a shell acts on has been taken out, so a `$` that is left is text.
         if dialect == Dialect::SHELL {
@@ -88,7 +88,7 @@ impl Reader<'_> {
         let looks_like_placeholder = template
             .contains(|part| matches!(part, Part::Literal(text) if text.contains("${")))
             || (has_doubts && text.contains(['$', '{', '`']));
-        if looks_like_placeholder && !was_escaped {
+        if looks_like_placeholder && !was_escaped && self.literally_in.is_none() {
             if has_doubts && let Some(guess) = self.guess_placeholders(field, text) {
                 return guess;
             }

@@ -130,6 +130,12 @@ impl Profile {
         !kept_back.iter().any(|pattern| mcp_model::matches_pattern(pattern, &name))
     }
 
+    /// The file in the home folder that stands in for the folder variable `name`, if one does.
+    #[doc(hidden)]
+    pub fn pointer_for(&self, name: &str) -> Option<&'static str> {
+        self.home_pointer.filter(|(variable, _)| *variable == name).map(|(_, file)| file)
+    }
+
     /// The release that was run, if one was.
     #[doc(hidden)]
     pub fn tested_release(&self) -> Option<&'static str> {

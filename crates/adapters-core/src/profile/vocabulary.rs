@@ -348,6 +348,8 @@ pub enum Trap {
     ApprovesEachChange,
     /// It is started from the desktop, with a bare `PATH` and no shell variables.
     Desktop,
+    /// While it runs, it writes its file from memory, and so takes back any other edit.
+    OverwritesFileWhileRunning,
     /// Started in a subfolder, it prefers the user's entry to the project's of the same name.
     UserEntryWinsInSubfolder,
     /// It refuses a remote entry with no `type`.

@@ -85,7 +85,13 @@ pub fn add(context: &Context<'_>, args: &AddOptions) -> Result<Outcome<Added>, F
     let names: Vec<_> = snippet.servers_mut().iter().map(|server| server.name.clone()).collect();
     if !snippet.secrets().is_empty() {
         let taken = variables_of_others(context, &names);
-        snippet.store_secrets(named_session, |name| taken.contains(name));
+        let stored = keeper::stored_in(project, session)?;
+        snippet.store_secrets(named_session, |secret| {
+            match stored.iter().find(|known| known.variable() == secret.variable()) {
+                Some(known) => known.expose() != secret.expose(),
+                None => taken.contains(secret.variable()),
+            }
+        });
     }
     let mut missing = missing_values::find(context, &mut snippet);
     let mut values =

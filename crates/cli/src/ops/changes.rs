@@ -60,7 +60,9 @@ fn steps(project: &Project<'_>, report: &Report) -> Vec<String> {
             {
                 steps.push(format!("{}: {step}", client.id()));
             }
-            if !to_restart.contains(&client.id()) {
+            if client.has(Trap::OverwritesFileWhileRunning) {
+                steps.push(format!("{id}: if it is running, quit it and run `mcpsync sync`, since it may put its old file back"));
+            } else if !to_restart.contains(&client.id()) {
                 to_restart.push(client.id());
             }
         }

@@ -5,9 +5,12 @@ use std::collections::HashSet;
 use mcp_model::{Code, Diagnostic, Server, Severity};
 use mcpsync_adapters_core::{OfferedTool, Rung};
 use mcpsync_engine::{Source, SyncOptions};
-use mcpsync_runtime::{CheckMode, ProjectContext, ServerCheck, ServerToCheck, Supervisor};
+use mcpsync_runtime::{
+    CheckMode, CheckStatus, ProjectContext, ServerCheck, ServerToCheck, Supervisor,
+};
 use serde::Serialize;
 
+use super::cells::Cells;
 use super::machine::local_values::ThisMachine;
 use super::pin::RESTART;
 use super::{Context, Failure, Outcome, Settings, View, offered};
@@ -27,28 +30,31 @@ pub struct CheckOptions {
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct CheckReport {
+    /// The ids of the clients whose entries were looked at.
+    pub clients: Vec<&'static str>,
     /// In the manifest's order.
     pub servers: Vec<ServerCheck>,
 }
 
-/// Finds out whether the servers work: their variables, commands and entries, and a real handshake.
+/// Finds out whether the servers work in each client, by starting its real entry as it would.
 ///
 /// # Errors
 /// If the manifest is missing or invalid, a name is unknown, or a signal comes.
 pub fn check(context: &Context<'_>, asked: &CheckOptions) -> Result<Outcome<CheckReport>, Failure> {
     let source = context.project.source()?;
     let mode = if asked.offline { CheckMode::Offline } else { CheckMode::Handshake };
+    let chosen = source.choose(&asked.names)?;
+    let all_registered: Vec<_> = chosen.iter().flat_map(|it| source.servers_of(it)).collect();
+    let mut cells = Cells::read(context, &source, &all_registered, &asked.view)?;
     let mut servers = Vec::new();
-    let mut all_registered = Vec::new();
-    for declared in source.choose(&asked.names)? {
-        let registered = source.servers_of(declared);
-        all_registered.extend_from_slice(&registered);
-        servers.push(ServerToCheck::new(declared, registered));
+    for declared in chosen {
+        let server = ServerToCheck::new(declared, source.servers_of(declared));
+        servers.push(server.started_as(cells.take_starts(&declared.name)));
     }
 
     let mut diagnostics = Settings::read().warnings;
     diagnostics.extend(check_client_files(context, &source, &all_registered, asked)?);
-    let checks = context.with_runtime(&source, |runtime| {
+    let mut checks = context.with_runtime(&source, |runtime| {
         let mut runtime: ProjectContext<'_> = runtime;
         runtime.workspace = context.project.workspace();
         Supervisor::new()?.check(&runtime, &servers, mode)
@@ -58,15 +64,29 @@ pub fn check(context: &Context<'_>, asked: &CheckOptions) -> Result<Outcome<Chec
     }
     fail_if_bridge_lacks_login(context, &asked.view, &mut diagnostics)?;
     diagnostics.extend(warn_of_tools(context, &source, &checks, &asked.view)?);
+    cells.fill_in(&mut checks, &mut diagnostics);
 
     let mut outcome = Outcome::new((), diagnostics);
     for check in &checks {
-        outcome.add_log(&check.name, check.stderr.as_deref().unwrap_or_default());
+        let stderr = check.stderr.as_deref().unwrap_or_default();
+        outcome.add_log(&check.name, stderr);
+        if let Some(failure) =
+            check.last_failure.as_ref().filter(|_| check.status != CheckStatus::Failed)
+        {
+            let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+            let minutes = now.saturating_sub(failure.time) / 60;
+            let message =
+                format!("when a client last started it, {minutes} min ago, {}", failure.cause);
+            outcome
+                .diagnostics
+                .push(Diagnostic::note(Code::LAST_FAILURE, message).with_server(&check.name));
+            outcome.add_log(&check.name, &failure.stderr);
+        }
     }
     if checks.iter().any(|check| check.is_per_project) {
         outcome.add_step(RESTART);
     }
-    Ok(outcome.map(|()| CheckReport { servers: checks }))
+    Ok(outcome.map(|()| CheckReport { clients: cells.clients, servers: checks }))
 }
 
 /// The engine's part of the check: drift, and values that a client would not pass on.

@@ -24,6 +24,8 @@ pub enum Layer {
     Personal,
     /// The user's own, with the clients' user files.
     User,
+    /// The user's own, but edits go to the layer for this machine.
+    UserOnThisMachine,
 }
 
 /// A question of yes or no.
@@ -33,6 +35,13 @@ pub enum Question<'a> {
     WriteClients(&'a [String]),
     /// May the pasted secrets in these entries go? Each is a server's name and a file.
     ReplaceSecrets(&'a [(&'a str, &'a str)]),
+    /// Shall the user's clients be adopted?
+    Adopt {
+        /// What would be written.
+        plan: &'a super::Outcome<super::Changes>,
+        /// The variables in which the pasted secrets would be stored.
+        secrets: &'a [String],
+    },
 }
 
 /// The person who gave a command. By default there is nobody, and every answer is no.
@@ -87,7 +96,7 @@ impl<'a> Context<'a> {
     /// If `folder` does not exist, or the home folder is not known.
     pub fn open(folder: &Utf8Path, layer: Layer) -> Result<Self, Failure> {
         let mut host = system::host()?;
-        if layer == Layer::User {
+        if matches!(layer, Layer::User | Layer::UserOnThisMachine) {
             host = system::with_own_path(host);
         }
         let mut registry = Registry::built_in().with_own_clients(&host);
@@ -102,6 +111,7 @@ impl<'a> Context<'a> {
             Layer::Team => project,
             Layer::Personal => project.into_personal_layer(),
             Layer::User => project.into_user_scope(),
+            Layer::UserOnThisMachine => project.into_user_scope().into_personal_layer(),
         }))
     }
 

@@ -79,7 +79,7 @@ pub fn explain(
     let mut diagnostics = report.diagnostics;
     diagnostics.retain(|diagnostic| match diagnostic.server() {
         Some(name) => name == server.name,
-        None => diagnostic.is_error(),
+        None => diagnostic.is_error() || diagnostic.code() == mcp_model::Code::SCOPE_UNSUPPORTED,
     });
     let explanation = Explanation {
         name: server.name.clone(),

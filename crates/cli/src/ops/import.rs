@@ -1,14 +1,17 @@
 //! `mcpsync init` and `mcpsync import`
 
+use mcp_model::{Code, Diagnostic, Severity};
 use mcpsync_adapters_core::Scope;
-use mcpsync_engine::{Import, ImportOptions, Project};
+use mcpsync_engine::{Import, ImportOptions, Project, SyncOptions};
 
 use mcpsync_runtime::Session;
 
-use super::machine::keeper;
-use super::{Changes, Context, Failure, Outcome};
+use super::machine::keeper::{self, Keeper};
+use super::machine::system;
+use super::{Changes, Context, Failure, Outcome, Question, Status};
 
-/// Starts a manifest from the clients' files.
+/// Starts a manifest from the clients' files. For the user, it takes every installed client, and if
+/// someone is there to agree, it syncs too.
 ///
 /// # Errors
 /// If there is one already, and as [`import`].
@@ -25,6 +28,14 @@ pub fn init(context: &Context<'_>, options: &ImportOptions) -> Result<Outcome<Ch
         ));
     }
     let mut options = options.clone();
+    if project.scope() == Scope::User {
+        if options.targets.is_none() {
+            options.targets = Some(project.adoptable_clients()?).filter(|ids| !ids.is_empty());
+        }
+        if context.ui.is_interactive() && !options.dry_run && options.targets.is_some() {
+            return adopt_machine(context, options);
+        }
+    }
     if options.targets.is_none()
         && !options.dry_run
         && project.clients()?.iter().all(|client| !client.in_use)
@@ -34,6 +45,53 @@ pub fn init(context: &Context<'_>, options: &ImportOptions) -> Result<Outcome<Ch
     import(context, &options)
 }
 
+/// Shows the plan, asks once, and then writes the manifest and the clients' files as one change.
+fn adopt_machine(
+    context: &Context<'_>,
+    mut options: ImportOptions,
+) -> Result<Outcome<Changes>, Failure> {
+    let project = &context.project;
+    let session = prepare_store(project, &mut options)?;
+    let answers = choose_versions(context, &options)?;
+    options.choices.extend(answers);
+    let values = keeper::values_of(&dry_run(project, &options)?.secrets);
+    let names: Vec<_> = values.iter().map(|(name, _)| name.clone()).collect();
+    let keeper = Keeper { project, asked: Some((&session, &values)) };
+    let run = |is_dry_run| {
+        let mut sync = SyncOptions::default();
+        sync.dry_run = is_dry_run;
+        sync.keeper = Some(&keeper);
+        sync.about_to_be_stored = &names;
+        sync.is_program_temporary = system::is_temporary();
+        let mut report = project.import_and_sync(&options, &sync)?;
+        report.diagnostics = report.diagnostics.into_iter().map(skip_unreadable).collect();
+        report.diagnostics.retain(|found| found.severity() > Severity::Note);
+        Ok::<_, Failure>(context.changes(report))
+    };
+    let plan = run(true)?;
+    if !context.ui.confirm(Question::Adopt { plan: &plan, secrets: &names }) {
+        let mut outcome = Outcome::without_report(Status::Done, Vec::new());
+        outcome.add_step(
+            "nothing was changed; to choose the clients, run `mcpsync init --target codex,claude`",
+        );
+        return Ok(outcome);
+    }
+    let mut outcome = run(false)?;
+    outcome.diagnostics.retain(|found| found.is_error() || !plan.diagnostics.contains(found));
+    Ok(outcome)
+}
+
+/// A client whose file cannot be read is no target, so the others are adopted all the same.
+fn skip_unreadable(found: Diagnostic) -> Diagnostic {
+    let is_of_reading =
+        [Code::INVALID_FILE, Code::MERGE_CONFLICT, Code::LIMIT].contains(&found.code());
+    if is_of_reading && found.client().is_none() {
+        found.with_severity(Severity::Warning)
+    } else {
+        found
+    }
+}
+
 /// Brings servers and edits from clients' files into the manifest. Pasted secrets are stored, in the
 /// `session` if one is named.
 ///
@@ -41,8 +99,7 @@ pub fn init(context: &Context<'_>, options: &ImportOptions) -> Result<Outcome<Ch
 /// If a file that is named cannot be read, or the manifest is invalid.
 pub fn import(context: &Context<'_>, options: &ImportOptions) -> Result<Outcome<Changes>, Failure> {
     let mut options = options.clone();
-    let session = options.session.get_or_insert_with(|| Session::DEFAULT.to_owned()).clone();
-    let mut warnings = Vec::new();
+    let session = prepare_store(&context.project, &mut options)?;
     if !options.dry_run {
         if context.ui.is_interactive() {
             let answers = choose_versions(context, &options)?;
@@ -50,10 +107,12 @@ pub fn import(context: &Context<'_>, options: &ImportOptions) -> Result<Outcome<
         }
         // The secrets must be safe before their entries may be replaced.
         let values = keeper::values_of(&dry_run(&context.project, &options)?.secrets);
-        warnings = keeper::store_values(&context.project, &session, &values)?;
+        keeper::store_values(&context.project, &session, &values)?;
     }
     let Import { mut report, .. } = context.project.import(&options)?;
-    report.diagnostics.splice(..0, warnings);
+    if context.project.scope() == Scope::User {
+        report.diagnostics = report.diagnostics.into_iter().map(skip_unreadable).collect();
+    }
     let is_new = report.applied && report.has_drift();
     let is_empty = report.files.iter().all(|file| file.entries.is_empty());
     let mut outcome = context.changes(report);
@@ -66,11 +125,24 @@ pub fn import(context: &Context<'_>, options: &ImportOptions) -> Result<Outcome<
 }
 
 /// There, the files of a project would be the clients' user files.
-fn is_home_folder(project: &Project<'_>) -> bool {
+pub(super) fn is_home_folder(project: &Project<'_>) -> bool {
     let home = project.host().home().canonicalize().ok();
     project.scope() == Scope::Project
         && home.is_some()
         && home == project.root().canonicalize().ok()
+}
+
+/// Returns the session that gets the pasted secrets. The keychain is opened only if there are any.
+fn prepare_store(project: &Project<'_>, options: &mut ImportOptions) -> Result<String, Failure> {
+    let session = options.session.get_or_insert_with(|| Session::DEFAULT.to_owned()).clone();
+    let is_empty = super::machine::store::machine_of(project)
+        .store()
+        .listing()
+        .is_ok_and(|all| all.is_empty());
+    if !is_empty && !dry_run(project, options)?.secrets.is_empty() {
+        options.stored = keeper::stored_in(project, &session)?;
+    }
+    Ok(session)
 }
 
 fn dry_run(project: &Project<'_>, options: &ImportOptions) -> Result<Import, Failure> {

@@ -130,7 +130,9 @@ pub fn list(context: &Context<'_>, view: &View) -> Result<Outcome<Listing>, Fail
     }
     let user_servers = user_servers::that_apply(project, &report);
     let mut outcome = Outcome::new(Listing { clients, servers, user_servers }, report.diagnostics);
-    if project.manifest_path().is_none() {
+    if super::import::is_home_folder(project) {
+        outcome.add_step("this is your home folder; `mcpsync list --user` shows your own servers");
+    } else if project.manifest_path().is_none() {
         outcome.add_step("`mcpsync init` starts a manifest from the clients' files");
     }
     Ok(outcome)

@@ -4,10 +4,12 @@
 
 mod add;
 mod call;
+mod cells;
 mod changes;
 mod check;
 mod context;
 mod edit;
+mod eject;
 mod entry_state;
 pub mod env;
 mod explain;
@@ -44,6 +46,7 @@ pub use changes::{Changes, diff_of};
 pub use check::{CheckOptions, CheckReport, check};
 pub use context::{Context, Layer, Question, Ui};
 pub use edit::{Group, Groups, SwitchOptions, disable, enable, groups, remove, undo, use_groups};
+pub use eject::eject;
 pub use entry_state::EntryState;
 pub use explain::{ExplainedFile, Explanation, explain};
 pub use fetch::{FetchReport, Fetched, ServerChange, fetch};
@@ -58,7 +61,7 @@ pub use outdated::{Outdated, OutdatedKind, OutdatedOptions, OutdatedReport, outd
 pub use pin::{PinOptions, pin};
 pub use quick_sync::{QuickSync, quick_sync};
 pub use recursive::{ProjectOutcome, Projects, sync_recursive};
-pub use run::{run, run_entry};
+pub use run::{restart_for_keychain, run, run_entry};
 pub use search::{SearchOptions, SearchReport, search};
 pub use serve::serve;
 pub use sync::{SyncInputs, SyncOptions, sync};

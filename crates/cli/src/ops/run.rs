@@ -28,6 +28,14 @@ pub fn run_entry(args: &[String]) -> Result<Outcome<Launch>, Failure> {
     Ok(outcome_of(machine_for(&invocation, args)?.prepare_entry(&invocation)))
 }
 
+/// The command that starts this program again, if its client has kept from it the way to the keychain.
+pub fn restart_for_keychain() -> Option<std::process::Command> {
+    let variables = system::machine(&system::host().ok()?).store().vault().lacking_variables()?;
+    let mut command = std::process::Command::new(std::env::current_exe().ok()?);
+    command.args(std::env::args_os().skip(1)).envs(variables);
+    Some(command)
+}
+
 /// The machine as the entry's owner sees it: the user, or the project in which the client works.
 fn machine_for(invocation: &Invocation, args: &[String]) -> Result<Machine, Failure> {
     let (host, server) = (system::host()?, &invocation.server);

@@ -8,6 +8,7 @@ pub(crate) mod fingerprint;
 pub(crate) mod keys;
 pub(crate) mod layouts;
 pub(crate) mod mask;
+pub(crate) mod merge_conflict;
 pub(crate) mod options;
 pub(crate) mod plan;
 pub(crate) mod records;

@@ -46,6 +46,8 @@ pub struct SyncOptions<'a> {
     /// The variables that `keeper` is about to store.
     #[doc(hidden)]
     pub about_to_be_stored: &'a [String],
+    /// Plan entries that work without mcpsync. This gives the values that come from the store.
+    pub(crate) ejects_with: Option<Secrets<'a>>,
     /// Plan what every machine would write, which is what the lock describes.
     pub(crate) is_for_lock: bool,
 }

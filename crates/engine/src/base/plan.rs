@@ -15,6 +15,8 @@ pub(crate) struct Plan {
     pub(crate) ledgers: Both<Ledger>,
     /// It replaces text that nothing but `undo` can bring back.
     pub(crate) overwrites_edits: bool,
+    /// `undo` can take it back even if it changes only the records.
+    pub(crate) is_ejection: bool,
     pub(crate) displaced: Vec<DisplacedSecret>,
     /// Where each client's file really is, whether or not it changes.
     pub(crate) destinations: Vec<Utf8PathBuf>,

@@ -9,6 +9,7 @@ use mcpsync_adapters_core::{Profile, TargetAdapter};
 use mcpsync_config_edit::{Document, Edit, Layout, Patch, Scaffold};
 use serde_json::Value;
 
+use super::adapt::{self, Standalone};
 use super::classify::Force;
 use super::merges::Merges;
 use super::section::{Changes, Present, Section, WantedEntry};
@@ -65,8 +66,19 @@ pub(super) fn plan_file(
     let (document, adapter) = file.parse()?;
     let admission = Admission::of(job, target, wanted, &file);
     let admitted = admission.servers(wanted);
+    let located = adapt::for_desktop(job, adapter, &document, &admitted);
+    let standalone = job
+        .options
+        .ejects_with
+        .map(|stored| Standalone::of(job, &file, &target.adapters, &located, stored))
+        .transpose()?;
+    let adapted = standalone.as_ref().map_or(&*located, |standalone| &standalone.servers);
     let (mut servers, mut changes) =
-        compare_servers(job, target, &admitted, &file, &document, adapter, old_records)?;
+        compare_servers(job, target, adapted, &file, &document, adapter, old_records)?;
+    if let Some(standalone) = standalone {
+        servers.has_values |= standalone.has_values;
+        servers.diagnostics = standalone.diagnostics;
+    }
     admission.report(&mut servers.entries, &mut servers.diagnostics);
 
     let mut facts = file_facts(job, target, &file, &document);
@@ -83,6 +95,16 @@ pub(super) fn plan_file(
     text.apply(&document, &edits, &|name| our_names.contains(name), &mut facts.scaffold)?;
     // With thousands of servers these are large, and the steps below need memory of their own.
     drop((document, edits));
+    if job.options.ejects_with.is_some() {
+        // The markers go once no entry between them is ours.
+        let marked = text.new.clone().unwrap_or_else(|| file.text().to_owned());
+        text.apply(
+            &text.parse(&marked, adapter.profile().layout())?,
+            &[],
+            &|_| false,
+            &mut String::new(),
+        )?;
+    }
     let prompts = std::mem::take(&mut servers.inputs);
     let inputs = text.update_inputs(job, adapter.profile(), old_records, prompts, &mut facts)?;
     changes.replaced.extend(inputs.replaced);
@@ -91,7 +113,7 @@ pub(super) fn plan_file(
 
     let EditedText { new: mut new_text, patches, .. } = text;
     // A lost marker is put back with the next write, but is no drift.
-    if job.options.dry_run && changes.replaced.is_empty() {
+    if job.options.dry_run && changes.replaced.is_empty() && job.options.ejects_with.is_none() {
         new_text = None;
     }
     if servers.has_values {

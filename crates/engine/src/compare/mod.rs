@@ -3,7 +3,9 @@
 //! The result is a [`Plan`], and nothing is changed. Start at [`classify`] to see how a conflict is
 //! decided.
 
+mod adapt;
 mod adopt;
+mod after_merge;
 mod classify;
 pub(crate) mod difference;
 mod file;
@@ -26,7 +28,7 @@ use crate::render::targets::Target;
 use crate::render::{Job, refuse_name_collisions};
 use crate::{Action, EntryReport, Error, FileReport, FileStatus};
 pub(crate) use adopt::{Adoption, adopt, adopt_personal};
-use file::plan_file;
+use after_merge::plan as plan_file;
 use placement::PlacedFile;
 pub(crate) use placement::team_options;
 
@@ -74,7 +76,7 @@ pub(crate) fn compare<'a>(job: Job<'a>, team: Job<'a>) -> Result<Compared<'a>, E
     }
     private::add_private_places(job, placement.left_over, &mut plan);
     if job.source.team.is_some() && job.project.lender_of_personal_layer().is_none() {
-        plan.exclusions.push((PERSONAL.to_owned(), job.project.root.join(PERSONAL)));
+        plan.exclusions.push((PERSONAL.to_owned(), job.project.destination(PERSONAL)?));
     }
     Ok(Compared { plan, files })
 }

@@ -75,7 +75,7 @@ pub(super) fn place<'a>(
 ) -> Result<Placement<'a>, Error> {
     let team_targets = team.targets(diagnostics);
     let mut placement = Placement::default();
-    if job.source.team.is_none() {
+    if job.source.team.is_none() || job.project.scope == crate::Scope::User {
         let files = team_targets?.into_iter();
         placement.files.extend(files.map(|team| PlacedFile { team: Some(team), personal: None }));
         return Ok(placement);

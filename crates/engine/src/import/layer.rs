@@ -51,10 +51,8 @@ impl LayerImport<'_> {
             Doubts::of(project, file.key(), before.declared(), self.readings)
         };
         let mut versions = version::collect(
-            self.readings,
+            self,
             stand_in.as_ref().unwrap_or(&all_layers),
-            self.records,
-            options,
             &doubts,
             &mut findings.secrets,
             &mut diagnostics,
@@ -83,8 +81,9 @@ impl LayerImport<'_> {
 
         let all_layers = file.source_with(project, self.beneath)?.with_pins(project)?;
         let source = layers_up_to(file, &all_layers);
-        if options.session.is_some() {
-            // The secret of a version that is kept apart stays in its entry.
+        // The secret of a version that is kept apart stays in its entry. That of one which a choice
+        // has overruled is stored, though no server uses it.
+        if options.session.is_some() && options.choices.is_empty() {
             let used: HashSet<_> =
                 all_layers.declared().iter().flat_map(mcp_model::Server::variables).collect();
             findings.secrets.retain(|secret| used.contains(secret.variable()));

@@ -63,7 +63,7 @@ impl<'a> Switches<'a> {
             let Some(adapter) = reading.adapter else { continue };
             for entry in &reading.servers {
                 let server = entry.imported.server.as_ref();
-                if server.is_none_or(|server| !server.enabled) {
+                if server.map_or(entry.is_in_place, |server| !server.enabled) {
                     let switch =
                         Switch { client: adapter.profile().id(), defines_server: server.is_some() };
                     switches.entry(entry.name.as_str()).or_default().push(switch);

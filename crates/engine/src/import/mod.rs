@@ -22,6 +22,7 @@ use mcp_model::{Diagnostic, Severity};
 use crate::base::plan::Plan;
 use crate::base::records::Records;
 use crate::draft::ManifestFile;
+use crate::read::client_file::ClientFile;
 use crate::read::servers::Reading;
 use crate::{Error, Project, Report, SyncOptions};
 pub use disagreement::{Disagreement, ServerVersion};
@@ -52,6 +53,9 @@ pub struct ImportOptions {
     /// The session in which the caller has stored the pasted secrets. Their servers are set to use
     /// it, and the next sync replaces their entries.
     pub session: Option<String>,
+    /// What that session holds already.
+    #[doc(hidden)]
+    pub stored: Vec<Lifted>,
     /// Settles [disagreements](Import::disagreements): each is a server's name, and the client or
     /// file whose version every client gets. `manifest` stands for the version that the manifest
     /// has.
@@ -111,6 +115,57 @@ impl Project<'_> {
             Ok(plan)
         })?;
         Ok(Import { report, secrets: findings.secrets, disagreements: findings.disagreements })
+    }
+
+    /// Does what [`import`](Self::import) and then a sync would, as one change.
+    ///
+    /// # Errors
+    /// As those two.
+    #[doc(hidden)]
+    pub fn import_and_sync(
+        &self,
+        options: &ImportOptions,
+        sync: &SyncOptions<'_>,
+    ) -> Result<Report, Error> {
+        let _lock = self.lock_for(sync.dry_run)?;
+        self.plan_and_apply(sync, |sync, records| {
+            let (file, imported) = self.plan_import(options, records, &mut Findings::default())?;
+            let source = &file.source(self)?.with_pins(self)?;
+            let records = &Records::planned(imported.ledgers);
+            let mut plan = crate::sync::plan(crate::render::Job {
+                project: self,
+                source,
+                options: sync,
+                records,
+            })?;
+            plan.report.diagnostics.splice(..0, imported.report.diagnostics);
+            file.add_to_plan(self, &mut plan, sync)?;
+            Ok(plan)
+        })
+    }
+
+    /// The ids of the clients that have a file or are installed, but for those whose file cannot be read.
+    ///
+    /// # Errors
+    /// If a record cannot be read.
+    #[doc(hidden)]
+    pub fn adoptable_clients(&self) -> Result<Vec<String>, Error> {
+        let records = Records::load(self, &mut Vec::new())?;
+        let (in_use, installed) = (self.clients_in_use(&records), self.installed());
+        let mut ids = Vec::new();
+        for adapter in self.adapters.iter().copied() {
+            let id = adapter.profile().id();
+            let Some(key) = self.file_of(adapter, &records, &[]) else { continue };
+            let is_present = in_use.iter().any(|known| known == id)
+                || (installed.contains(&id)
+                    && self.owner_of(&key).is_some_and(|owner| owner.profile().id() == id));
+            let is_readable =
+                || ClientFile::open(self, &key, adapter).is_ok_and(|file| file.parse().is_ok());
+            if is_present && is_readable() {
+                ids.push(id.to_owned());
+            }
+        }
+        Ok(ids)
     }
 
     /// The manifest that an import of the named files gives, and a plan that changes only the

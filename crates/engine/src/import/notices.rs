@@ -78,7 +78,7 @@ pub(super) fn pasted(
 ) -> Diagnostic {
     let names = pasted.variables.join(", ");
     if options.session.is_some() {
-        let message = format!("a pasted secret is now stored as {names}");
+        let message = format!("a pasted secret goes into your store as {names}");
         return Diagnostic::note(Code::PASTED_SECRET, message);
     }
     let mut message =
@@ -123,4 +123,13 @@ pub(super) fn not_where_client_looks(key: &str) -> Diagnostic {
     let message =
         format!("it does not load this entry of {key}, so the next sync adds one where it looks");
     Diagnostic::warning(Code::REJECTED_FILE, message).with_hint("delete the old entry after that")
+}
+
+/// The server goes on getting the example, since some work without a real value.
+pub(super) fn stand_in(variable: &str) -> Diagnostic {
+    Diagnostic::warning(
+        Code::STAND_IN,
+        format!("it has an example where your own {variable} belongs"),
+    )
+    .with_hint(format!("run `mcpsync env set {variable}`"))
 }

@@ -80,11 +80,16 @@ fn share_a_client(first: &Server, second: &Server) -> bool {
 }
 
 /// Two servers are twins if they start or reach the same in the same way, or if they have nearly
-/// the same name and one program or address. Two accounts at one address are neither.
-fn twin_signs(server: &Server) -> [u64; 2] {
+/// the same name and one program or address, or if their names differ only in case. Two
+/// accounts at one address are none of these.
+fn twin_signs(server: &Server) -> [u64; 3] {
     let launch = launch(server);
     let name = server.name.to_lowercase().replace(['-', '_', ' '], "");
     let url = launch["url"].as_str().map(|url| url.trim_end_matches('/'));
     let by_name = serde_json::json!([name, url, launch["command"], launch["args"]]);
-    [fingerprint::of_value(&launch), fingerprint::of_value(&by_name)]
+    [
+        fingerprint::of_value(&launch),
+        fingerprint::of_value(&by_name),
+        fingerprint::of_text(&server.name.to_lowercase()),
+    ]
 }

@@ -95,14 +95,13 @@ impl Version<'_> {
 /// The versions that `readings` hold. Entries that `source` made are left out, since they say
 /// nothing new.
 pub(super) fn collect<'a>(
-    readings: &'a [Reading<'a>],
+    import: &super::layer::LayerImport<'a>,
     source: &Source,
-    records: &Records,
-    options: &ImportOptions,
     doubts: &Doubts,
     secrets: &mut Vec<Lifted>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<Version<'a>> {
+    let super::layer::LayerImport { project, readings, records, options, .. } = *import;
     let index = source.manifest.index();
     let declared: Vec<_> =
         source.manifest.servers.iter().map(|server| index.without_prompts(server)).collect();
@@ -117,7 +116,7 @@ pub(super) fn collect<'a>(
     if options.session.is_some() {
         let found = readings.iter().flat_map(|reading| &reading.servers);
         let in_files = found.filter_map(|found| found.imported.server.as_ref());
-        collector.lifter.prepare_for_store(declared.iter().chain(in_files));
+        collector.lifter.prepare_for_store(&options.stored, declared.iter().chain(in_files));
     }
     let mut versions = Vec::new();
     for reading in readings {
@@ -133,7 +132,11 @@ pub(super) fn collect<'a>(
                     diagnostics.push(diagnostic.clone().with_file(&reading.key));
                 }
             }
-            let Some(server) = server else { continue };
+            let Some(mut server) = server else { continue };
+            if let Some(adapter) = reading.adapter {
+                let declared = file.declared.get(found.name.as_str()).copied();
+                project.make_portable(&mut server, adapter.profile(), declared);
+            }
             let mut notices = Vec::new();
             if let Some(mut version) = collector.version_of(&file, found, server, &mut notices) {
                 if !mended.fields.is_empty() {
@@ -268,7 +271,13 @@ impl Collector<'_> {
             let differs_from_earlier =
                 new_secrets.iter().any(|new| self.lifter.has_several_values(new.variable()));
             let pasted = Pasted { variables: &variables, differs_from_earlier };
-            notices.push(notices::pasted(&pasted, reading, self.options));
+            let stand_ins = new_secrets.iter().filter(|secret| secret.is_stand_in());
+            let stand_ins: Vec<_> =
+                stand_ins.map(|secret| notices::stand_in(secret.variable())).collect();
+            if stand_ins.len() < variables.len() {
+                notices.push(notices::pasted(&pasted, reading, self.options));
+            }
+            notices.extend(stand_ins);
         }
         Some(Version {
             reading,

@@ -157,6 +157,7 @@ impl Project<'_> {
         let flag = match self.scope {
             Scope::Project if is_personal => " --local",
             Scope::Project => "",
+            _ if is_personal => " --user --local",
             _ => " --user",
         };
         let end_of_flags = if name.starts_with('-') { " --" } else { "" };

@@ -132,13 +132,12 @@ impl Snippet {
 
     /// Says that the caller stores the [secrets](Self::secrets). Their servers then name `session`, if
     /// one is given. A secret whose variable `is_taken` gets another.
-    pub fn store_secrets(&mut self, session: Option<&str>, is_taken: impl Fn(&str) -> bool) {
+    pub fn store_secrets(&mut self, session: Option<&str>, is_taken: impl Fn(&Lifted) -> bool) {
         let mut names = HashMap::new();
         for secret in &mut self.secrets {
             let old = secret.variable().to_owned();
             let mut number = 1;
-            while is_taken(secret.variable()) || names.values().any(|new| new == secret.variable())
-            {
+            while is_taken(secret) || names.values().any(|new| new == secret.variable()) {
                 number += 1;
                 secret.rename(format!("{old}_{number}"));
             }
@@ -164,7 +163,7 @@ impl Snippet {
                 it.code() == Code::PASTED_SECRET && it.server() == Some(&server.name)
             };
             self.diagnostics.retain(|diagnostic| !is_outdated(diagnostic));
-            let message = format!("its secret is now stored as {}", own.join(", "));
+            let message = format!("its secret goes into your store as {}", own.join(", "));
             self.diagnostics
                 .push(Diagnostic::note(Code::PASTED_SECRET, message).with_server(&server.name));
         }

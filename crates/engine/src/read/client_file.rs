@@ -10,6 +10,7 @@ use crate::Project;
 use crate::base::content::{Content, Metadata, io_failure};
 use crate::base::keys::is_private_key;
 use crate::base::layouts::looks_like_a_server;
+use crate::base::merge_conflict;
 
 /// Where people and other tools put servers in a JSON file.
 const OTHER_CONTAINERS: [&[&str]; 3] = [&["mcpServers"], &["servers"], &[]];
@@ -168,6 +169,9 @@ pub(crate) fn parse<'t, 'a>(
 }
 
 pub(crate) fn invalid(key: &str, text: &str, error: &edit::Error) -> Diagnostic {
+    if let Some(conflict) = merge_conflict::refusal(key, text) {
+        return conflict;
+    }
     let (code, limit) = match error.kind() {
         ErrorKind::TooDeep => (Code::LIMIT, " (the limit is 128 levels, or 80 in TOML)"),
         ErrorKind::TooLarge => (Code::LIMIT, ""),

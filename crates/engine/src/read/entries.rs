@@ -2,10 +2,11 @@
 
 use mcp_model::{Code, Diagnostic, Input};
 use mcpsync_adapters_core::Imported;
-use mcpsync_config_edit::Document;
+use mcpsync_config_edit::{Document, Layout, Syntax};
 use serde_json::Value;
 
 use super::client_file::{ClientFile, invalid};
+use crate::base::keys::is_private_key;
 use crate::base::layouts::looks_like_a_server;
 
 pub(crate) struct Entries {
@@ -54,6 +55,7 @@ impl ClientFile<'_> {
         {
             read(&older, self.adapter, false);
         }
+        servers.extend(self.beside_container(&document));
         let mut inputs = Vec::new();
         if let Some(layout) = adapter.profile().inputs_layout() {
             let prompts = Document::parse(self.text(), layout)
@@ -70,6 +72,43 @@ impl ClientFile<'_> {
             }
         }
         Ok(Entries { servers, inputs, is_blank: document.is_blank() })
+    }
+
+    /// The servers that stand at the top of a JSON file, beside those that the client loads.
+    fn beside_container(&self, document: &Document<'_>) -> Vec<Found> {
+        let client = self.adapter.profile();
+        let is_worth_a_look = client.layout().syntax() == Syntax::Json
+            && document.has_container()
+            && document.root_keys().count() > 1
+            && !is_private_key(&self.key)
+            && self.text().len() < 1 << 20;
+        let top =
+            is_worth_a_look.then(|| Document::parse(self.text(), Layout::map(Syntax::Json, &[])));
+        let Some(Ok(top)) = top else { return Vec::new() };
+        let mut found = Vec::new();
+        for name in top.names().filter(|name| !client.layout().path().contains(name)) {
+            let entry = top.get(name).unwrap_or_default();
+            // Other settings have a `command` too, but hardly ever with `args`.
+            if looks_like_a_server(&entry)
+                && ["args", "url"].iter().any(|key| entry.get(key).is_some())
+            {
+                let container = client.layout().path().join(".");
+                let note = Diagnostic::note(
+                    Code::NOT_IMPORTED,
+                    format!(
+                        "skipped, since it stands beside `{container}`, where the client does not look"
+                    ),
+                );
+                let mut imported = Imported::default();
+                imported.diagnostics.push(
+                    note.with_server(name)
+                        .with_client(client.id())
+                        .with_hint(format!("move it under `{container}`")),
+                );
+                found.push(Found { name: name.to_owned(), entry, imported, is_in_place: false });
+            }
+        }
+        found
     }
 }
 

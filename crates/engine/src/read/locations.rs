@@ -40,11 +40,11 @@ impl<'a> Project<'a> {
             .find(|adapter| self.locations(*adapter).iter().any(|location| location.path == key))
     }
 
-    /// Where the personal file is or would be; `None` in user scope.
-    pub(crate) fn personal_path(&self) -> Option<Utf8PathBuf> {
+    /// Where the personal file is or would be.
+    pub(crate) fn personal_path(&self) -> Utf8PathBuf {
         let root =
             self.lender_of_personal_layer().map_or_else(|| self.root.clone(), |main| main.root);
-        (self.scope == Scope::Project).then(|| root.join(PERSONAL))
+        root.join(PERSONAL)
     }
 
     /// The main checkout, if this is a linked worktree that uses its personal file for lack of one.

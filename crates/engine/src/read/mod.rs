@@ -14,6 +14,7 @@ pub(crate) mod locations;
 pub(crate) mod memory;
 pub(crate) mod observations;
 pub(crate) mod private_place;
+mod programs;
 pub(crate) mod project;
 pub(crate) mod records;
 pub(crate) mod repository;

@@ -33,7 +33,7 @@ pub struct Project<'a> {
     pub(crate) reader: Reader<'a>,
     pub(crate) store: Option<&'a dyn LocalStore>,
     /// Whether the user chose the personal layer: edits go there, and a client's private place
-    /// may be written for the first time. It is never set in user scope.
+    /// may be written for the first time.
     pub(crate) edits_personal_layer: bool,
     /// By client id, why its profile cannot be used.
     profile_faults: Vec<(String, Diagnostic)>,
@@ -142,12 +142,10 @@ impl<'a> Project<'a> {
 
     /// Makes the commands that edit a manifest edit `mcpsync.local.jsonc`, and lets a sync write
     /// a client's private place for this project. That file is read with or without this call.
-    ///
-    /// User scope has no personal layer, so there this changes nothing.
     #[must_use]
     #[doc(hidden)]
     pub fn into_personal_layer(self) -> Self {
-        Self { edits_personal_layer: self.scope == Scope::Project, ..self }
+        Self { edits_personal_layer: true, ..self }
     }
 
     /// The manifest's folder.

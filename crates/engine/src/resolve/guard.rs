@@ -66,7 +66,7 @@ impl Project<'_> {
             project: self,
             origins: &source.origins,
             path,
-            personal: if has_personal_layer { self.personal_path() } else { None },
+            personal: has_personal_layer.then(|| self.personal_path()),
             files: HashMap::new(),
             secrets: HashMap::new(),
             findings: Vec::new(),

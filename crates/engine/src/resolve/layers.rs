@@ -21,6 +21,9 @@ impl Project<'_> {
         text: &str,
         personal: Option<&str>,
     ) -> Result<Source, Error> {
+        if let Some(conflict) = crate::base::merge_conflict::refusal(&self.key_of(path), text) {
+            return Err(conflict.into());
+        }
         let mut bases = Bases::new(self);
         let layers = Layers::load(self.key_of(path).as_str().into(), text, &mut bases);
         let Some(personal) = personal else {
@@ -102,7 +105,7 @@ impl<'a> Bases<'a> {
 impl Files for Bases<'_> {
     fn read(&mut self, path: &Utf8Path) -> io::Result<String> {
         // As a base, it would reach the team's files.
-        if self.project.personal_path() == Some(self.identify(path)) {
+        if self.project.personal_path() == self.identify(path) {
             return Err(io::Error::other("it is the personal layer, which no file can extend"));
         }
         let path = self.project.root.join(path);
@@ -130,6 +133,10 @@ impl Files for Bases<'_> {
             }
         };
         copy.problem.map_or(Ok(()), Err)
+    }
+
+    fn home(&self) -> Option<&Utf8Path> {
+        Some(self.project.host.home())
     }
 
     fn identify(&mut self, path: &Utf8Path) -> Utf8PathBuf {

@@ -81,9 +81,15 @@ impl Project<'_> {
                     Scope::Project => (format!("and no {FALLBACK} here"), ""),
                     _ => (format!("in {}", self.root), " --user"),
                 };
-                let hint = format!(
-                    "run `mcpsync init{flag}` to start one from your clients' files, or `mcpsync add{flag} NAME -- COMMAND`"
-                );
+                let is_home =
+                    self.reader.real_path(self.host.home()).is_ok_and(|home| home == self.root);
+                let hint = if is_home {
+                    "this is your home folder; for your own servers add `--user`, as in `mcpsync list --user`".to_owned()
+                } else {
+                    format!(
+                        "run `mcpsync init{flag}` to start one from your clients' files, or `mcpsync add{flag} NAME -- COMMAND`"
+                    )
+                };
                 Err(Diagnostic::error(
                     Code::NO_MANIFEST,
                     format!("there is no {} {place}", MANIFEST_NAMES[0]),
@@ -108,7 +114,7 @@ impl Project<'_> {
         // Without its personal layer, the project's own source would remove that layer's entries.
         if client.is_none()
             && real == self.own_source_path()
-            && self.personal_path().is_some_and(|personal| self.reader.exists(&personal))
+            && self.reader.exists(&self.personal_path())
         {
             return self.source();
         }

@@ -14,7 +14,7 @@ use crate::{Error, Project, Tracking};
 impl Project<'_> {
     /// The personal file, if there is one. One that a clone could have brought is an error.
     pub(crate) fn read_personal_file(&self) -> Result<Option<Content>, Diagnostic> {
-        let Some(path) = self.personal_path() else { return Ok(None) };
+        let path = self.personal_path();
         if !self.reader.exists(&path) {
             return Ok(None);
         }
@@ -24,6 +24,10 @@ impl Project<'_> {
 
     /// The personal file is trusted as the user's own, so a repository must not be able to supply it.
     pub(crate) fn refuse_foreign_personal_file(&self, path: &Utf8Path) -> Result<(), Diagnostic> {
+        // No clone brings the user's own folder.
+        if self.scope == crate::Scope::User {
+            return Ok(());
+        }
         let refuse = |fault: &str, hint: &str| {
             let message = format!("{PERSONAL} must be your own file, but {fault}");
             Err(Diagnostic::error(Code::INVALID_FILE, message).with_file(PERSONAL).with_hint(hint))
@@ -94,7 +98,7 @@ impl Project<'_> {
         let merged = self.merge_layers(&team.path, layers, bases.paths_read);
         let mut source = self.guard_with_personal_layer(merged, &team.path)?;
         source.diagnostics.extend(warnings);
-        source.extended.extend(self.personal_path());
+        source.extended.push(self.personal_path());
         source.client = team.client;
         if source.manifest.targets.is_none() && !source.personal_targets.is_empty() {
             let mut targets = self.clients_in_use(&Records::load(self, &mut Vec::new())?);

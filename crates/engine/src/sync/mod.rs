@@ -2,6 +2,7 @@
 
 pub(crate) mod diagnose;
 pub(crate) mod drift;
+mod eject;
 #[cfg(test)]
 mod tests;
 
@@ -109,7 +110,7 @@ impl Project<'_> {
             if options.dry_run || (options.strict && plan.report.has_warnings()) {
                 let writes_lock =
                     self.scope == Scope::Project && records.lock.differs_from(&plan.ledgers.lock);
-                if writes_lock && !plan.report.has_drift() {
+                if writes_lock && !plan.report.has_drift() && !plan.is_ejection {
                     plan.report.diagnostics.push(stale_lock(&records));
                 }
                 return Ok(plan.report);
@@ -134,6 +135,10 @@ impl Project<'_> {
 
 /// Plans a sync of the job's source. Nothing is changed.
 pub(crate) fn plan(job: Job<'_>) -> Result<Plan, Error> {
+    // All of a user's files are private, so each gets what every layer says.
+    if job.project.scope == Scope::User {
+        return Ok(lint::lint(job, compare::compare(job, job)?));
+    }
     let options = &compare::team_options(job);
     let team = Job { source: job.source.without_personal_layer(), options, ..job };
     Ok(lint::lint(job, compare::compare(job, team)?))

@@ -89,7 +89,8 @@ pub(crate) fn apply(
     let machine = records.machine.differs_from(&plan.ledgers.machine);
     let machine = machine.then(|| record_change(records, &plan.ledgers.machine));
     let mut writer = Writer { project, plan, records, journal, pending: Both { machine, lock } };
-    if !writer.plan.changes.is_empty() && writer.write_files(on_race) == Outcome::Raced {
+    let has_steps = !writer.plan.changes.is_empty() || writer.plan.is_ejection;
+    if has_steps && writer.write_files(on_race) == Outcome::Raced {
         return Outcome::Raced;
     }
     writer.write_records();

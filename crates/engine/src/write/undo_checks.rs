@@ -136,7 +136,7 @@ fn source_afterwards(
     };
     let path = project.manifest_path()?;
     let manifest = text_of(&project.key_of(&path))?;
-    let personal = project.personal_path().and_then(|_| text_of(PERSONAL));
+    let personal = text_of(PERSONAL);
     let personal = personal.as_ref().map(|content| content.text.as_str());
     let source = project
         .source_of_text(&path, &manifest.text, personal)

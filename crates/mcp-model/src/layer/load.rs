@@ -108,7 +108,12 @@ impl Loader<'_> {
         for (offset, base) in &content.extends {
             let outcome = match base {
                 Base::Path(name) => {
-                    self.add_base(&normalize(&file.path.with_file_name("").join(name)))
+                    let in_home = name.strip_prefix("~/").or(name.strip_prefix("${userHome}/"));
+                    let path = match self.files.home().zip(in_home) {
+                        Some((home, rest)) => home.join(rest),
+                        None => file.path.with_file_name("").join(name),
+                    };
+                    self.add_base(&normalize(&path))
                 }
                 Base::Git(base) => self.add_git_base(base),
             };

@@ -44,6 +44,11 @@ use crate::{Code, Diagnostic, GitBase, InvalidManifest, Manifest};
 
 /// Where the files that a manifest extends come from.
 pub trait Files {
+    /// The folder for which `~` and `${userHome}` stand at the start of a path in `extends`.
+    fn home(&self) -> Option<&Utf8Path> {
+        None
+    }
+
     /// The text of the file at `path`.
     ///
     /// # Errors

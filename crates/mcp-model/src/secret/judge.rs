@@ -97,7 +97,7 @@ fn is_something_else(value: &str) -> bool {
 }
 
 /// A README's `YOUR_KEY` stands where a secret belongs, so a variable serves it best.
-fn is_stand_in(value: &str) -> bool {
+pub(super) fn is_stand_in(value: &str) -> bool {
     runs(value).any(|run| is_one_of(run, "your"))
 }
 

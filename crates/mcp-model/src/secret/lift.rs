@@ -18,6 +18,12 @@ pub struct Lifted {
 }
 
 impl Lifted {
+    /// A secret that is stored already.
+    #[doc(hidden)]
+    pub fn stored(variable: String, value: String) -> Self {
+        Self { variable, server: String::new(), value }
+    }
+
     /// The variable.
     pub fn variable(&self) -> &str {
         &self.variable
@@ -27,6 +33,12 @@ impl Lifted {
     #[doc(hidden)]
     pub fn rename(&mut self, variable: String) {
         self.variable = variable;
+    }
+
+    /// Whether it is an example, such as `YOUR_API_KEY`, and so opens nothing.
+    #[doc(hidden)]
+    pub fn is_stand_in(&self) -> bool {
+        super::judge::is_stand_in(&self.value)
     }
 
     /// The secret itself.
@@ -93,10 +105,18 @@ impl<'a> Lifter<'a> {
     }
 
     /// Says that the secrets will be stored. Each then gets a name of its own, and none that another
-    /// of the `servers` uses, since a stored value would reach that server too.
+    /// of the `servers` uses, since a stored value would reach that server too. Nor does any take the
+    /// place of one that is `stored` already.
     #[doc(hidden)]
-    pub fn prepare_for_store<'s>(&mut self, servers: impl Iterator<Item = &'s Server>) {
+    pub fn prepare_for_store<'s>(
+        &mut self,
+        stored: &[Lifted],
+        servers: impl Iterator<Item = &'s Server>,
+    ) {
         self.names.has_one_value_each = true;
+        for secret in stored {
+            self.names.record(&secret.variable, "", &secret.value);
+        }
         for server in servers {
             for variable in server.variables() {
                 self.names.reserve(variable, &server.name);

@@ -124,6 +124,11 @@ fn name_for(server: &str, label: &str) -> String {
         .map(upper)
         .filter(|word| !["", "MCP", "SERVER"].contains(&word.as_str()))
         .collect();
+    let spelled = upper(label).replace('-', "_");
+    if !own.is_empty() && spelled.starts_with(&(own.join("_") + "_")) && is_variable_name(&spelled)
+    {
+        return spelled;
+    }
     let says_its_kind = is_secret_name(label) && !label.eq_ignore_ascii_case("authorization");
     let kind = words(if says_its_kind { label } else { "token" })
         .map(upper)

@@ -1,5 +1,6 @@
 //! Finds out why a server does not work: first without starting it, then by a real handshake.
 
+mod clients;
 mod report;
 
 use std::collections::HashSet;
@@ -7,8 +8,10 @@ use std::collections::HashSet;
 use mcp_model::pin::Standing;
 use mcp_model::{Code, Diagnostic, Endpoint, ManifestIndex, Server, Severity};
 
+use self::clients::Way;
 pub use self::report::{CheckStatus, ProjectCheck, RuntimeCheck, ServerCheck};
-use crate::{Probe, ProjectContext, ProjectProbe, RuntimeStatus, Supervisor};
+use crate::launch::last_failure::FailureFile;
+use crate::{LastFailure, Launch, ProjectContext, ProjectProbe, RuntimeStatus, Supervisor};
 
 /// How far a check goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,13 +28,21 @@ pub enum CheckMode {
 pub struct ServerToCheck<'a> {
     declared: &'a Server,
     registered: Vec<&'a Server>,
+    starts: Vec<(&'static str, Server)>,
 }
 
 impl<'a> ServerToCheck<'a> {
     /// `declared` is the server as the manifest has it. `registered` are the servers that clients
     /// get for it: itself with its pin applied, or one for each project of its `forEach`.
     pub fn new(declared: &'a Server, registered: Vec<&'a Server>) -> Self {
-        Self { declared, registered }
+        Self { declared, registered, starts: Vec::new() }
+    }
+
+    /// Checks what these clients start, in place of the server as the manifest has it. In each, every
+    /// placeholder is filled, and `env` is the whole environment.
+    #[must_use]
+    pub fn started_as(self, starts: Vec<(&'static str, Server)>) -> Self {
+        Self { starts, ..self }
     }
 }
 
@@ -71,30 +82,38 @@ impl Supervisor {
             all_findings.push(Findings::without_starting(context, &index, server)?);
         }
 
-        // Servers with no `forEach` are collected first, so that several can start at a time.
+        // Servers with no `forEach` are collected first, so that they start side by side.
         let mut launches = Vec::new();
-        let mut awaiting_probe = Vec::new();
-        for findings in &mut all_findings {
+        let mut places = Vec::new();
+        for (place, findings) in all_findings.iter_mut().enumerate() {
             let mode = if findings.has_error() { CheckMode::Offline } else { mode };
             if findings.server.declared.for_each.is_some() {
                 self.check_projects(context, findings, mode)?;
-            } else if mode == CheckMode::Handshake
-                && let Some(server) = findings.server.registered.first()
-            {
-                let declarations = index.declarations_for(server);
-                match context.machine.prepare(&declarations, server, context.workspace) {
-                    Ok(launch) => {
-                        launches.push(launch);
-                        awaiting_probe.push(findings);
-                    }
-                    Err(problems) => findings.add(problems),
+            } else if !findings.has_error() {
+                for (way, launch) in findings.prepare_ways(context, &index, mode) {
+                    launches.push(launch);
+                    places.push((place, way));
                 }
             }
         }
         let probes = self.probe(&launches, context.timeout, context.progress)?;
-        for (findings, probe) in awaiting_probe.into_iter().zip(probes) {
-            findings.add(probe.diagnostics.clone());
-            findings.probe = Some(probe);
+        for (&(place, way), probe) in places.iter().zip(probes) {
+            all_findings[place].ways[way].probe = Some(probe);
+        }
+        // A server may refuse to run twice at once, so a copy that gave up gets a turn of its own.
+        for (&(place, way), launch) in places.iter().zip(&launches) {
+            let ways = &mut all_findings[place].ways;
+            let gave_up = ways[way].probe.as_ref().is_some_and(|probe| probe.has_ended_early);
+            if gave_up && ways.iter().any(Way::has_answered) {
+                ways[way].probe = self
+                    .probe(std::slice::from_ref(launch), context.timeout, context.progress)?
+                    .pop();
+            }
+        }
+        for findings in &mut all_findings {
+            let name = &findings.server.declared.name;
+            findings
+                .add(Vec::from_iter(findings.ways.iter().flat_map(|way| way.diagnostics(name))));
         }
 
         let mut checks = Vec::new();
@@ -110,7 +129,7 @@ impl Supervisor {
                 None
             });
             // A warning about a login can be accepted, but the server has still not answered.
-            let status = findings.status();
+            let status = status_of(&findings.diagnostics);
             index.drop_allowed(&mut findings.diagnostics);
             checks.push(ServerCheck { login, status, ..findings.into_report(mode) });
         }
@@ -154,7 +173,8 @@ struct Findings<'a> {
     server: &'a ServerToCheck<'a>,
     registered_names: HashSet<&'a str>,
     runtime: Option<RuntimeStatus>,
-    probe: Option<Probe>,
+    ways: Vec<Way<'a>>,
+    last_failure: Option<LastFailure>,
     projects: Vec<ProjectProbe>,
     diagnostics: Vec<Diagnostic>,
 }
@@ -184,12 +204,55 @@ impl<'a> Findings<'a> {
             server,
             registered_names: server.registered.iter().map(|server| server.name.as_str()).collect(),
             runtime,
-            probe: None,
+            ways: Vec::new(),
+            last_failure: server
+                .registered
+                .iter()
+                .find_map(|it| FailureFile::of(context.machine, it).read()),
             projects: Vec::new(),
             diagnostics: Vec::new(),
         };
         findings.add(problems.into_iter().map(|problem| problem.with_server(name)));
         Ok(findings)
+    }
+
+    /// Finds the ways in which the server is started. Returns those to probe, each with its place.
+    fn prepare_ways(
+        &mut self,
+        context: &ProjectContext<'_>,
+        index: &ManifestIndex,
+        mode: CheckMode,
+    ) -> Vec<(usize, Launch)> {
+        let Some(server) = self.server.registered.first() else { return Vec::new() };
+        let mut meant = None;
+        if mode == CheckMode::Handshake {
+            match context.machine.prepare(
+                &index.declarations_for(server),
+                server,
+                context.workspace,
+            ) {
+                Ok(launch) => meant = Some(launch),
+                Err(problems) => {
+                    self.add(problems);
+                    return Vec::new();
+                }
+            }
+        }
+        self.ways = Way::all_of(&self.server.starts);
+        let mut launches = Vec::new();
+        for (place, way) in self.ways.iter_mut().enumerate() {
+            launches
+                .extend(way.prepare(context, server, meant.as_ref()).map(|launch| (place, launch)));
+        }
+        let Some(meant) = meant else { return Vec::new() };
+        // Only the server itself shows all its tools.
+        if self.ways.is_empty()
+            || (server.filters_tools() && self.ways.iter().all(Way::is_through_launcher))
+        {
+            launches.push((self.ways.len(), meant));
+            self.ways.push(Way::of_manifest());
+        }
+        launches
     }
 
     fn has_error(&self) -> bool {
@@ -214,7 +277,8 @@ impl<'a> Findings<'a> {
         let mut messages: HashSet<_> = self.diagnostics.iter().map(ToString::to_string).collect();
         for mut diagnostic in diagnostics {
             // The manifest says that there is a login, which the clients may hold by themselves.
-            if uses_oauth && diagnostic.code() == Code::NEEDS_LOGIN {
+            if uses_oauth && diagnostic.client().is_none() && diagnostic.code() == Code::NEEDS_LOGIN
+            {
                 diagnostic = diagnostic.with_severity(Severity::Warning);
             }
             if messages.insert(diagnostic.to_string()) {
@@ -257,16 +321,6 @@ impl<'a> Findings<'a> {
         self.add(problems.into_iter().map(|problem| problem.with_server(name).with_hint(hint)));
     }
 
-    fn status(&self) -> CheckStatus {
-        if self.diagnostics.iter().any(|diagnostic| diagnostic.code() == Code::NEEDS_LOGIN) {
-            CheckStatus::NeedsLogin
-        } else if self.has_error() {
-            CheckStatus::Failed
-        } else {
-            CheckStatus::Ok
-        }
-    }
-
     fn project_reports(&self, mode: CheckMode) -> Vec<ProjectCheck> {
         // Any error but a failed probe has kept the probes from running.
         let prevents_probes =
@@ -289,10 +343,19 @@ impl<'a> Findings<'a> {
     }
 
     fn into_report(self, mode: CheckMode) -> ServerCheck {
-        let handshake = self.probe.as_ref().and_then(|probe| probe.handshake.as_ref());
+        let answered = self.ways.iter().filter(|way| way.has_answered());
+        let best = answered.min_by_key(|way| way.is_through_launcher());
+        let handshake = best.and_then(|way| way.probe.as_ref()?.handshake.as_ref());
+        let probes = self.ways.iter().filter_map(|way| way.probe.as_ref());
+        let mut clients = Vec::new();
+        for (client, _) in &self.server.starts {
+            let way = self.ways.iter().find(|way| way.clients.contains(client));
+            let status = way.map_or_else(|| status_of(&self.diagnostics), Way::status);
+            clients.push(((*client).to_owned(), status));
+        }
         ServerCheck {
             name: self.server.declared.name.clone(),
-            status: self.status(),
+            status: status_of(&self.diagnostics),
             login: None,
             tools: handshake.map(|handshake| handshake.tools.clone()),
             definitions: handshake
@@ -301,7 +364,9 @@ impl<'a> Findings<'a> {
             startup: handshake.map(|handshake| handshake.startup),
             protocol: handshake.map(|handshake| handshake.protocol.clone()),
             projects: self.project_reports(mode),
-            stderr: self.probe.map(|probe| probe.stderr),
+            stderr: probes.map(|probe| probe.stderr.clone()).max_by_key(Vec::len),
+            clients,
+            last_failure: self.last_failure,
             runtime: self.runtime.map(|status| RuntimeCheck {
                 installed: status.problem.is_none(),
                 package: status.runtime.package().to_owned(),
@@ -313,5 +378,15 @@ impl<'a> Findings<'a> {
             is_per_project: self.server.declared.for_each.is_some(),
             diagnostics: self.diagnostics,
         }
+    }
+}
+
+fn status_of(diagnostics: &[Diagnostic]) -> CheckStatus {
+    if diagnostics.iter().any(|diagnostic| diagnostic.code() == Code::NEEDS_LOGIN) {
+        CheckStatus::NeedsLogin
+    } else if diagnostics.iter().any(Diagnostic::is_error) {
+        CheckStatus::Failed
+    } else {
+        CheckStatus::Ok
     }
 }

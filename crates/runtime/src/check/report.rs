@@ -17,6 +17,11 @@ pub struct ServerCheck {
     pub name: String,
     /// Whether it works.
     pub status: CheckStatus,
+    /// Whether it works in each client, by the client's id.
+    #[serde(serialize_with = "as_object")]
+    pub clients: Vec<(String, CheckStatus)>,
+    /// How it ended when a client last started it through `mcpsync run`, if that was a failure.
+    pub last_failure: Option<crate::LastFailure>,
     /// Its tools, if it was started and answered.
     pub tools: Option<Vec<String>>,
     /// The whole definitions of those tools. This is not serialized.
@@ -56,6 +61,16 @@ pub enum CheckStatus {
     NeedsLogin,
     /// Its diagnostics hold an error.
     Failed,
+    /// The client's entry is switched off.
+    Off,
+    /// The client is to have no entry.
+    LeftOut,
+    /// The client gets an entry with the next sync.
+    NotSynced,
+    /// The entry is sound, but the client does not trust the project yet.
+    NotTrusted,
+    /// Only the client itself can fill a part of the entry, as by a prompt.
+    NotChecked,
 }
 
 /// A server's pinned runtime on this machine.
@@ -90,4 +105,8 @@ pub struct ProjectCheck {
 
 fn as_milliseconds<S: Serializer>(time: &Option<Duration>, to: S) -> Result<S::Ok, S::Error> {
     time.map(|time| time.as_millis()).serialize(to)
+}
+
+fn as_object<S: Serializer>(pairs: &[(String, CheckStatus)], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map(pairs.iter().map(|(client, status)| (client, status)))
 }

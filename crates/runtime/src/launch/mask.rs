@@ -7,6 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 /// Shorter text would match all over a message, and opens nothing.
 const SHORTEST: usize = 3;
+const TAIL_LINES: usize = 10;
 
 #[derive(Clone, Default)]
 pub(crate) struct Mask(Vec<String>);
@@ -22,6 +23,18 @@ impl Mask {
         self.0.extend(
             value.lines().map(str::to_owned).chain(spellings).filter(|text| text.len() >= SHORTEST),
         );
+    }
+
+    pub(crate) fn add_all(&mut self, other: &Self) {
+        self.0.extend_from_slice(&other.0);
+    }
+
+    /// The last lines of `text` that say anything, masked and shortened.
+    pub(crate) fn tail(&self, text: &str) -> Vec<String> {
+        let masked = self.apply(text);
+        let lines = masked.lines().filter(|line| !line.trim().is_empty());
+        let mut lines: Vec<String> = lines.map(|line| line.chars().take(300).collect()).collect();
+        lines.split_off(lines.len().saturating_sub(TAIL_LINES))
     }
 
     pub(super) fn add_secrets(&mut self, name: &str, text: &str) {

@@ -2,6 +2,7 @@
 
 pub(crate) mod bridge;
 mod env_file;
+pub(crate) mod last_failure;
 pub(crate) mod login;
 mod mask;
 mod program;
@@ -20,6 +21,7 @@ use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 
 use crate::{LoginState, Machine};
+use last_failure::FailureFile;
 use login::Login;
 pub(crate) use mask::Mask;
 pub(crate) use program::Program;
@@ -34,6 +36,7 @@ pub struct Launch {
     pub(crate) filter: ToolFilter,
     pub(crate) startup_timeout: Option<Duration>,
     pub(crate) mask: Mask,
+    last_failure: FailureFile,
     warnings: Vec<Diagnostic>,
 }
 
@@ -86,7 +89,24 @@ impl Machine {
     /// As [`prepare`](Self::prepare).
     #[doc(hidden)]
     pub fn prepare_entry(&self, invocation: &Invocation) -> Result<Launch, Vec<Diagnostic>> {
-        self.fill(invocation, true)
+        self.fill(invocation, true).inspect_err(|problems| {
+            let lines = problems.iter().flat_map(|it| [Some(it.message()), it.hint()]).flatten();
+            FailureFile::of(self, &invocation.server)
+                .keep("it could not be started", lines.map(str::to_owned).collect());
+        })
+    }
+
+    /// Prepares what a client starts, in which every placeholder is filled and `env` is complete.
+    pub(crate) fn prepare_as_client(
+        &self,
+        start: &Server,
+        root: &Utf8Path,
+    ) -> Result<Launch, Vec<Diagnostic>> {
+        let mut launch = self.fill(&invocation(&Manifest::default(), start, root), false)?;
+        if let Target::Program(program) = &mut launch.target {
+            program.inherits_nothing = true;
+        }
+        Ok(launch)
     }
 
     /// The errors and warnings of [`prepare`](Self::prepare), as far as they are known with nothing being run.
@@ -139,6 +159,7 @@ impl Machine {
                 filter: ToolFilter::of(server),
                 startup_timeout: server.startup_timeout,
                 mask,
+                last_failure: FailureFile::of(self, server),
                 warnings: found,
             }),
             _ => Err(found),

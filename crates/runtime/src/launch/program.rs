@@ -9,6 +9,7 @@ use mcp_model::{Code, Invocation, Stdio};
 
 use super::env_file;
 use super::values::Filler;
+use crate::system::session_bus;
 use crate::values::machine::environment_key;
 
 pub(crate) struct Program {
@@ -19,6 +20,8 @@ pub(crate) struct Program {
     cwd: Option<Utf8PathBuf>,
     /// The variables that count as unset if they are empty.
     unset_if_empty: Vec<String>,
+    /// Whether `env` is all that it gets.
+    pub(crate) inherits_nothing: bool,
 }
 
 impl Program {
@@ -101,7 +104,7 @@ impl Program {
                 .extend(filler.invocation.server.variables().into_iter().map(str::to_owned));
         }
         let args = args.into_iter().collect::<Option<_>>()?;
-        Some(Self { path, args, env, cwd, unset_if_empty })
+        Some(Self { path, args, env, cwd, unset_if_empty, inherits_nothing: false })
     }
 
     pub(crate) fn command(&self) -> Command {
@@ -112,6 +115,9 @@ impl Program {
             if self.is_leftover(key.to_str().unwrap_or_default(), &value) {
                 command.env_remove(key);
             }
+        }
+        if self.inherits_nothing {
+            command.env_clear();
         }
         for (key, value) in &self.env {
             match value {
@@ -125,6 +131,7 @@ impl Program {
     /// Whether the entry set this variable only to hand something to the launcher.
     fn is_leftover(&self, key: &str, value: &OsStr) -> bool {
         key.starts_with(Invocation::ALIAS_PREFIX)
+            || (key == session_bus::ADDRESS && std::env::var_os(session_bus::IS_BORROWED).is_some())
             || key.starts_with(Invocation::INPUT_PREFIX)
             || (value.is_empty() && self.unset_if_empty.iter().any(|name| name == key))
     }

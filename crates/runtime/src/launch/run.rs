@@ -1,4 +1,4 @@
-//! Becomes a server, or stands between it and the client.
+//! Runs a server for a client, and stands between the two where it must.
 
 use std::io::{Read, Write};
 use std::sync::Arc;
@@ -8,17 +8,18 @@ use serde_json::Value;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
 use super::wire::{
-    self, INVALID_REQUEST, Line, Lines, Link, Message, PARSE_ERROR, TOO_LONG, ToolFilter,
+    self, Ending, INVALID_REQUEST, Line, Lines, Link, Message, PARSE_ERROR, Stderr, TOO_LONG,
+    ToolFilter,
 };
-use super::{Program, Target, bridge};
+use super::{Target, bridge};
 use crate::Launch;
 use crate::system::supervisor::Executor;
 
 impl Launch {
     /// Serves a client until its input ends, and returns an exit code.
     ///
-    /// A program with no tool filter gets this process's own stdin and stdout, and on Unix
-    /// **replaces this process**. Otherwise messages of up to 64 MiB pass between the server and
+    /// A program with no tool filter gets this process's own stdin and stdout. Otherwise messages of
+    /// up to 64 MiB pass between the server and
     /// `input` and `output`. `SIGINT`, `SIGTERM` and `SIGHUP` are handled from then on, even while
     /// the client is not reading.
     ///
@@ -32,17 +33,27 @@ impl Launch {
     ) -> Result<i32, Diagnostic> {
         let cannot_start = |error| self.cannot_start(&error);
         match &self.target {
+            // Only the terminal's own process group may read from it.
+            #[cfg(unix)]
+            Target::Program(program)
+                if !self.filter.is_active()
+                    && std::io::IsTerminal::is_terminal(&std::io::stdin()) =>
+            {
+                Err(cannot_start(std::os::unix::process::CommandExt::exec(&mut program.command())))
+            }
             Target::Program(program) if !self.filter.is_active() => {
-                become_program(program).map_err(cannot_start)
+                let ending = Executor::new()?
+                    .block_on_with_signal(|signal| wire::attend(program.command(), signal));
+                match ending.transpose().map_err(cannot_start)? {
+                    Some(ending @ Ending { status: Some(_), .. }) => Ok(self.note_ending(&ending)),
+                    _ => Err(Diagnostic::error(Code::INTERRUPTED, "interrupted")),
+                }
             }
             Target::Program(program) => Executor::new()?.block_on(async {
-                let (link, ending) = wire::start(program.command()).map_err(cannot_start)?;
+                let (link, ending) =
+                    wire::start(program.command(), Stderr::KeepAndShow).map_err(cannot_start)?;
                 relay(input, output, link, self.filter.clone()).await;
-                Ok(ending
-                    .await
-                    .ok()
-                    .and_then(|ending| ending.status)
-                    .map_or(0, |status| status.code().unwrap_or(1)))
+                Ok(self.note_ending(&ending.await.unwrap_or_default()))
             })?,
             Target::Remote(remote) => Executor::new()?.block_on(async {
                 relay(
@@ -57,28 +68,25 @@ impl Launch {
         }
     }
 
+    /// Keeps a failure for `check`, or forgets the last one. Returns the exit code to pass on.
+    fn note_ending(&self, ending: &Ending) -> i32 {
+        let Some(status) = ending.status.filter(|status| !status.success()) else {
+            self.last_failure.forget();
+            return 0;
+        };
+        self.last_failure.keep(&format!("it ended with {status}"), self.mask.tail(&ending.stderr));
+        #[cfg(unix)]
+        if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+            return 128 + signal;
+        }
+        status.code().unwrap_or(1)
+    }
+
     pub(crate) fn cannot_start(&self, error: &std::io::Error) -> Diagnostic {
         Diagnostic::error(Code::SERVER_FAILED, format!("its command cannot be started: {error}"))
             .with_server(&self.name)
             .with_hint("check the program, and the interpreter that its first line names")
     }
-}
-
-#[cfg(unix)]
-fn become_program(program: &Program) -> std::io::Result<i32> {
-    Err(std::os::unix::process::CommandExt::exec(&mut program.command()))
-}
-
-/// The job object ends with this process, however that ends, and takes the server with it.
-#[cfg(not(unix))]
-fn become_program(program: &Program) -> std::io::Result<i32> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        Ok(wire::Group::spawn(program.command())?
-            .wait()
-            .await
-            .and_then(|status| status.code())
-            .unwrap_or(1))
-    })
 }
 
 /// Ends when the server's side closes, which the end of `input` leads to, or when the client stops reading.

@@ -4,7 +4,6 @@ mod arguments;
 mod call;
 mod client;
 
-use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use futures_util::stream::{self, StreamExt};
@@ -17,8 +16,8 @@ use crate::{Launch, Supervisor};
 pub use call::{CallOutcome, ToolCall};
 use client::{Fault, Opening, Task};
 
-const AT_A_TIME: usize = 4;
-const STDERR_LINES: usize = 10;
+/// Each server takes four file descriptors, and macOS allows a process 256.
+const AT_A_TIME: usize = if cfg!(target_os = "macos") { 48 } else { 96 };
 /// A server may ignore `server/discover`, and rmcp waits 10 s for it. A limit below this leaves no time for that.
 const TIME_TO_DISCOVER: Duration = Duration::from_secs(15);
 
@@ -32,6 +31,8 @@ pub struct Probe {
     pub diagnostics: Vec<Diagnostic>,
     /// If it failed, the last lines of its stderr, with variables' values and secrets masked.
     pub stderr: Vec<String>,
+    /// Whether it ended before it answered.
+    pub(crate) has_ended_early: bool,
 }
 
 /// What a working server said.
@@ -51,7 +52,7 @@ pub struct Handshake {
 }
 
 impl Supervisor {
-    /// Probes four servers at a time, and returns the outcomes in their order. Each has its own
+    /// Probes the servers side by side, and returns the outcomes in their order. Each has its own
     /// start-up limit, or else `limit`. `progress` is told of each start.
     ///
     /// # Errors
@@ -113,18 +114,11 @@ async fn probe(launch: &Launch, limit: Duration, task: Task<'_>) -> Probe {
         Ok(handshake) => diagnostics.extend(unknown_tools(launch, &handshake.tools)),
         Err(fault) => {
             diagnostics.push(explain(fault, launch, limit, &ending));
-            stderr.extend(
-                launch
-                    .mask
-                    .apply(&ending.stderr)
-                    .lines()
-                    .filter(|line| !line.trim().is_empty())
-                    .map(|line| line.chars().take(300).collect::<String>()),
-            );
-            stderr.drain(..stderr.len().saturating_sub(STDERR_LINES));
+            stderr = launch.mask.tail(&ending.stderr);
         }
     }
     Probe {
+        has_ended_early: matches!(outcome, Err(Fault::Closed)),
         handshake: outcome.ok(),
         diagnostics: diagnostics.into_iter().map(|found| found.with_server(&launch.name)).collect(),
         stderr,
@@ -139,13 +133,9 @@ async fn attempt(
 ) -> (Result<Handshake, Fault>, Ending) {
     let start = Instant::now();
     let connection = match &launch.target {
-        Target::Program(program) => {
-            let mut command = program.command();
-            command.stderr(Stdio::piped());
-            wire::start(command)
-                .map(|(link, ending)| (link, Some(ending)))
-                .map_err(|error| launch.cannot_start(&error))
-        }
+        Target::Program(program) => wire::start(program.command(), wire::Stderr::Keep)
+            .map(|(link, ending)| (link, Some(ending)))
+            .map_err(|error| launch.cannot_start(&error)),
         Target::Remote(remote) => {
             let patient = crate::launch::Remote {
                 startup_timeout: Some(Duration::MAX),
@@ -185,7 +175,7 @@ fn explain(fault: &Fault, launch: &Launch, limit: Duration, ending: &Ending) -> 
             ending.status.map_or("it closed its output before it answered".into(), |status| {
                 format!("it ended before it answered ({status})")
             }),
-            "check its `args` and `env`; `mcpsync run NAME` shows all that it prints",
+            "check its `args`, and name in its `env` each variable that it needs; `mcpsync run NAME` shows all that it prints",
         ),
         Fault::Transport(message) => (
             message.clone(),
@@ -211,7 +201,10 @@ fn explain(fault: &Fault, launch: &Launch, limit: Duration, ending: &Ending) -> 
 fn unauthorized(launch: &Launch, message: &str, asks_for_login: bool) -> Diagnostic {
     let login = match &launch.target {
         Target::Remote(remote) => remote.login.as_ref().map(|login| (login, &remote.headers)),
-        Target::Program(_) => None,
+        // The program is the bridge, whose message says what to do.
+        Target::Program(_) => {
+            return Diagnostic::error(Code::NEEDS_LOGIN, launch.mask.apply(message));
+        }
     };
     let Some((login, headers)) = login else {
         return Diagnostic::error(

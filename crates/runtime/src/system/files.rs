@@ -162,3 +162,9 @@ pub(crate) fn lock(path: &Utf8Path) -> Result<File, Diagnostic> {
     file.lock().map_err(|error| failure("lock", path, &error))?;
     Ok(file)
 }
+
+/// The name of a JSON file that belongs to `identity`, and does not show it.
+pub(crate) fn name_for(identity: &str) -> String {
+    let digest = <sha2::Sha256 as sha2::Digest>::digest(identity);
+    digest.iter().take(16).map(|byte| format!("{byte:02x}")).collect::<String>() + ".json"
+}

@@ -5,5 +5,6 @@ pub(crate) mod files;
 pub(crate) mod git;
 mod keychain;
 pub(crate) mod network;
+pub(crate) mod session_bus;
 pub(crate) mod supervisor;
 pub(crate) mod vault;

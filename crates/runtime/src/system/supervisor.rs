@@ -51,6 +51,16 @@ impl Executor {
         })
     }
 
+    /// As [`block_on`](Self::block_on), for work that ends by itself once the future that it is given does.
+    pub(crate) fn block_on_with_signal<T, F: Future<Output = T>>(
+        &self,
+        work: impl FnOnce(std::pin::Pin<Box<dyn Future<Output = ()>>>) -> F,
+    ) -> Option<T> {
+        let mut is_interrupted = self.is_interrupted.clone();
+        let signal = Box::pin(async move { _ = is_interrupted.wait_for(|it| *it).await });
+        Some(self.runtime.as_ref()?.block_on(work(signal)))
+    }
+
     pub(crate) fn block_on<T>(&self, work: impl Future<Output = T>) -> Result<T, Diagnostic> {
         let mut is_interrupted = self.is_interrupted.clone();
         let race = async {

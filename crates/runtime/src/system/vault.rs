@@ -16,8 +16,8 @@ use crypto_box::{PublicKey, SecretKey};
 use mcp_model::{Code, Diagnostic};
 use serde::{Deserialize, Serialize};
 
-use super::files;
 use super::keychain::{self, Fault};
+use super::{files, session_bus};
 
 const KEY_FILE_VERSION: u64 = 1;
 /// It is above the version of every plain file, so that an older release asks for an upgrade.
@@ -59,6 +59,11 @@ impl Vault {
     /// Whether what is written gets encrypted.
     pub fn is_on(&self) -> bool {
         self.key_file.exists()
+    }
+
+    /// The variables with which this process must be started again to reach the keychain, if any.
+    pub fn lacking_variables(&self) -> Option<[(&'static str, String); 2]> {
+        session_bus::lacking(&self.key_file.with_file_name("bus")).filter(|_| self.is_on())
     }
 
     /// The text to write in place of a file's `text`. The keychain is not opened.
@@ -161,6 +166,9 @@ impl Vault {
             return key.clone();
         }
         let key = self.ask_keychain();
+        if key.is_ok() {
+            session_bus::remember(&self.key_file.with_file_name("bus"));
+        }
         *answer = Some((Instant::now(), key.clone()));
         key
     }
@@ -203,7 +211,7 @@ fn explain(fault: Fault) -> Diagnostic {
     match fault {
         Fault::Absent => failure(
             "what is stored is encrypted, and no keychain can be reached from here",
-            "use your desktop session; to do without a keychain, run `mcpsync env decrypt` there",
+            "in your desktop session, run `mcpsync check`; or `mcpsync env decrypt`, to do without a keychain",
         ),
         Fault::Locked => failure("the keychain is locked", "unlock it, and try again"),
         Fault::Slow(wait) => failure(

@@ -125,7 +125,13 @@ impl Machine {
     /// The variable's value in this process's environment, if it is set and is UTF-8.
     #[doc(hidden)]
     pub fn environment_variable(&self, name: &str) -> Option<&str> {
-        let environment = self.environment.get_or_init(|| {
+        self.environment().get(&environment_key(name)).map(String::as_str)
+    }
+
+    /// The variables of this process that are UTF-8. On Windows their names are in upper case.
+    #[doc(hidden)]
+    pub fn environment(&self) -> &HashMap<String, String> {
+        self.environment.get_or_init(|| {
             let mut environment = HashMap::new();
             for (name, value) in std::env::vars_os() {
                 if let (Some(name), Ok(value)) = (name.to_str(), value.into_string()) {
@@ -133,8 +139,7 @@ impl Machine {
                 }
             }
             environment
-        });
-        environment.get(&environment_key(name)).map(String::as_str)
+        })
     }
 
     /// Whether a server with this `session` gets the variable from the store. The keychain is not

@@ -89,13 +89,19 @@ pub(crate) enum Command {
     Import(ImportArgs),
     /// Take back the last change
     Undo,
+    /// Leave entries that work without mcpsync, and remove its markers, lock and records
+    Eject {
+        /// Show what would change, and write nothing
+        #[arg(long, short = 'n')]
+        dry_run: bool,
+    },
     /// Show each server in each client
     List(ViewArgs),
     /// Show what each client gets for one server, and why
     Explain(ExplainArgs),
     /// Show each client, its file, and whether it is in use
     Targets,
-    /// Find out why a server does not work: variables, commands, drift, and a real handshake
+    /// Start each client's real entry as that client would, and say what does not work
     Check(CheckArgs),
     /// Show each server's tools, and what they cost in the model's context
     Tools(ToolsArgs),

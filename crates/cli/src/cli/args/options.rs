@@ -10,15 +10,12 @@ use super::{
 };
 
 impl Cli {
-    pub(crate) fn layer(&self) -> Result<Layer, Failure> {
+    pub(crate) fn layer(&self) -> Layer {
         match (self.user, self.is_local()) {
-            (false, false) => Ok(Layer::Team),
-            (false, true) => Ok(Layer::Personal),
-            (true, false) => Ok(Layer::User),
-            (true, true) => Err(Failure::usage(
-                "`--user` has no personal layer, since that manifest is your own",
-                "use either `--user` or `--local`",
-            )),
+            (false, false) => Layer::Team,
+            (false, true) => Layer::Personal,
+            (true, false) => Layer::User,
+            (true, true) => Layer::UserOnThisMachine,
         }
     }
 }

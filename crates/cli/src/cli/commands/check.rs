@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use mcp_model::pin::Standing;
-use mcpsync::ops::{self, CheckOptions, Context, Failure, Status};
+use mcpsync::ops::{self, CheckOptions, CheckReport, Context, Failure, Status};
 use mcpsync_runtime::{CheckStatus, ProjectCheck, ServerCheck};
 
 use crate::cli::output::{BOLD, DIM, GREEN, Output, PLAIN, RED, Row, YELLOW, short_path};
@@ -13,12 +13,40 @@ pub(super) fn run(
     output: &mut Output,
 ) -> Result<Status, Failure> {
     Ok(output.show(ops::check(context, options)?, |report, output| {
-        output
-            .table(report.servers.iter().flat_map(|check| rows(check, options.offline)).collect());
-        if report.servers.is_empty() {
-            output.line("no servers");
-        }
+        show_cells(report, options.offline, output);
     }))
+}
+
+pub(super) fn show_cells(report: &CheckReport, is_offline: bool, output: &mut Output) {
+    if report.servers.is_empty() {
+        return output.line("no servers");
+    }
+    if report.clients.is_empty() {
+        return output
+            .table(report.servers.iter().flat_map(|check| rows(check, is_offline)).collect());
+    }
+    let titles =
+        ["server"].iter().chain(&report.clients).chain((!is_offline).then_some(&"tools, start"));
+    let mut table = vec![titles.map(|title| (BOLD, (*title).to_owned())).collect::<Row>()];
+    for check in &report.servers {
+        let mut row = vec![(BOLD, check.name.clone())];
+        for client in &report.clients {
+            let own = check.clients.iter().find(|(id, _)| id == client).map(|(_, status)| *status);
+            row.push(match own.or(check.is_per_project.then_some(check.status)) {
+                Some(CheckStatus::Ok) if is_offline => (PLAIN, "not started".into()),
+                Some(status) => status_cell(status),
+                None => (DIM, "-".into()),
+            });
+        }
+        if let Some((tools, startup)) = check.tools.as_ref().zip(check.startup) {
+            row.push((DIM, format!("{}, {:.2} s", tools.len(), startup.as_secs_f64())));
+        }
+        row.resize(table[0].len(), (DIM, "-".into()));
+        table.push(row);
+    }
+    output.wide_table(table);
+    let details = report.servers.iter().map(|check| rows(check, is_offline));
+    output.table(details.filter(|rows| rows.len() > 1).flatten().collect());
 }
 
 /// The server's own row, then rows for its runtime and projects if it has any.
@@ -52,6 +80,11 @@ fn status_cell(status: CheckStatus) -> (Style, String) {
     match status {
         CheckStatus::Ok => (GREEN, "ok".into()),
         CheckStatus::NeedsLogin => (YELLOW, "needs login".into()),
+        CheckStatus::NotTrusted => (YELLOW, "not trusted".into()),
+        CheckStatus::NotSynced => (YELLOW, "not synced".into()),
+        CheckStatus::NotChecked => (DIM, "not checked".into()),
+        CheckStatus::LeftOut => (DIM, "left out".into()),
+        CheckStatus::Off => (DIM, "off".into()),
         _ => (RED, "failed".into()),
     }
 }

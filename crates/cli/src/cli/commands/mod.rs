@@ -15,9 +15,9 @@ mod sync;
 mod targets;
 mod tools;
 
-use mcpsync::ops::{self, CheckOptions, Context, Failure, OutdatedReport, Status};
+use mcpsync::ops::{self, Changes, CheckOptions, Context, Failure, OutdatedReport, Status};
 
-use super::args::{AddArgs, Cli, Command};
+use super::args::{AddArgs, Cli, Command, InitArgs};
 use super::output::Output;
 
 pub(crate) fn run(cli: &Cli, output: &mut Output) -> Result<Status, Failure> {
@@ -31,11 +31,12 @@ pub(crate) fn run(cli: &Cli, output: &mut Output) -> Result<Status, Failure> {
     }
     let terminal = output.terminal(cli);
     let open = || {
-        let context = Context::open(".".into(), cli.layer()?)?;
+        let context = Context::open(".".into(), cli.layer())?;
         Ok::<_, Failure>(context.with_scope(cli.command_scope()).with_ui(&*terminal))
     };
     Ok(match &cli.command {
-        Command::Init(args) => output.show_changes(ops::init(&open()?, &args.options()?)?),
+        Command::Init(args) => init(&open()?, args, cli.user && output.is_interactive(), output)?,
+        Command::Eject { dry_run } => output.show_changes(ops::eject(&open()?, *dry_run)?),
         Command::Import(args) => output.show_changes(ops::import(&open()?, &args.options()?)?),
         Command::Sync(args) => sync::run(&open()?, args, output)?,
         Command::Add(args) => add(&open()?, args, output)?,
@@ -96,13 +97,36 @@ pub(crate) fn run(cli: &Cli, output: &mut Output) -> Result<Status, Failure> {
             })
         }
         Command::Serve(args) => {
-            ops::serve(Context::open(".".into(), cli.layer()?)?, args.options())?;
+            ops::serve(Context::open(".".into(), cli.layer())?, args.options())?;
             Status::Done
         }
         Command::Schema => output.document(&format!("{:#}", ops::schema())),
         Command::Completions { shell } => output.document(&generate::completions(*shell)),
         Command::Man => output.document(&generate::man_page()),
     })
+}
+
+/// With `has_synced`, the user has seen the plan, and is shown what works now.
+fn init(
+    context: &Context<'_>,
+    args: &InitArgs,
+    has_synced: bool,
+    output: &mut Output,
+) -> Result<Status, Failure> {
+    let outcome = ops::init(context, &args.options()?)?;
+    let has_entries = |changes: &Changes| changes.applied && changes.files.len() > 1;
+    if !has_synced
+        || outcome.status != Status::Done
+        || !outcome.report.as_ref().is_some_and(has_entries)
+    {
+        return Ok(output.show_changes(outcome));
+    }
+    let mut checked = ops::check(context, &CheckOptions::default())?;
+    checked.diagnostics.retain(|found| found.is_error());
+    checked.diagnostics.extend(outcome.diagnostics);
+    checked.next.extend(outcome.report.into_iter().flat_map(|changes| changes.steps));
+    output.show(checked, |report, output| check::show_cells(report, false, output));
+    Ok(Status::Done)
 }
 
 fn add(context: &Context<'_>, args: &AddArgs, output: &mut Output) -> Result<Status, Failure> {

@@ -1,5 +1,7 @@
 //! A diagnostic as people read it.
 
+use std::collections::HashMap;
+
 use mcp_model::{Diagnostic, Severity};
 
 use super::group::group;
@@ -8,6 +10,8 @@ use super::{BOLD, CYAN, DIM, Output, RED, YELLOW, printable};
 impl Output {
     pub(crate) fn diagnostics(&mut self, diagnostics: &[Diagnostic]) {
         let groups = group(diagnostics);
+        let last_with_hint: HashMap<_, _> =
+            groups.iter().enumerate().map(|(index, group)| (group.first.hint(), index)).collect();
         for (index, group) in groups.iter().enumerate() {
             let diagnostic = group.first;
             let style = match diagnostic.severity() {
@@ -37,10 +41,9 @@ impl Output {
                     ));
                 }
             }
-            // When diagnostics in a row have the same hint, only the last one prints it.
-            let is_repeated = groups.get(index + 1).is_some_and(|next| {
-                next.first.hint() == diagnostic.hint() && next.first.position().is_none()
-            });
+            // Of the diagnostics that have the same hint, only the last one prints it.
+            let is_repeated = last_with_hint.get(&diagnostic.hint()) != Some(&index)
+                && diagnostic.position().is_none();
             if let Some(hint) = diagnostic.clone().in_scope(&self.scope).hint()
                 && !is_repeated
             {

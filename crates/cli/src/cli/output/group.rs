@@ -38,10 +38,12 @@ impl Group<'_> {
     }
 }
 
-/// Notes, then warnings, then errors. An error, or one with a place in a file, stands alone.
+/// Notes, then warnings, then errors. An error that names no client, or one with a place in a file,
+/// stands alone.
 pub(super) fn group(diagnostics: &[Diagnostic]) -> Vec<Group<'_>> {
     let by_cause = gather(diagnostics.iter().enumerate().map(|(index, diagnostic)| {
-        let stands_alone = diagnostic.is_error() || diagnostic.position().is_some();
+        let stands_alone = (diagnostic.is_error() && diagnostic.client().is_none())
+            || diagnostic.position().is_some();
         let own_number = if stands_alone { Some(index) } else { None };
         let cause = (diagnostic.severity().to_string(), diagnostic.code().as_str());
         ((cause, diagnostic.hint(), own_number), diagnostic)

@@ -68,6 +68,13 @@ impl Ui for Terminal {
             Question::WriteClients(ids) => {
                 format!("No client is chosen. Write the files of {}?", ids.join(", "))
             }
+            Question::Adopt { plan, secrets } => {
+                self.with_output(|output| output.show_changes(plan.clone()));
+                match secrets {
+                    [] => "Write these files?".to_owned(),
+                    _ => format!("Store {}, and write these files?", secrets.join(", ")),
+                }
+            }
             Question::ReplaceSecrets(entries) => {
                 let places = entries.iter().map(|(server, file)| format!("`{server}` in {file}"));
                 let places = places.collect::<Vec<_>>().join(", ");

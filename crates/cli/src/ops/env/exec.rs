@@ -44,8 +44,19 @@ pub fn exec(
             }
         }
     }
+    let source = context.project.source().ok();
+    let is_unused = |name: &str| {
+        source.as_ref().is_some_and(|source| {
+            source.declared().iter().all(|it| !it.variables().contains(&name))
+        })
+    };
     for (name, stored) in variables {
-        command.env(&name, store.open(stored)?.fetch(&name, context.project.host().home())?);
+        let stored = store.open(stored)?;
+        // A command may prompt or fail, so it is run only for a server's sake.
+        if stored.expose().is_none() && is_unused(&name) {
+            continue;
+        }
+        command.env(&name, stored.fetch(&name, context.project.host().home())?);
     }
     Ok(command)
 }

@@ -49,6 +49,19 @@ pub(super) fn of_new_values(
             how_to_ask(project, &format!(r#""session": {}"#, serde_json::Value::from(session)));
         found.push(Diagnostic::warning(Code::UNREAD_VALUE, message).with_hint(hint));
     }
+    for need in needs.iter().filter(|need| !is_named && !need.set) {
+        let Some(other) = need.session.as_deref().filter(|other| *other != Session::DEFAULT) else {
+            continue;
+        };
+        let message =
+            format!("a server takes {} from the session `{other}`, which lacks it", need.name);
+        let hint = format!(
+            "run `mcpsync env set {} --session {}`",
+            need.name,
+            mcp_model::shell_word(other)
+        );
+        found.push(Diagnostic::warning(Code::UNREAD_VALUE, message).with_hint(hint));
+    }
     source.manifest().drop_allowed(&mut found);
     found
 }

@@ -20,14 +20,13 @@ pub(crate) struct Keeper<'a> {
 
 impl SecretKeeper for Keeper<'_> {
     fn keep(&self, secrets: &[DisplacedSecret]) -> Result<Vec<Diagnostic>, Diagnostic> {
-        let mut notes = Vec::new();
         if let Some((session, values)) = self.asked {
-            notes = store_values(self.project, session, values)?;
+            store_values(self.project, session, values)?;
         }
-        if !secrets.is_empty() {
-            notes.extend(rescue(&store::for_writing(self.project)?, secrets)?);
+        if secrets.is_empty() {
+            return Ok(Vec::new());
         }
-        Ok(notes)
+        rescue(&store::for_writing(self.project)?, secrets)
     }
 }
 
@@ -36,50 +35,32 @@ pub(crate) fn values_of(secrets: &[Lifted]) -> Vec<(String, Stored)> {
     secrets.iter().map(value_of).collect()
 }
 
-/// Keeps `values` in a session, where `default` means the project's own. Each value that they
-/// overwrite goes to `replaced`, and gets a note.
+/// What a session holds, where `default` means the project's own. No new secret may take the place of
+/// one of these: another manifest may use it, and `undo` could not bring it back.
+pub(crate) fn stored_in(project: &Project<'_>, session: &str) -> Result<Vec<Lifted>, Diagnostic> {
+    let store = store::machine_of(project).store();
+    let session = if session == Session::DEFAULT { store.own_session() } else { session };
+    let Some(session) = store.listing()?.into_iter().find(|known| known.is_called(session)) else {
+        return Ok(Vec::new());
+    };
+    let variables = store.open_session(session)?.variables.into_iter();
+    Ok(variables
+        .map(|(name, stored)| Lifted::stored(name, stored.expose().unwrap_or_default().to_owned()))
+        .collect())
+}
+
+/// Keeps `values` in a session, where `default` means the project's own.
 pub(crate) fn store_values(
     project: &Project<'_>,
     session: &str,
     values: &[(String, Stored)],
-) -> Result<Vec<Diagnostic>, Diagnostic> {
-    if values.is_empty() {
-        return Ok(Vec::new());
+) -> Result<(), Diagnostic> {
+    if !values.is_empty() {
+        let store = store::for_writing(project)?;
+        let session = if session == Session::DEFAULT { store.own_session() } else { session };
+        store.set(session, values.iter().cloned())?;
     }
-    let store = store::for_writing(project)?;
-    let session = if session == Session::DEFAULT { store.own_session() } else { session };
-    let all = store.listing()?;
-    let variables_of = |name: &str| {
-        all.iter().find(|known| known.is_called(name)).map(|known| known.variables.clone())
-    };
-    let mut before = variables_of(session).unwrap_or_default();
-    let mut taken = variables_of(REPLACED).unwrap_or_default();
-    let mut overwritten = Vec::new();
-    let mut notes = Vec::new();
-    for (name, new) in values {
-        let Some(old) = before.remove(name).map(|old| store.open(old)).transpose()? else {
-            continue;
-        };
-        if old.expose() != new.expose() {
-            let kept_as = free_name(name, &mut 1, &taken);
-            let message =
-                format!("the old value of {name} is kept as {kept_as} in the session `{REPLACED}`");
-            notes.push(
-                Diagnostic::note(Code::PASTED_SECRET, message).with_hint(how_to_print(&kept_as)),
-            );
-            taken.insert(kept_as.clone(), old.clone());
-            overwritten.push((kept_as, old));
-        }
-    }
-    if !overwritten.is_empty() {
-        store.set(REPLACED, overwritten)?;
-    }
-    store.set(session, values.iter().cloned())?;
-    Ok(notes)
-}
-
-fn how_to_print(name: &str) -> String {
-    format!("`mcpsync env get {name} --session {REPLACED}` prints it")
+    Ok(())
 }
 
 /// Stores each secret that no session has yet, and says where.
@@ -116,7 +97,7 @@ fn rescue(store: &Store, secrets: &[DisplacedSecret]) -> Result<Vec<Diagnostic>,
                 "the secret that stood in {} is kept as {name} in the session `{REPLACED}`",
                 secret.file()
             );
-            let hint = how_to_print(name);
+            let hint = format!("`mcpsync env get {name} --session {REPLACED}` prints it");
             let note = Diagnostic::note(Code::PASTED_SECRET, message).with_hint(hint);
             notes.push(note.with_server(secret.server()).with_file(secret.file()));
         }

@@ -64,7 +64,16 @@ impl Registry {
 
     /// Tells the host of the variables that move these clients' files, such as `CODEX_HOME`.
     pub(crate) fn with_client_variables(&self, host: Host) -> Host {
-        host.with_variables(self.profiles.iter().copied(), system::variable)
+        let home = host.home().to_owned();
+        let from_pointer = |name: &str| {
+            let file =
+                home.join(self.profiles.iter().find_map(|profile| profile.pointer_for(name))?);
+            let text = file.is_file().then(|| std::fs::read_to_string(file))?.ok()?;
+            Some(text.trim().to_owned())
+        };
+        host.with_variables(self.profiles.iter().copied(), |name| {
+            system::variable(name).or_else(|| from_pointer(name))
+        })
     }
 
     /// The list is leaked, once a run, because `serve` needs a project that borrows nothing.

@@ -14,8 +14,11 @@ pub(crate) fn machine(host: &Host) -> Machine {
     Machine::new(host.home(), host.data_dir())
 }
 
-/// A user's own files are not shared, so their entries can name this program by its path.
-pub(crate) fn with_own_path(host: Host) -> Host {
+/// A user's own files are not shared, so their entries can name programs by their paths.
+pub(crate) fn with_own_path(mut host: Host) -> Host {
+    if let Some(path) = variable("PATH") {
+        host = host.with_search_path(path);
+    }
     match own_path() {
         Some(path) => host.with_program(path),
         None => host,

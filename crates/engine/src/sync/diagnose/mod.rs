@@ -2,6 +2,7 @@
 
 mod hidden;
 mod launchers;
+pub(crate) mod starts;
 mod trust;
 mod unset;
 
@@ -10,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 use mcp_env_translate::Template;
 use mcp_model::pin::Request;
 use mcp_model::{Code, Diagnostic, Endpoint, Server, Severity};
-use mcpsync_adapters_core::{Os, Profile, Scope, Trap};
+use mcpsync_adapters_core::{Os, Scope};
 
 use crate::base::keys::is_private_key;
 use crate::{Action, Error, FileReport, Project, Source, SyncOptions};
@@ -201,7 +202,6 @@ impl FileCheck<'_> {
             for (server, rung) in &used {
                 let mut faults =
                     unset::faults(client, server, *rung, self.environment, self.is_stored);
-                faults.extend(bare_path(client, server));
                 faults.extend(self.launchers.missing(*rung));
                 for fault in faults {
                     self.warnings.push(fault.with_server(&server.name).with_client(client.id()));
@@ -236,21 +236,5 @@ fn floating(server: &Server) -> Option<Diagnostic> {
         warning
             .with_server(&server.name)
             .with_hint("run `mcpsync pin`; or name a version, and set `startupTimeoutSec`"),
-    )
-}
-
-fn bare_path(client: &Profile, server: &Server) -> Option<Diagnostic> {
-    let Endpoint::Stdio(stdio) = &server.endpoint else { return None };
-    let command = stdio.command.as_literal().filter(|command| {
-        client.has(Trap::Desktop)
-            && !command.contains(['/', '\\'])
-            && stdio.env.iter().all(|(key, _)| key != "PATH")
-    })?;
-    Some(
-        Diagnostic::warning(
-            Code::NOT_FOUND,
-            format!("it is started with a bare PATH, on which `{command}` may be missing"),
-        )
-        .with_hint("give the command's full path, or set PATH in the server's `env`"),
     )
 }

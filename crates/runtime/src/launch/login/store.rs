@@ -11,7 +11,6 @@ use reqwest::Url;
 use rmcp::transport::auth::AuthorizationMetadata;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use super::Settings;
 use crate::Machine;
@@ -112,9 +111,7 @@ impl Store {
         scopes.sort_unstable();
         scopes.dedup();
         let path_of = |identity: &str| {
-            let digest = Sha256::digest(identity);
-            let name: String = digest.iter().take(16).map(|byte| format!("{byte:02x}")).collect();
-            machine.data_dir.join("mcpsync").join("logins").join(name + ".json")
+            machine.data_dir.join("mcpsync").join("logins").join(files::name_for(identity))
         };
         let client_id = settings.client_id.clone();
         let identity =

@@ -16,8 +16,12 @@ use super::{Line, Lines, Link, Message, TOO_LONG, TRANSPORT_FAILED};
 const GRACE: Duration = Duration::from_secs(1);
 const STDERR_KEPT: usize = 16 << 10;
 
-/// A process and all that it starts, which are killed when this is dropped.
-pub(crate) struct Group(pub(crate) Box<dyn ChildWrapper>);
+/// Waits until its input ends, which it does however this process ends, and then ends the group `$0`.
+#[cfg(unix)]
+const WATCHDOG: &str = "read -r _; kill -s TERM -- -$0 && sleep 1 && kill -s KILL -- -$0";
+
+/// A process and all that it starts. They are killed when this is dropped, or this process is.
+pub(crate) struct Group(pub(crate) Box<dyn ChildWrapper>, Option<tokio::process::Child>);
 
 impl Group {
     pub(crate) fn spawn(command: Command) -> io::Result<Self> {
@@ -27,7 +31,9 @@ impl Group {
         command.wrap(process_wrap::tokio::ProcessGroup::leader());
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
-        command.spawn().map(Self)
+        let child = command.spawn()?;
+        let watchdog = child.id().and_then(watchdog);
+        Ok(Self(child, watchdog))
     }
 
     /// Waits for the process itself, and not for those that it leaves behind.
@@ -36,7 +42,7 @@ impl Group {
     }
 
     /// `docker run` and its like pass this signal on, and could not pass on a kill.
-    async fn terminate(&mut self) {
+    pub(crate) async fn terminate(&mut self) {
         #[cfg(unix)]
         if self.0.signal(15).is_ok() {
             let _ = timeout(GRACE, self.wait()).await;
@@ -48,7 +54,55 @@ impl Drop for Group {
     fn drop(&mut self) {
         // It fails only if nothing is left to kill.
         let _ = self.0.start_kill();
+        // The group's id may be used again, so the watchdog must not outlive it.
+        if let Some(watchdog) = &mut self.1 {
+            let _ = watchdog.start_kill();
+        }
     }
+}
+
+/// It has a group of its own, so a signal to ours spares it. A system with no `sh` has no watchdog.
+#[cfg(unix)]
+fn watchdog(group: u32) -> Option<tokio::process::Child> {
+    let mut command = tokio::process::Command::new("/bin/sh");
+    command.args(["-c", WATCHDOG, &group.to_string()]).env_clear().env("PATH", "/usr/bin:/bin");
+    command.current_dir("/").process_group(0);
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
+}
+
+/// A job object ends with the process that holds it.
+#[cfg(not(unix))]
+fn watchdog(_group: u32) -> Option<tokio::process::Child> {
+    None
+}
+
+/// Whether a server's stderr is passed on to ours, besides being kept.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stderr {
+    Keep,
+    KeepAndShow,
+}
+
+/// Runs a server that has this process's own stdin and stdout, until it ends or `stop` does.
+pub(crate) async fn attend(
+    mut command: Command,
+    stop: impl Future<Output = ()>,
+) -> io::Result<Ending> {
+    command.stderr(Stdio::piped());
+    let mut group = Group::spawn(command)?;
+    let stderr = group.0.stderr().take();
+    let tail = tokio::spawn(async move {
+        let mut tail = Vec::new();
+        keep_tail(stderr, Stderr::KeepAndShow, &mut tail).await;
+        tail
+    });
+    let status = tokio::select! { status = group.wait() => status, () = stop => None };
+    if status.is_none() {
+        group.terminate().await;
+    }
+    drop(group);
+    let tail = timeout(GRACE, tail).await.ok().and_then(Result::ok).unwrap_or_default();
+    Ok(Ending { status, stderr: String::from_utf8_lossy(&tail).into_owned(), was_noisy: false })
 }
 
 /// How a server's process ended.
@@ -56,14 +110,17 @@ impl Drop for Group {
 pub(crate) struct Ending {
     /// `None` if it had to be stopped.
     pub(crate) status: Option<ExitStatus>,
-    /// The last whole lines of its stderr, if that was piped.
+    /// The last whole lines of its stderr.
     pub(crate) stderr: String,
     /// Whether it printed anything but the protocol on stdout. That is never passed on.
     pub(crate) was_noisy: bool,
 }
 
-pub(crate) fn start(mut command: Command) -> io::Result<(Link, JoinHandle<Ending>)> {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped());
+pub(crate) fn start(
+    mut command: Command,
+    use_of_stderr: Stderr,
+) -> io::Result<(Link, JoinHandle<Ending>)> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut group = Group::spawn(command)?;
     let (mut stdin, stdout) =
         group.0.stdin().take().zip(group.0.stdout().take()).ok_or(io::ErrorKind::BrokenPipe)?;
@@ -97,7 +154,7 @@ pub(crate) fn start(mut command: Command) -> io::Result<(Link, JoinHandle<Ending
             let mut pipes = std::pin::pin!(futures_util::future::maybe_done(async {
                 tokio::join!(
                     read_messages(stdout, incoming, &mut was_noisy),
-                    keep_tail(stderr, &mut tail)
+                    keep_tail(stderr, use_of_stderr, &mut tail)
                 )
             }));
             let mut live = std::pin::pin!(live);
@@ -143,10 +200,19 @@ async fn read_messages(
 }
 
 /// Cuts only at a line's start, since half of a secret could not be masked.
-async fn keep_tail(stream: Option<impl AsyncRead + Unpin>, tail: &mut Vec<u8>) {
+async fn keep_tail(
+    stream: Option<impl AsyncRead + Unpin>,
+    use_of_stderr: Stderr,
+    tail: &mut Vec<u8>,
+) {
     let Some(mut stream) = stream else { return };
     let (mut buffer, mut is_cut) = (vec![0; 1 << 12], false);
     while let Ok(length @ 1..) = stream.read(&mut buffer).await {
+        if use_of_stderr == Stderr::KeepAndShow {
+            // A client that does not read it holds up the server, as it would without us.
+            let mut own = tokio::io::stderr();
+            let _ = own.write_all(&buffer[..length]).await.and(own.flush().await);
+        }
         for piece in buffer[..length].split_inclusive(|byte| *byte == b'\n') {
             if !is_cut {
                 tail.extend(piece);
