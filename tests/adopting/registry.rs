@@ -99,3 +99,57 @@ fn a_server_json_gives_the_command_that_its_author_meant() {
         );
     }
 }
+
+#[test]
+fn the_obvious_server_comes_first_in_a_registry_of_the_real_size() {
+    let wanted = [
+        ("github", "io.github.github/github-mcp-server"),
+        ("postgres", "io.github.zeta/postgres-mcp"),
+        ("notion", "com.notion/mcp"),
+    ];
+    let mut names: Vec<String> = wanted.iter().map(|(_, name)| name.to_string()).collect();
+    for number in 3..12_000 {
+        let namespace = if number % 12 == 0 { "ai.host" } else { "io.github" };
+        let topic =
+            ["github-issues", "my-postgres", "notion-notes"].get(number % 61).unwrap_or(&"tool");
+        names.push(format!("{namespace}.a{number}/{topic}"));
+    }
+    names.sort();
+    let (count, requests) = std::sync::mpsc::channel();
+    let registry = listen(move |exchange| {
+        count.send(()).unwrap();
+        let matches = names.iter().filter(|name| {
+            name.contains(exchange.field("search")) && name.as_str() > exchange.field("cursor")
+        });
+        let page: Vec<_> = matches.take(100).collect();
+        let servers: Value = page.iter().map(|name| entry(name, "1", "active")).collect();
+        exchange.json(
+            200,
+            &[],
+            &json!({ "servers": servers, "metadata": { "nextCursor": page.get(99) } }),
+        );
+    });
+    let mut sandbox = Sandbox::new();
+    sandbox.set("MCPSYNC_REGISTRY", registry.unwrap());
+    for (text, name) in wanted {
+        assert_eq!(sandbox.ok(&format!("search {text} --json")).json()["servers"][0]["name"], name);
+        assert!(requests.try_iter().count() <= 3);
+    }
+}
+
+#[test]
+fn an_undeclared_label_in_a_plain_value_stays_text() {
+    let variables = json!([{ "name": "LOG", "value": "log-{date}" }, { "name": "AUTH", "value": "Bearer {key}", "isSecret": true }]);
+    let package = json!({ "registryType": "npm", "identifier": "demo", "version": "1.0.0", "transport": { "type": "stdio" }, "environmentVariables": variables });
+    let sandbox = Sandbox::with(&["claude"], json!({}));
+    sandbox.write(
+        "server.json",
+        json!({ "name": "com.one/demo", "version": "1.0.0", "packages": [package] }).to_string(),
+    );
+    sandbox.ok("add server.json");
+    let manifest = sandbox.read("mcpsync.jsonc");
+    assert!(
+        manifest.contains("log-{date}") && manifest.contains("Bearer ${DEMO_KEY}"),
+        "{manifest}"
+    );
+}

@@ -217,3 +217,29 @@ fn a_move_to_a_new_tag_is_taken_back_with_its_copy() {
     sandbox.run("outdated --update").exits(2).says("nobody");
     assert_eq!(sandbox.tree(""), before);
 }
+
+#[test]
+fn a_base_is_fetched_with_the_projects_git_settings_and_from_a_sha256_repository() {
+    let sandbox = Sandbox::new();
+    sandbox.git("init -q");
+    sandbox.git("init -q --object-format=sha256 ../platform");
+    sandbox.publish(json!({ "mcpServers": { "db": { "command": "one" } } }));
+    let real = sandbox.path("../platform").to_str().unwrap().replace('\\', "/");
+    sandbox.write(
+        "~/work.gitconfig",
+        format!("[url \"{real}\"]\ninsteadOf = https://git.invalid/platform\n"),
+    );
+    sandbox.write("~/.gitconfig", "[includeIf \"gitdir:**/.git\"]\npath = work.gitconfig\n");
+    sandbox.extend(json!({ "git": "https://git.invalid/platform" }));
+    sandbox.ok("fetch");
+    sandbox.sync();
+    assert_eq!(sandbox.json(".mcp.json")["mcpServers"]["db"]["command"], "one");
+}
+
+#[test]
+fn a_short_commit_id_is_refused_with_its_reason() {
+    let sandbox = adopted();
+    let id = sandbox.git("-C ../platform rev-parse --short HEAD").stdout;
+    sandbox.extend(json!({ "git": "../platform", "ref": id.trim() }));
+    sandbox.run("fetch").says("short commit id");
+}

@@ -68,7 +68,8 @@ fn a_server_that_dies_of_discover_or_lists_for_ever_is_handled() {
         json!({ "startupTimeoutSec": 1 }),
     )
     .1
-    .exits(1);
+    .exits(0)
+    .says("`nextCursor` does not advance");
 }
 
 #[test]

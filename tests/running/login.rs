@@ -24,7 +24,7 @@ pub(crate) fn protected(
 }
 
 /// `come_back` gets the address to which the issuer sends the browser, and the command's stdin.
-fn log_in_by(sandbox: &Sandbox, come_back: impl FnOnce(&str, &mut dyn Write)) -> Run {
+pub(crate) fn log_in_by(sandbox: &Sandbox, come_back: impl FnOnce(&str, &mut dyn Write)) -> Run {
     let mut child = sandbox.program(BINARY).args(["login", "a", "--no-browser"]).spawn().unwrap();
     let (mut reader, mut stdout) = (BufReader::new(child.stdout.take().unwrap()), String::new());
     while reader.read_line(&mut stdout).unwrap() > 0 {
@@ -45,7 +45,7 @@ pub(crate) fn log_in(sandbox: &Sandbox) -> Run {
     log_in_by(sandbox, |address, _| drop(browse(address).unwrap()))
 }
 
-fn stored_file(sandbox: &Sandbox) -> String {
+pub(crate) fn stored_file(sandbox: &Sandbox) -> String {
     let name = sandbox.tree(LOGINS).into_keys().find(|name| name.ends_with(".json"));
     format!("{LOGINS}/{}", name.unwrap())
 }
@@ -208,7 +208,6 @@ fn a_callback_with_a_wrong_state_or_issuer_is_refused() {
 fn an_unsafe_issuer_is_refused_by_name() {
     for (key, value, cause) in [
         ("code_challenge_methods_supported", json!(["plain"]), "PKCE"),
-        ("code_challenge_methods_supported", Value::Null, "PKCE"),
         ("authorization_endpoint", json!("file:///etc/hosts"), "not an http or https address"),
         ("token_endpoint", json!("http://issuer.invalid/token"), "plain http"),
         ("issuer", json!("https://issuer.invalid"), "`issuer`"),

@@ -22,7 +22,8 @@ fn entries_work_without_mcpsync_no_secret_is_shared_and_undo_comes_back() {
     assert_eq!(sandbox.tree(""), before);
 
     let run = sandbox.ok("eject");
-    run.says("`old` in codex: it cannot do without mcpsync")
+    run.says("`old` in codex")
+        .says("it cannot do without mcpsync")
         .says("`a` in codex: a shared file")
         .lacks("hunter2");
     assert_eq!(sandbox.json(".mcp.json")["mcpServers"]["a"]["env"]["K"], "hunter2");

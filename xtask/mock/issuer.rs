@@ -28,6 +28,7 @@ pub struct Ledger {
     /// A scope without which the server refuses a tool call.
     pub needed_scope: Option<String>,
     given: usize,
+    pub(crate) withholds_refresh: bool,
 }
 
 /// Both at one origin, with the server at `/mcp`. Every token starts with `hunter2`.

@@ -29,10 +29,15 @@ pub(crate) fn cargo() -> Command {
 
 /// Builds a package's program in a Cargo profile, and returns its path.
 pub(crate) fn build(package: &str, profile: &str) -> Result<PathBuf> {
+    build_with(cargo(), &["--package", package, "--profile", profile])
+}
+
+/// As [`build`], with any arguments and environment.
+pub(crate) fn build_with(mut cargo: Command, args: &[&str]) -> Result<PathBuf> {
     let messages = output(
-        cargo()
+        cargo
             .args(["build", "--quiet", "--locked", "--message-format=json-render-diagnostics"])
-            .args(["--package", package, "--profile", profile]),
+            .args(args),
     )?;
     let executable = |line: &str| {
         Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into())

@@ -26,6 +26,8 @@ pub enum SchemaFault {
     PropertiesOnNonObject,
     /// `outputSchema` is not of the type `object`.
     OutputIsNoObject,
+    /// The `type` of an array's `items` is a list.
+    ItemsOfSeveralTypes,
 }
 
 /// One tool that a client gets.
@@ -55,6 +57,7 @@ impl SchemaFault {
             Self::ReferenceWithSiblings => "a `$ref` beside other keywords",
             Self::PropertiesOnNonObject => "`properties` or `required` on a non-object",
             Self::OutputIsNoObject => "an output that is no object",
+            Self::ItemsOfSeveralTypes => "a list as the `type` of `items`",
         }
     }
 
@@ -70,6 +73,7 @@ impl SchemaFault {
                     .map_or(std::slice::from_ref(&part["type"]), Vec::as_slice);
                 types.contains(&"array".into()) && !has(part, &["items", "prefixItems"])
             }),
+            Self::ItemsOfSeveralTypes => any_part(input, &|part| part["items"]["type"].is_array()),
             Self::ChoiceAtRoot => has(input, &["oneOf", "anyOf", "allOf"]),
             Self::OddPropertyName => {
                 input["properties"].as_object().is_some_and(|members| members.keys().any(is_odd))

@@ -22,6 +22,7 @@ pub static GEMINI: Profile = Profile::json("gemini", "Gemini CLI", &["mcpServers
         SchemaFault::ArrayWithoutItems,
         SchemaFault::ReferenceWithSiblings,
         SchemaFault::PropertiesOnNonObject,
+        SchemaFault::ItemsOfSeveralTypes,
         SchemaFault::OutputIsNoObject,
     ])
     .project_files(&[".gemini/settings.json"])

@@ -67,6 +67,8 @@ pub enum LoginSetting<'a> {
     ClientMetadataUrl,
     /// `oauth.grant`, if it is not the usual one.
     Grant,
+    /// One of the keys for an issuer that departs from the specification.
+    IssuerHabit(&'static str),
 }
 
 impl LoginSetting<'_> {
@@ -80,6 +82,7 @@ impl LoginSetting<'_> {
             Self::CallbackPort(_) => "oauth.callbackPort",
             Self::ClientMetadataUrl => "oauth.clientMetadataUrl",
             Self::Grant => "oauth.grant",
+            Self::IssuerHabit(key) => key,
         }
     }
 }
@@ -160,6 +163,10 @@ fn settings_of(oauth: &OAuth) -> Vec<LoginSetting<'_>> {
         callback_port,
         client_metadata_url,
         grant,
+        issuer,
+        resource,
+        authorize_params,
+        token_auth_method,
         shared: _,
     } = oauth;
     let mut settings = Vec::new();
@@ -177,6 +184,16 @@ fn settings_of(oauth: &OAuth) -> Vec<LoginSetting<'_>> {
     }
     if *grant != Grant::AuthorizationCode {
         settings.push(LoginSetting::Grant);
+    }
+    for (key, is_set) in [
+        ("oauth.issuer", issuer.is_some()),
+        ("oauth.resource", *resource != crate::Resource::Published),
+        ("oauth.authorizeParams", !authorize_params.is_empty()),
+        ("oauth.tokenAuthMethod", token_auth_method.is_some()),
+    ] {
+        if is_set {
+            settings.push(LoginSetting::IssuerHabit(key));
+        }
     }
     settings
 }

@@ -24,6 +24,7 @@ pub(crate) enum Shape {
     Words,
     WordMap,
     SwitchOrTexts,
+    TextOrFalse,
     Object(&'static [Key]),
     MapOf(&'static [Key]),
     /// Objects that may have more keys than these.
@@ -261,5 +262,25 @@ pub(crate) const OAUTH: &[Key] = &[
         "shared",
         Shape::Switch,
         "true sends the server through the bridge in every client, so that one login serves all.",
+    ),
+    key(
+        "issuer",
+        Shape::Text,
+        "The issuer to expect, where its metadata names another than its address.",
+    ),
+    key(
+        "resource",
+        Shape::TextOrFalse,
+        "The resource that the token is asked for, or false for an issuer that rejects it.",
+    ),
+    key(
+        "authorizeParams",
+        Shape::WordMap,
+        "More parameters for the authorization request, such as access_type.",
+    ),
+    key(
+        "tokenAuthMethod",
+        Shape::OneOf(&["client_secret_basic", "client_secret_post"]),
+        "How the client that was registered beforehand sends its secret.",
     ),
 ];

@@ -31,7 +31,9 @@ pub use formats::git_base::GitBase;
 pub use manifest::{Input, InvalidManifest, Launcher, Manifest, Variable};
 pub use passthrough::Passthrough;
 pub use policy::Policy;
-pub use server::{AutoApprove, Endpoint, Field, Grant, OAuth, Remote, Server, Stdio};
+pub use server::{
+    AutoApprove, Endpoint, Field, Grant, OAuth, Remote, Resource, Server, Stdio, TokenAuthMethod,
+};
 pub use transport::Transport;
 
 // These are only for mcpsync's other crates, and may change in any release.

@@ -86,6 +86,7 @@ fn shape(shape: &Shape, clients: &[&str]) -> Value {
         Shape::Codes => {
             list(json!({ "enum": Code::ALL.iter().map(|code| code.as_str()).collect::<Vec<_>>() }))
         }
+        Shape::TextOrFalse => json!({ "anyOf": [{ "type": "string" }, { "const": false }] }),
         Shape::Words => list(word()),
         Shape::WordMap => map(word()),
         Shape::SwitchOrTexts => {

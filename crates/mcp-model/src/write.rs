@@ -5,7 +5,10 @@ use std::time::Duration;
 use mcp_env_translate::Template;
 use serde_json::{Map, Value, json};
 
-use crate::{AutoApprove, Endpoint, Grant, Input, OAuth, Remote, Server, Stdio, Transport};
+use crate::{
+    AutoApprove, Endpoint, Grant, Input, OAuth, Remote, Resource, Server, Stdio, TokenAuthMethod,
+    Transport,
+};
 
 impl Server {
     /// Its entry in `mcpServers`, with no key that has its default. [`from_json`](Self::from_json) reads it back.
@@ -101,6 +104,11 @@ fn pairs(pairs: &[(String, Template)]) -> Value {
 }
 
 fn oauth(oauth: &OAuth) -> Value {
+    let resource = match &oauth.resource {
+        Resource::Published => Value::Null,
+        Resource::Named(resource) => resource.as_str().into(),
+        Resource::LeftOut => false.into(),
+    };
     let keys = json!({
         "clientId": oauth.client_id.as_ref().map(text),
         "scopes": oauth.scopes,
@@ -110,6 +118,10 @@ fn oauth(oauth: &OAuth) -> Value {
         "clientMetadataUrl": oauth.client_metadata_url,
         "grant": (oauth.grant == Grant::ClientCredentials).then_some("client_credentials"),
         "shared": oauth.shared.then_some(true),
+        "issuer": oauth.issuer,
+        "resource": resource,
+        "authorizeParams": oauth.authorize_params.iter().cloned().collect::<Value>(),
+        "tokenAuthMethod": oauth.token_auth_method.map(TokenAuthMethod::name),
     });
     without_empty(keys).into()
 }

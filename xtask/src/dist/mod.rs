@@ -1,6 +1,7 @@
 //! The release archive, the Python wheel and the npm packages, for the system that this runs on.
 
 mod npm;
+pub(crate) mod program;
 mod wheel;
 
 use std::process::Command;
@@ -13,6 +14,8 @@ use crate::tools;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const SUMMARY: &str = "Writes every AI client's MCP configuration from one manifest";
 const LICENSE: &str = env!("CARGO_PKG_LICENSE");
+/// Empty until `Cargo.toml` names it.
+const REPOSITORY: &str = env!("CARGO_PKG_REPOSITORY");
 const DOCUMENTS: [&str; 3] = ["README.md", "LICENSE-MIT", "LICENSE-APACHE"];
 const COMPLETIONS: [(&str, &str); 5] = [
     ("bash", "mcpsync.bash"),
@@ -22,11 +25,10 @@ const COMPLETIONS: [(&str, &str); 5] = [
     ("elvish", "mcpsync.elv"),
 ];
 
-/// The release profile strips the program.
 pub(crate) fn build() -> Result<()> {
-    let binary = tools::build("mcpsync", "release")?;
-    let host = tools::output(Command::new("rustc").args(["--print", "host-tuple"]))?;
-    let name = format!("mcpsync-{VERSION}-{}", host.trim());
+    let target = program::target()?;
+    let binary = program::build(&target)?;
+    let name = format!("mcpsync-{VERSION}-{target}");
     let staging = tempfile::tempdir()?;
     let folder = staging.path().join(&name);
 
@@ -43,7 +45,7 @@ pub(crate) fn build() -> Result<()> {
         std::fs::copy(file, folder.join(file.file_name().context("no name")?))?;
     }
 
-    let out = binary.ancestors().nth(2).context("no target folder")?.join("dist");
+    let out = binary.ancestors().nth(3).context("no target folder")?.join("dist");
     std::fs::create_dir_all(&out)?;
     let archive = out.join(format!("{name}.tar.gz"));
     tools::output(

@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::{DOCUMENTS, LICENSE, SUMMARY, VERSION};
+use super::{DOCUMENTS, LICENSE, REPOSITORY, SUMMARY, VERSION};
 use crate::tools;
 
 /// The systems that the release workflow builds for, as Node names them.
@@ -24,10 +24,7 @@ pub(super) fn build(binary: &Path, out: &Path) -> Result<[PathBuf; 2]> {
     let cpu = ARCH.replace("x86_64", "x64").replace("aarch64", "arm64");
     let platform = format!("{os}-{cpu}");
     ensure!(PLATFORMS.contains(&platform.as_str()), "there is no npm package for {platform}");
-    let mut native = json!({ "os": [os], "cpu": [cpu] });
-    if os == "linux" {
-        native["libc"] = json!(["glibc"]);
-    }
+    let native = json!({ "os": [os], "cpu": [cpu] });
     let natives: Value =
         PLATFORMS.iter().map(|platform| (format!("mcpsync-{platform}"), VERSION)).collect();
     let main = json!({ "bin": { "mcpsync": "mcpsync.cjs" }, "optionalDependencies": natives });
@@ -54,6 +51,10 @@ fn pack(name: &str, mut manifest: Value, program: (&Path, &str), out: &Path) -> 
     {
         manifest[key] = value.into();
     }
+    // npm compares this with the repository that publishes.
+    if let Some(address) = Some(REPOSITORY).filter(|address| !address.is_empty()) {
+        manifest["repository"] = json!({ "type": "git", "url": format!("git+{address}") });
+    }
     let staging = tempfile::tempdir()?;
     let folder = staging.path().join("package");
     tools::write(&folder.join("package.json"), format!("{manifest:#}\n"))?;
@@ -62,8 +63,9 @@ fn pack(name: &str, mut manifest: Value, program: (&Path, &str), out: &Path) -> 
         std::fs::copy(tools::root().join(document), folder.join(document))?;
     }
     let archive = out.join(format!("{name}-{VERSION}.tgz"));
+    let npm = if cfg!(windows) { "npm.cmd" } else { "npm" };
     tools::output(
-        Command::new("tar").arg("-czf").arg(&archive).arg("package").current_dir(staging.path()),
+        Command::new(npm).args(["pack", "--pack-destination"]).arg(out).current_dir(&folder),
     )?;
     Ok(archive)
 }

@@ -3,9 +3,8 @@
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use base64::Engine;
 use sha2::{Digest, Sha256};
 use zip::write::{SimpleFileOptions, ZipWriter};
@@ -14,7 +13,10 @@ use super::{DOCUMENTS, LICENSE, SUMMARY, VERSION};
 use crate::tools;
 
 pub(super) fn build(binary: &Path, out: &Path) -> Result<PathBuf> {
-    let (name, tag) = (format!("mcpsync-{VERSION}"), format!("py3-none-{}", platform()?));
+    let platforms = platform()?;
+    let (name, tag) = (format!("mcpsync-{VERSION}"), format!("py3-none-{platforms}"));
+    let tag_lines: String =
+        platforms.split('.').flat_map(|platform| ["Tag: py3-none-", platform, "\n"]).collect();
     let [readme, licenses @ ..] = DOCUMENTS;
     let mut metadata = format!(
         "Metadata-Version: 2.4\nName: mcpsync\nVersion: {VERSION}\nSummary: {SUMMARY}\nLicense-Expression: {LICENSE}\n"
@@ -35,8 +37,7 @@ pub(super) fn build(binary: &Path, out: &Path) -> Result<PathBuf> {
     files.push((format!("{name}.dist-info/METADATA"), metadata.into()));
     files.push((
         format!("{name}.dist-info/WHEEL"),
-        format!("Wheel-Version: 1.0\nGenerator: xtask\nRoot-Is-Purelib: false\nTag: {tag}\n")
-            .into(),
+        format!("Wheel-Version: 1.0\nGenerator: xtask\nRoot-Is-Purelib: false\n{tag_lines}").into(),
     ));
     let mut record = String::new();
     for (path, bytes) in &files {
@@ -61,12 +62,8 @@ pub(super) fn build(binary: &Path, out: &Path) -> Result<PathBuf> {
 
 fn platform() -> Result<String> {
     Ok(match (OS, ARCH) {
-        ("linux", _) => {
-            // The program may need any symbol of the C library that it was built with.
-            let library = tools::output(Command::new("getconf").arg("GNU_LIBC_VERSION"))?;
-            let version = library.trim().strip_prefix("glibc ").context("a wheel needs glibc")?;
-            format!("manylinux_{}_{ARCH}", version.replace('.', "_"))
-        }
+        // The program is static, so it fits both kinds of Linux.
+        ("linux", _) => format!("manylinux_2_17_{ARCH}.manylinux2014_{ARCH}.musllinux_1_1_{ARCH}"),
         ("macos", "aarch64") => "macosx_11_0_arm64".into(),
         ("macos", "x86_64") => "macosx_10_12_x86_64".into(),
         ("windows", "x86_64") => "win_amd64".into(),

@@ -47,6 +47,8 @@ pub(super) fn place(
             let (key, path) = client.oauth_redirect?;
             Some((key, format!("http://localhost:{port}{path}").into()))
         }
-        LoginSetting::ClientMetadataUrl | LoginSetting::Grant => None,
+        LoginSetting::ClientMetadataUrl | LoginSetting::Grant | LoginSetting::IssuerHabit(_) => {
+            None
+        }
     }
 }

@@ -24,12 +24,16 @@ pub struct SearchReport {
     pub servers: Vec<RegistryEntry>,
 }
 
-/// Finds servers in an MCP registry.
+/// Finds servers in an MCP registry, best first. `progress` is told while the registry is slow.
 ///
 /// # Errors
 /// If the registry cannot be reached.
-pub fn search(options: &SearchOptions) -> Result<Outcome<SearchReport>, Failure> {
-    let servers = registry(options.registry.as_deref())?.search(&options.text)?;
+pub fn search(
+    options: &SearchOptions,
+    progress: &dyn Fn(&str),
+) -> Result<Outcome<SearchReport>, Failure> {
+    let servers =
+        registry(options.registry.as_deref())?.search_with_progress(&options.text, progress)?;
     let flag = if options.registry.is_some() { " --registry URL" } else { "" };
     let step = match &servers[..] {
         [] => None,

@@ -9,7 +9,9 @@ use std::time::Duration;
 use mcp_env_translate::Template;
 
 use crate::pin::Runtime;
-use crate::{Code, Diagnostic, Endpoint, Grant, OAuth, Remote, Server, Stdio};
+use crate::{
+    Code, Diagnostic, Endpoint, Grant, OAuth, Remote, Resource, Server, Stdio, TokenAuthMethod,
+};
 
 const FORMAT: &str = "--entry=1";
 
@@ -231,6 +233,8 @@ fn oauth_flags(oauth: &OAuth, flag: &mut impl FnMut(&str, &str)) {
         ("callback-port", oauth.callback_port.map(|port| port.to_string())),
         ("redirect", oauth.redirect_uri.clone()),
         ("grant", (oauth.grant == Grant::ClientCredentials).then(|| "client_credentials".into())),
+        ("issuer", oauth.issuer.clone()),
+        ("token-auth", oauth.token_auth_method.map(|method| method.name().into())),
     ];
     for (name, value) in settings {
         if let Some(value) = value {
@@ -239,6 +243,14 @@ fn oauth_flags(oauth: &OAuth, flag: &mut impl FnMut(&str, &str)) {
     }
     for scope in &oauth.scopes {
         flag("scope", scope);
+    }
+    match &oauth.resource {
+        Resource::Published => {}
+        Resource::Named(resource) => flag("resource", resource),
+        Resource::LeftOut => flag("resource", ""),
+    }
+    for (name, value) in &oauth.authorize_params {
+        flag("authorize-param", &format!("{name}={value}"));
     }
 }
 
@@ -252,6 +264,15 @@ fn set_oauth(oauth: &mut OAuth, flag: &str, value: String) -> Option<()> {
         "redirect" => oauth.redirect_uri = Some(value),
         "grant" if value == "client_credentials" => oauth.grant = Grant::ClientCredentials,
         "scope" => oauth.scopes.push(value),
+        "issuer" => oauth.issuer = Some(value),
+        "token-auth" => oauth.token_auth_method = Some(TokenAuthMethod::named(&value)?),
+        "resource" if value.is_empty() => oauth.resource = Resource::LeftOut,
+        "resource" => oauth.resource = Resource::Named(value),
+        "authorize-param" => {
+            let (name, value) =
+                value.split_once('=').filter(|(name, _)| !OAuth::OWN_PARAMS.contains(name))?;
+            oauth.authorize_params.push((name.to_owned(), value.to_owned()));
+        }
         _ => return None,
     }
     Some(())

@@ -2,8 +2,10 @@
 
 use mcp_env_translate::{Part, Template};
 
-use super::node::{Member, Reader};
-use crate::{Grant, OAuth, keys};
+use serde_json::Value;
+
+use super::node::{Member, Reader, to_value};
+use crate::{Grant, OAuth, Resource, TokenAuthMethod, keys};
 
 impl Reader {
     pub(super) fn oauth(
@@ -35,6 +37,21 @@ impl Reader {
                 }
                 "shared" => {
                     oauth.shared = value.and_then(|shared| self.boolean(shared)).unwrap_or_default()
+                }
+                "issuer" => {
+                    oauth.issuer = value.and_then(|url| self.address(url, &["http://", "https://"]))
+                }
+                "resource" => {
+                    oauth.resource =
+                        value.and_then(|resource| self.resource(resource)).unwrap_or_default()
+                }
+                "authorizeParams" => {
+                    oauth.authorize_params =
+                        value.and_then(|params| self.authorize_params(params)).unwrap_or_default()
+                }
+                "tokenAuthMethod" => {
+                    oauth.token_auth_method =
+                        value.and_then(|method| self.token_auth_method(method))
                 }
                 _ => {}
             }
@@ -75,6 +92,54 @@ impl Reader {
             return None;
         }
         Some(text.to_owned())
+    }
+
+    fn resource(&mut self, member: Member<'_, '_>) -> Option<Resource> {
+        match to_value(member.node) {
+            Some(Value::Bool(false)) => Some(Resource::LeftOut),
+            Some(Value::String(text)) if !text.is_empty() && !text.contains("${") => {
+                Some(Resource::Named(text))
+            }
+            _ => self.invalid(
+                member,
+                "must be an address with no placeholder, or `false`",
+                "leave it out to send the server's own",
+            ),
+        }
+    }
+
+    fn authorize_params(&mut self, member: Member<'_, '_>) -> Option<Vec<(String, String)>> {
+        let mut params = Vec::new();
+        for param in self.object(member)?.iter() {
+            let Some(value) = self.scalar_text(param) else { continue };
+            if OAuth::OWN_PARAMS.contains(&param.key) {
+                self.refuse(
+                    param,
+                    "is one of the protocol's own parameters",
+                    "take it out; `oauth` has `scopes`, `resource` and `redirectUri`",
+                );
+            } else if param.key.contains('=') || value.contains("${") {
+                self.refuse(
+                    param,
+                    "must be a plain name with plain text",
+                    "take out the `=` or the placeholder",
+                );
+            } else {
+                params.push((param.key.to_owned(), value.to_owned()));
+            }
+        }
+        Some(params)
+    }
+
+    fn token_auth_method(&mut self, member: Member<'_, '_>) -> Option<TokenAuthMethod> {
+        let method = TokenAuthMethod::named(self.text(member)?);
+        method.or_else(|| {
+            self.invalid(
+                member,
+                "must be `client_secret_basic` or `client_secret_post`",
+                "use the one that the client was registered with",
+            )
+        })
     }
 
     fn grant(&mut self, member: Member<'_, '_>) -> Option<Grant> {

@@ -114,6 +114,13 @@ impl Supervisor {
             let name = &findings.server.declared.name;
             findings
                 .add(Vec::from_iter(findings.ways.iter().flat_map(|way| way.diagnostics(name))));
+            let mut handshakes =
+                findings.ways.iter().filter_map(|way| way.probe.as_ref()?.handshake.as_ref());
+            if handshakes.any(|handshake| handshake.repeats_page) {
+                let message = "its list of tools never ends, since `nextCursor` does not advance, so a client may hang on it";
+                let warning = Diagnostic::warning(Code::TOOL_LIMIT, message).with_server(name);
+                findings.add([warning.with_hint("upgrade the server, or tell its author")]);
+            }
         }
 
         let mut checks = Vec::new();

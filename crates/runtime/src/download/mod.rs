@@ -2,4 +2,5 @@
 
 pub(crate) mod fetch;
 pub(crate) mod pin;
+mod ranking;
 pub(crate) mod registry;

@@ -1,8 +1,10 @@
 //! Reads an MCP registry, by version 0.1 of its API.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use mcp_model::{Code, Diagnostic};
 use reqwest::Url;
 use serde::Serialize;
@@ -11,11 +13,14 @@ use serde_json::Value;
 use crate::system::network;
 use crate::system::supervisor::Executor;
 
-const TIME_LIMIT: Duration = Duration::from_secs(20);
+/// One read of the official registry can take 25 s.
+const TIME_LIMIT: Duration = Duration::from_secs(40);
+const BETWEEN_REPORTS: Duration = Duration::from_secs(3);
+/// The largest page that the official registry gives.
+const PAGE: usize = 100;
 const MAX_REPLY: usize = 16 << 20;
-const MOST_PAGES: usize = 100;
 
-/// A registry of MCP servers. Each call takes at most 20 s.
+/// A registry of MCP servers. Each call takes at most 40 s.
 pub struct Registry {
     base: Url,
     token: Option<String>,
@@ -83,40 +88,99 @@ impl Registry {
         Ok(Self { base, token })
     }
 
-    /// The newest version of each server whose name holds `text`, but for those that are deleted.
+    /// The newest version of the servers whose names hold `text`, best first, but for those that are deleted.
     ///
     /// # Errors
-    /// If the registry is down, slow, endless or not understood.
+    /// If the registry is down, not understood, or sends nothing in time.
     pub fn search(&self, text: &str) -> Result<Vec<RegistryEntry>, Diagnostic> {
-        self.within_limit(async {
-            let (mut entries, mut cursor, mut cursors) = (Vec::new(), None, HashSet::new());
-            while cursors.insert(cursor.clone()) && cursors.len() <= MOST_PAGES {
-                let mut url = self.url(&[]);
-                let pairs = [("search", text), ("version", "latest"), ("limit", "100")];
-                url.query_pairs_mut()
-                    .extend_pairs(pairs)
-                    .extend_pairs(cursor.map(|cursor: String| ("cursor", cursor)));
-                let page =
-                    self.get(url).await?.ok_or_else(|| self.failure("has no /v0.1/servers"))?;
-                let servers = page["servers"]
-                    .as_array()
-                    .ok_or_else(|| self.failure("sent no list of servers"))?;
-                entries.extend(
-                    servers
-                        .iter()
-                        .filter_map(RegistryEntry::read)
-                        .filter(|entry| entry.status != "deleted"),
-                );
-                cursor = page["metadata"]["nextCursor"]
-                    .as_str()
-                    .filter(|next| !next.is_empty())
-                    .map(str::to_owned);
-                if cursor.is_none() {
-                    return Ok(entries);
-                }
+        self.search_with_progress(text, &|_| {})
+    }
+
+    /// As [`search`](Self::search). `progress` is told while the registry is slow, and if the result is not whole.
+    ///
+    /// # Errors
+    /// As [`search`](Self::search).
+    pub fn search_with_progress(
+        &self,
+        text: &str,
+        progress: &dyn Fn(&str),
+    ) -> Result<Vec<RegistryEntry>, Diagnostic> {
+        // The registry matches any part of a name and sorts by the alphabet, so `github` alone
+        // finds most of it. The other two ask for a server and for a publisher of that name.
+        let mut queries = vec![text.to_owned()];
+        if !text.contains('/') {
+            queries.extend([format!("/{text}"), format!(".{text}/")]);
+        }
+        let found = RefCell::new(Vec::new());
+        let reads = join_all(queries.iter().map(|query| self.read_matches(query, &found)));
+        let report = async {
+            let start = tokio::time::Instant::now();
+            while start.elapsed() < TIME_LIMIT {
+                tokio::time::sleep_until(
+                    (tokio::time::Instant::now() + BETWEEN_REPORTS).min(start + TIME_LIMIT),
+                )
+                .await;
+                progress(&format!(
+                    "waiting for the registry; {} entries so far",
+                    found.borrow().len()
+                ));
             }
-            Err(self.failure("has pages that do not end, or more than 100"))
-        })
+        };
+        let outcomes = Executor::new()?.block_on(async {
+            tokio::select! {
+                outcomes = reads => outcomes,
+                () = report => vec![Err(self.failure("did not finish within 40 s"))],
+            }
+        })?;
+        let mut entries = found.into_inner();
+        match outcomes.into_iter().collect::<Result<Vec<bool>, _>>() {
+            Err(failure) if entries.is_empty() => return Err(failure),
+            Err(failure) => {
+                progress(&format!("{}, so some servers may be missing", failure.message()))
+            }
+            Ok(are_whole) if are_whole.contains(&false) => {
+                progress("these are the best matches; a longer text finds others")
+            }
+            Ok(_) => {}
+        }
+        super::ranking::rank(&mut entries, text);
+        Ok(entries)
+    }
+
+    /// Adds up to a full page of matches to `found`, and returns whether there are no more.
+    async fn read_matches(
+        &self,
+        query: &str,
+        found: &RefCell<Vec<RegistryEntry>>,
+    ) -> Result<bool, Diagnostic> {
+        let (mut count, mut cursor, mut cursors) = (0, None, HashSet::new());
+        // A private registry may give smaller pages than it is asked for.
+        while count < PAGE && cursors.insert(cursor.clone()) {
+            let mut url = self.url(&[]);
+            let pairs = [("search", query), ("version", "latest"), ("limit", &PAGE.to_string())];
+            url.query_pairs_mut()
+                .extend_pairs(pairs)
+                .extend_pairs(cursor.map(|cursor: String| ("cursor", cursor)));
+            let page = self.get(url).await?.ok_or_else(|| self.failure("has no /v0.1/servers"))?;
+            let servers = page["servers"]
+                .as_array()
+                .ok_or_else(|| self.failure("sent no list of servers"))?;
+            count += servers.len().max(1);
+            found.borrow_mut().extend(
+                servers
+                    .iter()
+                    .filter_map(RegistryEntry::read)
+                    .filter(|entry| entry.status != "deleted"),
+            );
+            cursor = page["metadata"]["nextCursor"]
+                .as_str()
+                .filter(|next| !next.is_empty())
+                .map(str::to_owned);
+            if cursor.is_none() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Exactly this version of the server, or its newest. `None` if the registry does not have it.
@@ -168,7 +232,7 @@ impl Registry {
     ) -> Result<T, Diagnostic> {
         let outcome =
             Executor::new()?.block_on(async { tokio::time::timeout(TIME_LIMIT, work).await })?;
-        outcome.map_err(|_| self.failure("did not finish within 20 s"))?
+        outcome.map_err(|_| self.failure("did not finish within 40 s"))?
     }
 
     /// `None` for a 404.

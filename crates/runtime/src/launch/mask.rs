@@ -41,14 +41,22 @@ impl Mask {
         secret::find(name, text).into_iter().for_each(|secret| self.add(&text[secret.range]));
     }
 
-    /// Hides the known values, the environment's secrets, which a child inherits, and whatever looks like a secret.
+    /// Hides the known values, and whatever looks like a secret.
     pub(crate) fn apply(&self, text: &str) -> String {
+        self.hide_known(text)
+            .lines()
+            .map(|line| secret::redact("", line))
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+
+    /// Hides the known values and the environment's secrets, which a child inherits.
+    pub(crate) fn hide_known(&self, text: &str) -> String {
         let mut all = self.clone();
         for (name, value) in std::env::vars_os() {
             all.add_secrets(&name.to_string_lossy(), &value.to_string_lossy());
         }
         all.0.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        let hidden = all.0.iter().fold(text.to_owned(), |text, value| text.replace(value, "***"));
-        hidden.lines().map(|line| secret::redact("", line)).collect::<Vec<_>>().join("\n")
+        all.0.iter().fold(text.to_owned(), |text, value| text.replace(value, "***"))
     }
 }

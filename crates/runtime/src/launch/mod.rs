@@ -248,5 +248,9 @@ fn login_settings(oauth: &OAuth, filler: &mut Filler<'_>) -> login::Settings {
         redirect_uri: oauth.redirect_uri.clone().or(at_port),
         scopes: oauth.scopes.clone(),
         grant: oauth.grant,
+        issuer: oauth.issuer.clone(),
+        resource: oauth.resource.clone(),
+        authorize_params: oauth.authorize_params.clone(),
+        token_auth_method: oauth.token_auth_method,
     }
 }

@@ -46,7 +46,7 @@ impl Launch {
                     .block_on_with_signal(|signal| wire::attend(program.command(), signal));
                 match ending.transpose().map_err(cannot_start)? {
                     Some(ending @ Ending { status: Some(_), .. }) => Ok(self.note_ending(&ending)),
-                    _ => Err(Diagnostic::error(Code::INTERRUPTED, "interrupted")),
+                    _ => Err(interrupted()),
                 }
             }
             Target::Program(program) => Executor::new()?.block_on(async {
@@ -55,16 +55,17 @@ impl Launch {
                 relay(input, output, link, self.filter.clone()).await;
                 Ok(self.note_ending(&ending.await.unwrap_or_default()))
             })?,
-            Target::Remote(remote) => Executor::new()?.block_on(async {
-                relay(
-                    input,
-                    output,
-                    bridge::connect(remote, bridge::Eras::Translate)?,
-                    self.filter.clone(),
-                )
-                .await;
-                Ok(0)
-            })?,
+            Target::Remote(remote) => {
+                let outcome = Executor::new()?.block_on_with_signal(|signal| async {
+                    let (link, closer) = bridge::connect(remote, bridge::Eras::Translate)?;
+                    tokio::select! {
+                        () = relay(input, output, link, self.filter.clone()) => return Ok(0),
+                        () = signal => closer.close().await,
+                    }
+                    Err(interrupted())
+                });
+                outcome.unwrap_or_else(|| Err(interrupted()))
+            }
         }
     }
 
@@ -87,6 +88,10 @@ impl Launch {
             .with_server(&self.name)
             .with_hint("check the program, and the interpreter that its first line names")
     }
+}
+
+fn interrupted() -> Diagnostic {
+    Diagnostic::error(Code::INTERRUPTED, "interrupted")
 }
 
 /// Ends when the server's side closes, which the end of `input` leads to, or when the client stops reading.

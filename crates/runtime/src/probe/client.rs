@@ -127,9 +127,9 @@ pub(super) async fn converse(
         let server = serve_client_with_lifecycle(config, channel, mode).await?;
         let (startup, info) = (start.elapsed(), server.peer_info().ok_or(Fault::Closed)?);
         // Clients do not ask a server for tools unless it says that it has some.
-        let tools = match info.capabilities.tools {
-            Some(_) => server.list_all_tools().await?,
-            None => Vec::new(),
+        let (tools, repeats_page) = match info.capabilities.tools {
+            Some(_) => list_tools(&server).await?,
+            None => (Vec::new(), false),
         };
         if let Task::Probe(call) = task {
             call_until_it_succeeds(&server, call).await?;
@@ -139,6 +139,7 @@ pub(super) async fn converse(
             startup,
             definitions: tools.iter().map(|tool| serde_json::json!(tool)).collect(),
             tools: tools.into_iter().map(|tool| tool.name.into()).collect(),
+            repeats_page,
             result: Value::Null,
         };
         Ok((server, handshake))
@@ -176,6 +177,28 @@ pub(super) async fn converse(
         };
     }
     Ok(handshake)
+}
+
+/// The tools of all pages, and whether the server named a page that it had already given.
+async fn list_tools(
+    server: &RunningService<RoleClient, ClientConfig>,
+) -> Result<(Vec<rmcp::model::Tool>, bool), Fault> {
+    let (mut tools, mut cursors) =
+        (Vec::<rmcp::model::Tool>::new(), std::collections::HashSet::new());
+    let mut cursor = None;
+    loop {
+        let request = rmcp::model::PaginatedRequestParams::default().with_cursor(cursor);
+        let mut page = server.list_tools(Some(request)).await?;
+        cursor = page.next_cursor.filter(|next| !next.is_empty());
+        let repeats = cursor.as_ref().is_some_and(|next| !cursors.insert(next.clone()));
+        if repeats {
+            page.tools.retain(|tool| tools.iter().all(|known| known.name != tool.name));
+        }
+        tools.extend(page.tools);
+        if repeats || cursor.is_none() {
+            return Ok((tools, repeats));
+        }
+    }
 }
 
 async fn call_until_it_succeeds(

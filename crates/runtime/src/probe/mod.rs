@@ -47,6 +47,8 @@ pub struct Handshake {
     pub tools: Vec<String>,
     /// Their whole definitions, in the same order.
     pub definitions: Vec<serde_json::Value>,
+    /// Whether its list of tools named a page that it had already given.
+    pub(crate) repeats_page: bool,
     /// The result of the tool that was called, if one was.
     result: serde_json::Value,
 }
@@ -142,7 +144,7 @@ async fn attempt(
                 tool_timeout: None,
                 ..remote.clone()
             };
-            bridge::connect(&patient, bridge::Eras::PassThrough).map(|link| (link, None))
+            bridge::connect(&patient, bridge::Eras::PassThrough).map(|(link, _)| (link, None))
         }
     };
     let (link, ending) = match connection {

@@ -92,12 +92,12 @@ impl Repository {
     /// Passes over the folders of `PATH` that the repository could fill: relative ones, and its own.
     fn find_git(&self) -> Option<PathBuf> {
         // A repository that holds the home folder is the user's own, and so are the programs in it.
-        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
         let holds_home = home.is_some_and(|home| home.starts_with(&self.root));
         for folder in std::env::split_paths(&std::env::var_os("PATH")?) {
-            let is_inside = folder
-                .ancestors()
-                .any(|above| above.canonicalize().is_ok_and(|real| real.starts_with(&self.root)));
+            let is_inside = folder.ancestors().any(|above| {
+                dunce::canonicalize(above).is_ok_and(|real| real.starts_with(&self.root))
+            });
             if folder.is_relative() || (is_inside && !holds_home) {
                 continue;
             }

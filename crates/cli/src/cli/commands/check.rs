@@ -56,7 +56,9 @@ fn rows(check: &ServerCheck, is_offline: bool) -> Vec<Row> {
         status_cell(check.status),
         (PLAIN, describe_handshake(check, is_offline)),
     ]];
-    if let Some(login) = &check.login {
+    if let Some(login) = &check.login
+        && check.status != CheckStatus::NeedsLogin
+    {
         rows.push(detail_row("logged in", super::login::expiry(login)));
     }
     if check.runtime.is_none() && !check.is_per_project {

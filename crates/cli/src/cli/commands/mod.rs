@@ -15,7 +15,7 @@ mod sync;
 mod targets;
 mod tools;
 
-use mcpsync::ops::{self, Changes, CheckOptions, Context, Failure, OutdatedReport, Status};
+use mcpsync::ops::{self, Changes, CheckOptions, Context, Failure, OutdatedReport, Status, Ui};
 
 use super::args::{AddArgs, Cli, Command, InitArgs};
 use super::output::Output;
@@ -40,7 +40,10 @@ pub(crate) fn run(cli: &Cli, output: &mut Output) -> Result<Status, Failure> {
         Command::Import(args) => output.show_changes(ops::import(&open()?, &args.options()?)?),
         Command::Sync(args) => sync::run(&open()?, args, output)?,
         Command::Add(args) => add(&open()?, args, output)?,
-        Command::Search(args) => output.show(ops::search(&args.options())?, fetch::show_search),
+        Command::Search(args) => {
+            let found = ops::search(&args.options(), &|line| terminal.show_progress(line))?;
+            output.show(found, fetch::show_search)
+        }
         Command::Remove(args) => {
             output.show_changes(ops::remove(&open()?, &args.names, &args.write.options()?)?)
         }

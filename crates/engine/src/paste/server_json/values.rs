@@ -76,9 +76,12 @@ impl<'a> Values<'a> {
         while let Some((before, inside)) = rest.split_once('{')
             && let Some((label, after)) = inside.split_once('}')
         {
-            // The schema asks for a declaration, but many published files have none.
+            // The schema leaves an undeclared label as text. In a secret or a required value, its author meant an input.
+            let needs_input = owner.is_none_or(|owner| owner.is_secret || owner.is_required);
             let mut value = None;
-            if declared.contains_key(label) || is_variable_name(&label.replace('-', "_")) {
+            if declared.contains_key(label)
+                || (needs_input && is_variable_name(&label.replace('-', "_")))
+            {
                 let input = input_for_label(declared.get(label), owner);
                 value = self.value(&input, self.name_for(label));
             }

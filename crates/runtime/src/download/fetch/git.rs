@@ -21,6 +21,8 @@ pub(super) struct Git<'a> {
     base: &'a GitBase,
     progress: &'a dyn Fn(&str),
     scratch: tempfile::TempDir,
+    /// The user's settings that hold in the project alone, as under `includeIf "gitdir:…"`.
+    settings: Vec<(String, String)>,
 }
 
 impl<'a> Git<'a> {
@@ -31,9 +33,32 @@ impl<'a> Git<'a> {
     ) -> Result<Self, Diagnostic> {
         let scratch = tempfile::tempdir()
             .map_err(|error| files::failure("create", "a temporary folder".into(), &error))?;
-        let git = Self { fetcher, base, progress, scratch };
+        let mut git = Self { fetcher, base, progress, scratch, settings: Vec::new() };
         git.run(&["init", "--quiet", "--bare", "--template="])?;
+        git.settings = git.settings_of_project()?;
         Ok(git)
+    }
+
+    /// The settings for reaching an address that git has in the project, and lacks in the scratch repository.
+    fn settings_of_project(&self) -> Result<Vec<(String, String)>, Diagnostic> {
+        const LIST: [&str; 4] =
+            ["config", "-z", "--get-regexp", r"^(url|http|credential|ssh)\.|^core\.sshcommand$"];
+        let git = Repository::holding_or_at(self.fetcher.root.clone()).command();
+        let in_project = git
+            .and_then(|mut git| git.args(LIST).output().ok())
+            .map(|output| output.stdout)
+            .unwrap_or_default();
+        let here = self.run(&["config", "-z", "--list"])?;
+        let (in_project, here) =
+            (String::from_utf8_lossy(&in_project), String::from_utf8_lossy(&here));
+        let mut settings = Vec::new();
+        for setting in in_project.split_terminator('\0') {
+            if !here.split('\0').any(|known| known == setting) {
+                let (key, value) = setting.split_once('\n').unwrap_or((setting, "true"));
+                settings.push((key.to_owned(), value.to_owned()));
+            }
+        }
+        Ok(settings)
     }
 
     /// A relative path starts at the project root.
@@ -48,6 +73,25 @@ impl<'a> Git<'a> {
 
     /// Returns the commit's id.
     pub(super) fn fetch(&self, reference: &str) -> Result<String, Diagnostic> {
+        let failure = match self.fetch_once(reference) {
+            Ok(id) => return Ok(id),
+            Err(failure) if failure.code() == mcp_model::Code::INTERRUPTED => return Err(failure),
+            Err(failure) => failure,
+        };
+        // Git's words depend on the user's language, so its list of references tells the cause.
+        let Ok(references) = self.list_references() else { return Err(failure) };
+        if references.split_whitespace().next().is_some_and(|id| id.len() == 64) {
+            self.run(&["config", "core.repositoryformatversion", "1"])?;
+            self.run(&["config", "extensions.objectformat", "sha256"])?;
+            return self.fetch_once(reference);
+        }
+        if (7..40).contains(&reference.len()) && reference.chars().all(|c| c.is_ascii_hexdigit()) {
+            return Err(failure.with_hint(format!("git cannot fetch by a short commit id; give `ref` the whole one, from `git rev-parse {reference}`")));
+        }
+        Err(failure)
+    }
+
+    fn fetch_once(&self, reference: &str) -> Result<String, Diagnostic> {
         self.run(&[
             "fetch",
             "--quiet",
@@ -83,6 +127,16 @@ impl<'a> Git<'a> {
             .env("GIT_ALLOW_PROTOCOL", "https:ssh:file");
         git.args(["-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "fetch.unpackLimit=1"])
             .args(args);
+        // A setting may hold a token, which every user could read in an argument.
+        let given: usize = std::env::var("GIT_CONFIG_COUNT")
+            .ok()
+            .and_then(|count| count.parse().ok())
+            .unwrap_or(0);
+        for (number, (key, value)) in (given..).zip(&self.settings) {
+            git.env(format!("GIT_CONFIG_KEY_{number}"), key)
+                .env(format!("GIT_CONFIG_VALUE_{number}"), value);
+        }
+        git.env("GIT_CONFIG_COUNT", (given + self.settings.len()).to_string());
         if !self.fetcher.may_prompt {
             git.env("GIT_TERMINAL_PROMPT", "0")
                 .env("GIT_ASKPASS", "")

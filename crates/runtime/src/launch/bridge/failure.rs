@@ -102,7 +102,7 @@ impl Failure {
     pub(super) fn has_lost_session(&self) -> bool {
         match self.status {
             Some(404 | 410) => true,
-            Some(400) => self.blames_session && !self.is_modern(),
+            Some(400 | 422) => self.blames_session && !self.is_modern(),
             _ => false,
         }
     }

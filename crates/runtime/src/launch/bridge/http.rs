@@ -7,11 +7,10 @@ use reqwest::header::{
     ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION, WWW_AUTHENTICATE,
 };
 use reqwest::{Client, Method, Request, RequestBuilder, Response, Url};
-use rmcp::transport::auth::WWWAuthenticateParams;
 
 use super::failure::Failure;
 use crate::launch::Remote;
-use crate::launch::login::Login;
+use crate::launch::login::{Login, challenge};
 use crate::launch::wire::{MAX_MESSAGE, Message, TOO_LONG};
 use crate::system::network;
 
@@ -29,7 +28,8 @@ pub(super) struct Http {
 
 impl Http {
     pub(super) fn new(remote: &Remote) -> Result<Self, Diagnostic> {
-        let builder = network::builder(&remote.url);
+        // A load balancer may keep a session on one machine with a cookie. This client never leaves its origin.
+        let builder = network::builder(&remote.url).cookie_store(true);
         // Loading the system's roots takes longer than all the rest of a start.
         let client = match remote.url.scheme() {
             "http" => network::build(builder.tls_certs_only([]))?,
@@ -134,9 +134,11 @@ impl Http {
 
     async fn refusal_of_credentials(&self, response: &Response) -> Option<Failure> {
         let (status, challenge) = (response.status().as_u16(), challenge_of(response));
-        let asked =
-            WWWAuthenticateParams::parse(challenge.as_deref().unwrap_or_default(), response.url());
-        if status != 401 && !(status == 403 && asked.is_insufficient_scope()) {
+        let asked = |name| challenge::parameter(challenge.as_deref()?, name);
+        let names_scope = asked("scope").is_some();
+        if status != 401
+            && !(status == 403 && asked("error").as_deref() == Some("insufficient_scope"))
+        {
             return None;
         }
         let Some(login) = &self.login else {
@@ -148,7 +150,7 @@ impl Http {
         };
         let asks_for_login = challenge.is_some();
         if let Some(challenge) = challenge
-            && asked.scope.is_some()
+            && names_scope
         {
             login.note_challenge(challenge).await;
         }

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use mcp_model::{Code, Diagnostic};
 use serde_json::{Value, json};
-use tokio::sync::{Notify, mpsc, oneshot};
+use tokio::sync::{Notify, Semaphore, mpsc, oneshot};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::timeout;
 
@@ -33,6 +33,9 @@ const LAST_REPLIES: Duration = Duration::from_secs(2);
 /// A server that cannot be reached is tried again after pauses that double, for about 6 s in all.
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LAST_PAUSE: Duration = Duration::from_millis(3200);
+
+/// Each request takes a connection, and macOS gives a process 256 open files.
+const MOST_AT_ONCE: usize = 128;
 
 /// What to do if the client sends `initialize` to a server that has none.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,6 +54,8 @@ struct Bridge {
     settled: Notify,
     /// Held while a session or a stream is opened, so that many requests open one.
     opening: tokio::sync::Mutex<()>,
+    /// One permit for each request that may be under way.
+    turns: Semaphore,
 }
 
 #[derive(Default)]
@@ -75,7 +80,19 @@ struct Pending {
     stream: Option<u64>,
 }
 
-pub(crate) fn connect(remote: &Remote, eras: Eras) -> Result<Link, Diagnostic> {
+/// Ends a bridge's session at once, whatever is still under way.
+pub(crate) struct Closer(std::sync::Weak<Bridge>);
+
+impl Closer {
+    pub(crate) async fn close(self) {
+        if let Some(bridge) = self.0.upgrade() {
+            bridge.state().tasks.abort_all();
+            bridge.end_session().await;
+        }
+    }
+}
+
+pub(crate) fn connect(remote: &Remote, eras: Eras) -> Result<(Link, Closer), Diagnostic> {
     let (link, outgoing, to_client) = Link::new();
     let state = Mutex::new(State { is_legacy: remote.sse, ..State::default() });
     let bridge = Bridge {
@@ -86,9 +103,12 @@ pub(crate) fn connect(remote: &Remote, eras: Eras) -> Result<Link, Diagnostic> {
         state,
         settled: Notify::new(),
         opening: tokio::sync::Mutex::new(()),
+        turns: Semaphore::new(MOST_AT_ONCE),
     };
-    tokio::spawn(Arc::new(bridge).serve(outgoing));
-    Ok(link)
+    let bridge = Arc::new(bridge);
+    let closer = Closer(Arc::downgrade(&bridge));
+    tokio::spawn(bridge.serve(outgoing));
+    Ok((link, closer))
 }
 
 /// How the server asks someone without a token to log in, if it does. It is empty if the server
@@ -216,6 +236,11 @@ impl Bridge {
 
     /// If sending fails or takes too long, the client gets an error for each request in `message`.
     async fn send_or_fail(self: &Arc<Self>, message: &Message, accepted: oneshot::Sender<()>) {
+        // Replies and notifications never queue, since the calls under way may be waiting for them.
+        let queues = message.request_ids().next().is_some()
+            && !opens_session(message)
+            && message.method() != "ping";
+        let _turn = if queues { self.turns.acquire().await.ok() } else { None };
         let limit = self.time_limit(message).unwrap_or(Duration::MAX);
         let outcome = timeout(limit, self.send(message, accepted)).await;
         let is_late = outcome.is_err();

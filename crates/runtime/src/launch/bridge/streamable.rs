@@ -20,6 +20,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// How many connections in a row may fail before a request's stream is given up.
 const RESUMPTIONS: u32 = 6;
 
+/// A server may forget the new session too before a waiting request has its turn.
+const MOST_SESSIONS_TRIED: u32 = 5;
+
 /// What `initialize` settled.
 #[derive(Default)]
 pub(super) struct Session {
@@ -43,13 +46,26 @@ impl Bridge {
         if message.method() == "initialize" {
             return self.initialize(message).await;
         }
-        let session = self.state().session.headers.get(SESSION_ID).cloned();
-        match self.post_once(message).await {
-            Err(failure) if failure.has_lost_session() && session.is_some() => {
-                self.renew(session).await?;
-                self.post_once(message).await
+        let mut sessions_tried = 0;
+        loop {
+            // A new session takes no request until its handshake is over.
+            drop(self.opening.lock().await);
+            let session = self.state().session.headers.get(SESSION_ID).cloned();
+            let failure = match self.post_once(message).await {
+                Err(failure) if session.is_some() => failure,
+                outcome => return outcome,
+            };
+            sessions_tried += 1;
+            // Some libraries answer an unknown session with 401, which also means that nothing ran.
+            let may_be_lost =
+                failure.has_lost_session() || (failure.status == Some(401) && sessions_tried == 1);
+            if !may_be_lost || sessions_tried == MOST_SESSIONS_TRIED {
+                return Err(failure);
             }
-            outcome => outcome,
+            match self.renew(session).await {
+                Err(failure) if !failure.has_lost_session() => return Err(failure),
+                _ => {}
+            }
         }
     }
 

@@ -2,73 +2,43 @@
 
 use std::io::Read;
 
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use mcp_model::Diagnostic;
 use reqwest::Url;
-use rmcp::transport::auth::{
-    AuthorizationManager, AuthorizationMetadata, ClientCredentialsConfig, OAuthClientConfig,
-    WWWAuthenticateParams,
-};
-use serde_json::json;
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
 
-use super::Login;
-use super::callback::{Arrival, Callback};
-use super::issuer::{self, Discovered, explain, quoted, refusal};
-use super::store::{self, Client, Record, Token};
+use super::callback::Arrival;
+use super::discovery::{Issuer, identity, texts};
+use super::issuer::{self, ASK_OWNER, quoted, refusal};
+use super::store::{Client, Record, Token};
+use super::{Login, challenge};
 
-/// An issuer that has been found, and the scopes to ask it for.
-struct Issuer {
-    manager: AuthorizationManager,
-    metadata: AuthorizationMetadata,
-    describes_itself: bool,
-    scopes: Vec<String>,
+const OFFLINE_ACCESS: &str = "offline_access";
+
+/// What ties the browser's return to the request that sent it away.
+struct Attempt {
+    state: String,
+    verifier: String,
+    redirect_uri: String,
 }
 
 impl Login {
-    async fn find_issuer(&self, challenge: Option<&str>) -> Result<Issuer, Diagnostic> {
-        issuer::require_secure("the server's `url`", self.resource.as_str())?;
-        let mut manager = issuer::manager(&self.resource).await?;
-        let Discovered { metadata, describes_itself } =
-            issuer::discover(&mut manager, challenge).await?;
-        if !describes_itself && challenge.is_none() {
-            return Err(refusal(
-                "the server asks for no login",
-                "`mcpsync check` shows whether it works as it is",
-            ));
-        }
-        let mut scopes = self.settings.scopes.clone();
-        if scopes.is_empty() {
-            scopes = manager.select_initial_scopes(&[]).await;
-        }
-        Ok(Issuer { manager, metadata, describes_itself, scopes })
-    }
-
     pub(super) async fn with_client_credentials(
         &self,
         challenge: Option<&str>,
     ) -> Result<(Client, Token), Diagnostic> {
-        let Issuer { mut manager, metadata, mut scopes, .. } = self.find_issuer(challenge).await?;
+        let mut issuer = self.find_issuer(&issuer::http_client(&self.resource)?, challenge).await?;
         // This grant has no refresh token to ask for.
-        scopes.retain(|scope| scope != "offline_access");
-        let id = self.settings.client_id.clone().unwrap_or_default();
-        let config = ClientCredentialsConfig::ClientSecret {
-            client_id: id.clone(),
-            client_secret: self.settings.client_secret.clone().unwrap_or_default(),
-            scopes: scopes.clone(),
-            resource: Some(self.resource.to_string()),
-        };
-        manager.validate_client_credentials_metadata(&config).map_err(explain)?;
-        manager.configure_client_credentials(&config).map_err(explain)?;
-        let asked_at = store::now();
-        let response = manager.exchange_client_credentials(&config).await.map_err(explain)?;
-        let resource = self.resource.to_string();
-        let client = Client {
-            issuer: json!(metadata),
-            resource,
-            id,
-            secret: None,
-            registered_redirect: None,
-        };
-        Ok((client, issuer::token(&response, &scopes, asked_at)))
+        issuer.scopes.retain(|scope| scope != OFFLINE_ACCESS);
+        let client = issuer.client(self.settings.client_id.as_deref().unwrap_or_default());
+        let grant = [("grant_type", "client_credentials"), ("scope", &issuer.scopes.join(" "))];
+        let token = self
+            .ask_for_token(&client, &grant, &issuer.scopes)
+            .await
+            .map_err(|refused| refused.error)?;
+        Ok((client, token))
     }
 
     /// Stores the token before the browser is told that all went well.
@@ -79,32 +49,32 @@ impl Login {
         pasted: impl Read + Send + 'static,
     ) -> Result<(), Diagnostic> {
         let record = self.store.read()?;
-        let mut issuer = self.find_issuer(challenge.or(record.challenge.as_deref())).await?;
-        let methods = issuer.metadata.code_challenge_methods_supported.iter().flatten();
-        if issuer.describes_itself && !methods.into_iter().any(|method| method == "S256") {
-            let message =
-                "the issuer does not offer PKCE with S256, without which a login can be stolen";
-            return Err(refusal(message, "tell whoever runs the server"));
+        let http = issuer::http_client(&self.resource)?;
+        let mut issuer = self.find_issuer(&http, challenge.or(record.challenge.as_deref())).await?;
+        // Entra and Cognito have S256 and do not say so.
+        let methods = &issuer.metadata["code_challenge_methods_supported"];
+        if !methods.is_null() && !texts(methods).contains(&"S256") {
+            return Err(refusal(
+                "the issuer does not offer PKCE with S256, without which a login can be stolen",
+                ASK_OWNER,
+            ));
         }
-        let is_widened = self.widen_scopes(&mut issuer, &record);
-        // A client may have been registered for its first scopes alone.
-        let known = record.client.filter(|known| !is_widened && is_of(known, &issuer.metadata));
-        let (callback, mut client) = self.choose_client(&mut issuer, known).await?;
+        let is_same_issuer = record
+            .client
+            .as_ref()
+            .is_some_and(|known| identity(&known.issuer) == identity(&issuer.metadata));
+        complete_scopes(&mut issuer, &record, is_same_issuer);
+        let (callback, client) =
+            self.choose_client(&http, &issuer, record.client.filter(|_| is_same_issuer)).await?;
 
-        let scopes: Vec<_> = issuer.scopes.iter().map(String::as_str).collect();
-        let address = issuer.manager.get_authorization_url(&scopes).await.map_err(explain)?;
-        let url = issuer::require_secure("the issuer's authorization URL", &address)?;
-        let parameter = |name: &str| {
-            url.query_pairs()
-                .filter(|(key, _)| key == name)
-                .last()
-                .map(|(_, value)| value.into_owned())
+        let attempt = Attempt {
+            state: random_text(),
+            verifier: random_text(),
+            redirect_uri: callback.redirect_uri.clone(),
         };
-        client.resource = parameter("resource").unwrap_or(client.resource);
-        show_url(url.as_str());
-
+        show_url(self.authorization_url(&issuer, &client, &attempt)?.as_str());
         let arrival = callback.wait(pasted).await?;
-        let outcome = match exchange(&issuer, &arrival, parameter("state")).await {
+        let outcome = match self.exchange(&issuer, &client, &attempt, &arrival).await {
             Ok(token) => self.keep(client, token),
             Err(error) => Err(error),
         };
@@ -112,81 +82,83 @@ impl Login {
         outcome
     }
 
-    /// Adds the scopes that the server has asked the bridge for, and returns whether there were any.
-    fn widen_scopes(&self, issuer: &mut Issuer, record: &Record) -> bool {
-        let asked = record
-            .challenge
-            .as_deref()
-            .and_then(|header| WWWAuthenticateParams::parse(header, &self.resource).scope);
-        let Some(asked) = asked else { return false };
-        let is_same_issuer =
-            record.client.as_ref().is_some_and(|known| is_of(known, &issuer.metadata));
-        let granted = match &record.token {
-            Some(token) if is_same_issuer => token.scopes.as_slice(),
-            _ => &[],
-        };
-        for scope in granted.iter().map(String::as_str).chain(asked.split_whitespace()) {
-            if issuer.scopes.iter().all(|known| known != scope) {
-                issuer.scopes.push(scope.to_owned());
-            }
-        }
-        true
-    }
-
-    /// Takes the manifest's client, else its metadata document, else an earlier or a new registration.
-    /// The port is bound first, since a registration names it.
-    async fn choose_client(
+    fn authorization_url(
         &self,
-        issuer: &mut Issuer,
-        known: Option<Client>,
-    ) -> Result<(Callback, Client), Diagnostic> {
-        let settings = &self.settings;
-        let fixed = settings.redirect_uri.as_deref();
-        let mut client = Client {
-            issuer: json!(issuer.metadata),
-            resource: self.resource.to_string(),
-            id: String::new(),
-            secret: None,
-            registered_redirect: None,
+        issuer: &Issuer,
+        client: &Client,
+        attempt: &Attempt,
+    ) -> Result<Url, Diagnostic> {
+        let Some(address) = issuer.metadata["authorization_endpoint"].as_str() else {
+            return Err(refusal(
+                "the issuer offers no login in a browser",
+                "add `\"grant\": \"client_credentials\"`, `clientId` and `clientSecret` to the server's `oauth`",
+            ));
         };
-        let takes_documents = client.issuer["client_id_metadata_document_supported"] == true;
-        let mut given_id = settings.client_id.as_ref();
-        if given_id.is_none() && takes_documents {
-            given_id = settings.client_metadata_url.as_ref();
-        }
-        let callback;
-        if let Some(id) = given_id {
-            callback = Callback::bind(fixed).await?;
-            client.id.clone_from(id);
-        } else if let Some(known) = known
-            && let Some(redirect) = known.registered_redirect.as_deref()
-            && fixed.is_none_or(|fixed| fixed == redirect)
-            && let Ok(same_place) = Callback::bind(Some(redirect)).await
+        let mut url = issuer::require_secure("the issuer's authorization URL", address)?;
+        let (challenge, scope) =
+            (URL_SAFE_NO_PAD.encode(Sha256::digest(&attempt.verifier)), issuer.scopes.join(" "));
+        let mut params = vec![
+            ("response_type", "code"),
+            ("client_id", &client.id),
+            ("redirect_uri", &attempt.redirect_uri),
+            ("state", &attempt.state),
+            ("code_challenge", &challenge),
+            ("code_challenge_method", "S256"),
+            ("scope", &scope),
+            ("resource", &client.resource),
+        ];
+        let own = &self.settings.authorize_params;
+        params.extend(own.iter().map(|(name, value)| (name.as_str(), value.as_str())));
+        // OpenID Connect has an issuer ignore `offline_access` unless the person is asked.
+        if issuer.scopes.iter().any(|scope| scope == OFFLINE_ACCESS)
+            && own.iter().all(|(name, _)| name != "prompt")
         {
-            callback = same_place;
-            client = Client { issuer: client.issuer, ..known };
-        } else {
-            callback = Callback::bind(fixed).await?;
-            let scopes: Vec<_> = issuer.scopes.iter().map(String::as_str).collect();
-            let registration =
-                issuer.manager.register_client("mcpsync", &callback.redirect_uri, &scopes);
-            let registered = registration.await.map_err(explain)?;
-            client.id = registered.client_id;
-            client.secret = registered.client_secret;
-            client.registered_redirect = Some(callback.redirect_uri.clone());
+            params.push(("prompt", "consent"));
         }
-        let mut config = OAuthClientConfig::new(&client.id, &callback.redirect_uri);
-        config.client_secret = self.secret_of(&client);
-        issuer.manager.configure_client(config).map_err(explain)?;
-        Ok((callback, client))
+        url.query_pairs_mut()
+            .extend_pairs(params.into_iter().filter(|(_, value)| !value.is_empty()));
+        Ok(url)
     }
 
-    /// The manifest's secret goes only with the manifest's client id.
-    pub(super) fn secret_of(&self, client: &Client) -> Option<String> {
-        if client.secret.is_none() && self.settings.client_id.as_ref() == Some(&client.id) {
-            return self.settings.client_secret.clone();
+    async fn exchange(
+        &self,
+        issuer: &Issuer,
+        client: &Client,
+        attempt: &Attempt,
+        arrival: &Arrival,
+    ) -> Result<Token, Diagnostic> {
+        const START_AGAIN: &str = "run the command again, and use the address that it prints then";
+        if arrival.parameter("state").as_ref() != Some(&attempt.state) {
+            return Err(refusal("the callback's `state` is not that of this login", START_AGAIN));
         }
-        client.secret.clone()
+        // An error's text must not be shown before this check.
+        let iss = arrival.parameter("iss");
+        let promises_iss =
+            issuer.metadata["authorization_response_iss_parameter_supported"] == true;
+        if (iss.is_some() || promises_iss) && iss.as_deref() != issuer.metadata["issuer"].as_str() {
+            return Err(refusal(
+                "the callback's `iss` is missing, or names another issuer",
+                START_AGAIN,
+            ));
+        }
+        if let Some(error) = arrival.parameter("error") {
+            let words = quoted(&format!(
+                "{error} {}",
+                arrival.parameter("error_description").unwrap_or_default()
+            ));
+            let hint = issuer::cure_for(&words).unwrap_or("try again");
+            return Err(refusal(
+                format!("the issuer refused the login: {}", words.trim_end()),
+                hint,
+            ));
+        }
+        let grant = [
+            ("grant_type", "authorization_code"),
+            ("code", &arrival.parameter("code").unwrap_or_default()),
+            ("code_verifier", &attempt.verifier),
+            ("redirect_uri", &attempt.redirect_uri),
+        ];
+        self.ask_for_token(client, &grant, &issuer.scopes).await.map_err(|refused| refused.error)
     }
 
     pub(super) fn keep(&self, client: Client, token: Token) -> Result<(), Diagnostic> {
@@ -198,42 +170,32 @@ impl Login {
     }
 }
 
-fn is_of(client: &Client, metadata: &AuthorizationMetadata) -> bool {
-    client.metadata().is_some_and(|known| issuer::identity(&known) == issuer::identity(metadata))
+/// Adds the scopes that the server has asked the bridge for, and the one that brings a refresh token.
+fn complete_scopes(issuer: &mut Issuer, record: &Record, is_same_issuer: bool) {
+    let mut more: Vec<String> = Vec::new();
+    if let Some(asked) =
+        record.challenge.as_deref().and_then(|header| challenge::parameter(header, "scope"))
+    {
+        if is_same_issuer && let Some(token) = &record.token {
+            more.extend_from_slice(&token.scopes);
+        }
+        more.extend(asked.split_whitespace().map(str::to_owned));
+    }
+    // With no scope an issuer grants its default ones, which this one alone would replace.
+    let has_scopes = !issuer.scopes.is_empty() || !more.is_empty();
+    if has_scopes && texts(&issuer.metadata["scopes_supported"]).contains(&OFFLINE_ACCESS) {
+        more.push(OFFLINE_ACCESS.to_owned());
+    }
+    for scope in more {
+        if !issuer.scopes.contains(&scope) {
+            issuer.scopes.push(scope);
+        }
+    }
 }
 
-async fn exchange(
-    issuer: &Issuer,
-    arrival: &Arrival,
-    state: Option<String>,
-) -> Result<Token, Diagnostic> {
-    const START_AGAIN: &str = "run the command again, and use the address that it prints then";
-    let Some(state) = state.filter(|state| arrival.parameter("state").as_ref() == Some(state))
-    else {
-        return Err(refusal("the callback's `state` is not that of this login", START_AGAIN));
-    };
-    // rmcp checks `iss` too, but only with a code. An error's text must not be shown before that check.
-    let iss = arrival.parameter("iss");
-    let promises_iss =
-        json!(issuer.metadata)["authorization_response_iss_parameter_supported"] == true;
-    if (iss.is_some() || promises_iss) && iss != issuer.metadata.issuer {
-        return Err(refusal(
-            "the callback's `iss` is missing, or names another issuer",
-            START_AGAIN,
-        ));
-    }
-    if let Some(error) = arrival.parameter("error") {
-        let text = quoted(&format!(
-            "{error} {}",
-            arrival.parameter("error_description").unwrap_or_default()
-        ));
-        let hint = "try again; `mcpsync logout NAME` makes mcpsync register afresh";
-        return Err(refusal(format!("the issuer refused the login: {}", text.trim_end()), hint));
-    }
-    let (code, asked_at) = (arrival.parameter("code").unwrap_or_default(), store::now());
-    let response =
-        issuer.manager.exchange_code_for_token_with_issuer(&code, &state, iss.as_deref()).await;
-    Ok(issuer::token(&response.map_err(explain)?, &issuer.scopes, asked_at))
+/// 244 bits from the system's source of randomness.
+fn random_text() -> String {
+    format!("{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple())
 }
 
 /// The server's address as issuers know it, without the parts that may hold a secret.

@@ -77,7 +77,9 @@ impl Callback {
             {
                 let (base, arrive) = (self.url.clone(), arrive.clone());
                 tokio::spawn(async move {
-                    read_request(stream, &base).await.map(|arrival| arrive.send(arrival))
+                    if let Some(arrival) = read_request(stream, &base).await {
+                        let _ = arrive.send(arrival);
+                    }
                 });
             }
         };

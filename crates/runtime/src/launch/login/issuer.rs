@@ -1,20 +1,19 @@
-//! Talks to a server's issuer through rmcp, and adds the checks that rmcp leaves out.
+//! Requests to an issuer: where they may go, how long a reply may be, and how a refusal is told.
 
 use std::time::Duration;
 
 use mcp_model::{Code, Diagnostic};
-use oauth2::TokenResponse;
-use reqwest::{Client, Proxy, Url};
-use rmcp::transport::auth::{
-    AuthError, AuthorizationManager, AuthorizationMetadata, OAuthTokenResponse,
-};
+use reqwest::header::{ACCEPT, LOCATION};
+use reqwest::{Client, Proxy, RequestBuilder, StatusCode, Url};
+use serde_json::Value;
 
-use super::store::{self, Token};
 use crate::system::network::{self, is_loopback};
 
 /// How long an issuer has for one request, its whole reply included.
 const REPLY_LIMIT: Duration = Duration::from_secs(15);
+const MAX_REPLY: usize = 1 << 20;
 const MOST_QUOTED_CHARS: usize = 300;
+pub(super) const ASK_OWNER: &str = "tell whoever runs the server";
 
 pub(super) fn refusal(message: impl Into<String>, hint: &str) -> Diagnostic {
     Diagnostic::error(Code::LOGIN_FAILED, message).with_hint(hint)
@@ -53,108 +52,83 @@ pub(super) fn http_client(server: &Url) -> Result<Client, Diagnostic> {
     network::with_roots(builder.proxy(dead_end))
 }
 
-pub(super) async fn manager(resource: &Url) -> Result<AuthorizationManager, Diagnostic> {
-    // A company's issuer is often at a private address.
-    let mut manager = AuthorizationManager::new_allowing_private_addresses(resource.clone())
-        .await
-        .map_err(explain)?;
-    manager.with_client(http_client(resource)?).map_err(explain)?;
-    Ok(manager)
+pub(super) struct Reply {
+    pub(super) status: StatusCode,
+    /// `null` if the body is neither JSON nor a form.
+    pub(super) body: Value,
+    pub(super) location: Option<Url>,
 }
 
-/// A server's issuer.
-pub(super) struct Discovered {
-    pub(super) metadata: AuthorizationMetadata,
-    /// Servers of revision 2025-03-26 need not publish metadata, and then get the default addresses.
-    pub(super) describes_itself: bool,
-}
-
-/// Finds the issuer, and tells `manager` of it. `challenge` is the server's `WWW-Authenticate` header.
-pub(super) async fn discover(
-    manager: &mut AuthorizationManager,
-    challenge: Option<&str>,
-) -> Result<Discovered, Diagnostic> {
-    let found = manager.resolve_metadata_from_challenge(challenge).await.map_err(explain)?;
-    let metadata = found.metadata;
-    require_secure("the issuer's authorization URL", &metadata.authorization_endpoint)?;
-    require_secure("the issuer's token endpoint", &metadata.token_endpoint)?;
-    if let Some(address) = &metadata.registration_endpoint {
-        require_secure("the issuer's registration endpoint", address)?;
-    }
-    manager.set_metadata(metadata.clone());
-    Ok(Discovered { metadata, describes_itself: found.source.is_discovered() })
-}
-
-/// What tells one issuer from another.
-pub(super) fn identity(metadata: &AuthorizationMetadata) -> &str {
-    metadata.issuer.as_deref().unwrap_or(&metadata.token_endpoint)
-}
-
-/// `asked_at` comes before the issuer's own start of the token's life, so the expiry is never too late.
-pub(super) fn token(response: &OAuthTokenResponse, asked_for: &[String], asked_at: u64) -> Token {
-    let granted =
-        response.scopes().map(|scopes| scopes.iter().map(|scope| scope.to_string()).collect());
-    Token {
-        access: response.access_token().secret().clone(),
-        refresh: response.refresh_token().map(|token| token.secret().clone()),
-        scopes: granted.unwrap_or_else(|| asked_for.to_vec()),
-        obtained_at: asked_at,
-        expires_at: response
-            .expires_in()
-            .map(|life| asked_at.saturating_add(store::milliseconds(life))),
-    }
-}
-
-pub(super) fn explain(error: AuthError) -> Diagnostic {
-    const ASK_OWNER: &str = "tell whoever runs the server";
-    let (message, hint) = match &error {
-        AuthError::DiscoveryRequestFailed { url, source } => {
-            if let Err(insecure) = require_secure("the issuer", url.as_str()) {
-                return insecure;
-            }
-            let host = url.host_str().unwrap_or_default();
-            let cause = network::innermost_cause(source.as_ref());
-            (
-                format!("cannot read the login's metadata at {host}: {cause}"),
-                "check the network, and try again",
-            )
-        }
-        AuthError::AuthorizationServersUnavailable { authorization_servers, .. } => {
-            if let Some(Err(insecure)) =
-                authorization_servers.first().map(|issuer| require_secure("the issuer", issuer))
-            {
-                return insecure;
-            }
-            (error.to_string(), ASK_OWNER)
-        }
-        AuthError::ProtectedResourceMetadataInvalid { reason, .. } => (
-            format!("the server's metadata is not for this resource: {reason}"),
-            "check the server's `url`",
-        ),
-        AuthError::AuthorizationServerMismatch { .. }
-        | AuthError::AuthorizationServerMissingIssuer { .. } => {
-            (format!("the answer's `iss` or `issuer` is wrong: {error}"), ASK_OWNER)
-        }
-        AuthError::RegistrationFailed(_) => {
-            (error.to_string(), "register a client with the issuer, and set `oauth.clientId`")
-        }
-        AuthError::TokenExchangeFailed(cause)
-        | AuthError::TokenRefreshFailed(cause)
-        | AuthError::ClientCredentialsError(cause) => {
-            // The first two are all that is said of a failed request, and of a reply that is not a token.
-            let cause = if cause.ends_with("Request failed") {
-                "the request failed, or the reply was over the limit of 1 MiB or of 15 s"
-            } else if cause.contains(" at line ") {
-                "its reply is not understood"
-            } else {
-                cause
-            };
-            (
-                format!("the issuer gave no token: {cause}"),
-                "check `oauth` in the manifest, and try again",
-            )
-        }
-        _ => (error.to_string(), ASK_OWNER),
+/// Sends a request. `purpose` completes "cannot …" in a message.
+pub(super) async fn ask(request: RequestBuilder, purpose: &str) -> Result<Reply, Diagnostic> {
+    let failure = |cause: &str| {
+        refusal(format!("cannot {purpose}: {cause}"), "check the network, and try again")
     };
-    refusal(quoted(&message.replace("1048576 bytes", "the limit of 1 MiB")), hint)
+    let unreachable = |error| failure(&network::cause(error));
+    let mut response =
+        request.header(ACCEPT, "application/json").send().await.map_err(unreachable)?;
+    let location =
+        response.headers().get(LOCATION).and_then(|to| response.url().join(to.to_str().ok()?).ok());
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
+        bytes.extend_from_slice(&chunk);
+        if bytes.len() > MAX_REPLY {
+            return Err(failure("the reply is over the limit of 1 MiB").with_hint(ASK_OWNER));
+        }
+    }
+    let body = serde_json::from_slice(&bytes).unwrap_or_else(|_| form_fields(&bytes));
+    Ok(Reply { status: response.status(), body, location })
+}
+
+/// Some issuers answer a token request with a form, as OAuth did before it was a standard.
+fn form_fields(bytes: &[u8]) -> Value {
+    let fields: Value = form_urlencoded::parse(bytes).into_owned().collect();
+    if fields["access_token"].is_string() || fields["error"].is_string() {
+        fields
+    } else {
+        Value::Null
+    }
+}
+
+impl Reply {
+    /// The issuer's name for what went wrong, which some send with a status of success.
+    pub(super) fn error_code(&self) -> Option<&str> {
+        self.body["error"]
+            .as_str()
+            .or(self.body["error_code"].as_str())
+            .filter(|code| !code.is_empty())
+    }
+
+    /// Why the issuer refused, in its own words. An issuer may repeat what it was sent, so `secrets` are hidden.
+    pub(super) fn words(&self, secrets: &[&str]) -> String {
+        let mut words: Vec<&str> = self.error_code().into_iter().collect();
+        for key in ["error_description", "message", "msg"] {
+            words.extend(self.body[key].as_str());
+        }
+        if words.is_empty() && self.status.is_success() {
+            return "its reply is not understood".to_owned();
+        }
+        if words.is_empty() {
+            return format!("it answered HTTP {}", self.status);
+        }
+        let mut mask = crate::launch::Mask::default();
+        for secret in secrets {
+            mask.add(secret);
+        }
+        quoted(&mask.hide_known(&words.join(": ")))
+    }
+}
+
+/// The line that cures a refusal with these words, if there is one.
+pub(super) fn cure_for(words: &str) -> Option<&'static str> {
+    let words = words.to_lowercase();
+    if words.contains("invalid_target") || words.contains("resource") {
+        Some(
+            "add `\"resource\": false` to the server's `oauth`, or name there the resource that the issuer knows",
+        )
+    } else if words.contains("invalid_scope") {
+        Some("list the scopes that this client may have under `\"scopes\"` in the server's `oauth`")
+    } else {
+        None
+    }
 }

@@ -1,17 +1,20 @@
-//! OAuth logins to remote servers. rmcp speaks the protocol; this adds the browser's callback,
-//! the store, renewal across processes and revocation.
+//! OAuth logins to remote servers, for issuers as they are and not only as they are specified.
 
 mod authorize;
 mod callback;
+pub(super) mod challenge;
+mod discovery;
 mod issuer;
+mod register;
 mod renew;
 mod store;
+mod token;
 
 use std::io::Read;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use mcp_model::{Code, Diagnostic, Grant, Severity, shell_word};
+use mcp_model::{Code, Diagnostic, Grant, Resource, Severity, TokenAuthMethod, shell_word};
 use reqwest::Url;
 use serde::{Serialize, Serializer};
 
@@ -29,6 +32,10 @@ pub(crate) struct Settings {
     pub(crate) redirect_uri: Option<String>,
     pub(crate) scopes: Vec<String>,
     pub(crate) grant: Grant,
+    pub(crate) issuer: Option<String>,
+    pub(crate) resource: Resource,
+    pub(crate) authorize_params: Vec<(String, String)>,
+    pub(crate) token_auth_method: Option<TokenAuthMethod>,
 }
 
 /// One server's login, whether or not the user has logged in.
@@ -104,7 +111,9 @@ impl Login {
         let record = self.store.read()?;
         let Some(token) = record.token else { return Ok(None) };
         Ok(Some(LoginState {
-            issuer: record.client.and_then(|client| client.metadata()?.issuer),
+            issuer: record
+                .client
+                .and_then(|client| client.issuer["issuer"].as_str().map(str::to_owned)),
             expires_at: token
                 .expires_at
                 .and_then(|end| SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(end))),
@@ -207,8 +216,10 @@ impl Launch {
         if error.code() != Code::LOGIN_FAILED {
             return error.with_server(&self.name);
         }
-        let masked =
-            issuer::refusal(self.mask.apply(error.message()), error.hint().unwrap_or_default());
+        let masked = issuer::refusal(
+            self.mask.hide_known(error.message()),
+            error.hint().unwrap_or_default(),
+        );
         masked.with_server(&self.name)
     }
 }

@@ -8,17 +8,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use mcp_model::{Diagnostic, Grant};
-use oauth2::basic::BasicTokenType;
-use oauth2::{AccessToken, RefreshToken};
-use reqwest::Url;
-use rmcp::transport::auth::{
-    AuthError, CredentialStore, InMemoryCredentialStore, OAuthClientConfig, OAuthTokenResponse,
-    StoredCredentials, VendorExtraTokenFields,
-};
-use serde_json::Value;
 
 use super::Login;
-use super::issuer::{self, explain, refusal};
+use super::issuer::refusal;
 use super::store::{self, Client, Token};
 use crate::system::exit::UNDER_WAY;
 
@@ -112,85 +104,43 @@ impl Login {
 
     /// `None` if the issuer has ended the login.
     async fn refresh(&self, client: &Client, old: &Token) -> Result<Option<Token>, Diagnostic> {
-        let (Some(metadata), Ok(resource)) = (client.metadata(), Url::parse(&client.resource))
-        else {
-            return Ok(None);
-        };
-        let is_spelled_otherwise = resource.as_str() != client.resource;
-        let mut manager =
-            issuer::manager(if is_spelled_otherwise { &self.resource } else { &resource }).await?;
-        if is_spelled_otherwise {
-            // rmcp sends `resource` exactly as it is published only once it has looked it up.
-            manager.resolve_metadata().await.map_err(explain)?;
-        }
-        let access = AccessToken::new(old.access.clone());
-        let mut response = OAuthTokenResponse::new(
-            access,
-            BasicTokenType::Bearer,
-            VendorExtraTokenFields::default(),
-        );
-        response.set_refresh_token(old.refresh.clone().map(RefreshToken::new));
-        let credentials =
-            StoredCredentials::new(client.id.clone(), Some(response), old.scopes.clone(), None);
-        let memory = InMemoryCredentialStore::new();
-        memory
-            .save(credentials.with_issuer(Some(issuer::identity(&metadata).to_owned())))
-            .await
-            .map_err(explain)?;
-        manager.set_credential_store(memory);
-        // The refresh token goes to the issuer that gave it, whatever the server says today.
-        manager.set_metadata(metadata);
-        let mut config = OAuthClientConfig::new(&client.id, resource);
-        config.client_secret = self.secret_of(client);
-        manager.configure_client(config).map_err(explain)?;
-
-        let asked_at = store::now();
-        match manager.refresh_token().await {
-            Ok(response) => Ok(Some(issuer::token(&response, &old.scopes, asked_at))),
-            Err(AuthError::TokenRefreshRejected(_)) => Ok(None),
-            Err(error) => Err(explain(error)),
+        // The refresh token goes to the issuer that gave it, whatever the server says today. Entra needs the scopes again.
+        let grant = [
+            ("grant_type", "refresh_token"),
+            ("refresh_token", old.refresh.as_deref().unwrap_or_default()),
+            ("scope", &old.scopes.join(" ")),
+        ];
+        match self.ask_for_token(client, &grant, &old.scopes).await {
+            // An issuer that does not replace the refresh token leaves it out.
+            Ok(new) => {
+                Ok(Some(Token { refresh: new.refresh.or_else(|| old.refresh.clone()), ..new }))
+            }
+            Err(refused) if refused.is_grant_dead => Ok(None),
+            Err(refused) => Err(refused.error),
         }
     }
 
     /// Asks the issuer to end the token, as RFC 7009 says. `Ok(false)` if it offers no way to.
     pub(super) async fn revoke(&self, client: &Client, token: &Token) -> Result<bool, Diagnostic> {
-        let Some(address) = client.issuer["revocation_endpoint"].as_str() else { return Ok(false) };
-        let url = issuer::require_secure("the issuer's revocation endpoint", address)?;
-        let http = issuer::http_client(&self.resource)?;
-        let methods = client.issuer["token_endpoint_auth_methods_supported"].as_array();
-        let takes_basic =
-            methods.is_none_or(|methods| methods.contains(&Value::from("client_secret_basic")));
-        let secret = self.secret_of(client);
+        if !client.issuer["revocation_endpoint"].is_string() {
+            return Ok(false);
+        }
         for (kind, value) in
             [("refresh_token", token.refresh.as_ref()), ("access_token", Some(&token.access))]
         {
             let Some(value) = value else { continue };
-            let mut form = vec![
-                ("token", value.as_str()),
-                ("token_type_hint", kind),
-                ("client_id", &client.id),
-            ];
-            let mut request = http.post(url.clone());
-            match &secret {
-                Some(secret) if takes_basic => {
-                    request = request.basic_auth(&client.id, Some(secret))
-                }
-                Some(secret) => form.push(("client_secret", secret)),
-                None => {}
-            }
-            let cause = match request.form(&form).send().await {
-                // Some issuers revoke only refresh tokens, which ends the access token too.
-                Ok(reply)
-                    if reply.status().is_success()
-                        || (kind == "access_token" && token.refresh.is_some()) =>
-                {
+            let form = [("token", value.as_str()), ("token_type_hint", kind)];
+            let cause = match self.post_as(client, "revocation_endpoint", &form).await {
+                Ok((reply, _)) if reply.status.is_success() && reply.error_code().is_none() => {
                     continue;
                 }
-                Ok(reply) => format!("it answered HTTP {}", reply.status()),
-                Err(error) => crate::system::network::cause(error),
+                // Some issuers revoke only refresh tokens, which ends the access token too.
+                Ok(_) if kind == "access_token" && token.refresh.is_some() => continue,
+                Ok((_, words)) => words,
+                Err(error) => error.message().to_owned(),
             };
             return Err(refusal(
-                format!("the issuer did not revoke the token: {cause}"),
+                format!("the issuer did not revoke the login ({cause})"),
                 "revoke it on the issuer's own site",
             ));
         }

@@ -8,7 +8,6 @@ use std::time::{Duration, SystemTime};
 use camino::{Utf8Path, Utf8PathBuf};
 use mcp_model::{Code, Diagnostic};
 use reqwest::Url;
-use rmcp::transport::auth::AuthorizationMetadata;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -41,11 +40,14 @@ pub(super) struct Record {
 pub(super) struct Client {
     /// The issuer's metadata, as it was at the login.
     pub(super) issuer: Value,
-    /// The `resource` that tokens are asked for.
+    /// The `resource` that tokens are asked for; empty for none.
     pub(super) resource: String,
     pub(super) id: String,
     /// Only a secret that the issuer made is kept. The user's own stays a variable.
     pub(super) secret: Option<String>,
+    /// How the registration said to send that secret.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) auth_method: Option<String>,
     /// Set if mcpsync registered itself.
     pub(super) registered_redirect: Option<String>,
 }
@@ -66,12 +68,6 @@ pub(super) fn milliseconds(time: Duration) -> u64 {
 
 pub(super) fn now() -> u64 {
     milliseconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
-}
-
-impl Client {
-    pub(super) fn metadata(&self) -> Option<AuthorizationMetadata> {
-        AuthorizationMetadata::deserialize(&self.issuer).ok()
-    }
 }
 
 impl Token {
@@ -114,8 +110,14 @@ impl Store {
             machine.data_dir.join("mcpsync").join("logins").join(files::name_for(identity))
         };
         let client_id = settings.client_id.clone();
-        let identity =
+        let mut identity =
             format!("{url}\n{}\n{}", client_id.as_deref().unwrap_or_default(), scopes.join(" "));
+        if let Some(issuer) = &settings.issuer {
+            identity += &format!("\nissuer {issuer}");
+        }
+        if let mcp_model::Resource::Named(resource) = &settings.resource {
+            identity += &format!("\nresource {resource}");
+        }
         Self {
             own_path: path_of(identity.trim_end()),
             path_of_url: path_of(url.as_str()),

@@ -14,7 +14,7 @@ impl Store {
     /// Encrypts the variables, the logins and `other_files`, and all that is stored from now on.
     /// With no keychain it does nothing. Returns whether they are encrypted.
     pub fn encrypt(&self, other_files: &[Utf8PathBuf]) -> Result<bool, Diagnostic> {
-        let _turn = self.lock()?;
+        let _turn = self.take_turn()?;
         let sessions = self.listing()?;
         let variables = || sessions.iter().flat_map(|session| session.variables.values());
         let logins = self.login_files();
@@ -36,7 +36,7 @@ impl Store {
 
     /// Takes back what [`encrypt`](Self::encrypt) did. The key stays in the keychain.
     pub fn decrypt(&self, other_files: &[Utf8PathBuf]) -> Result<(), Diagnostic> {
-        let _turn = self.lock()?;
+        let _turn = self.take_turn()?;
         let sessions = self.sessions()?;
         self.vault.switch_off()?;
         if !sessions.is_empty() {

@@ -209,14 +209,14 @@ impl Store {
         &self,
         change: impl FnOnce(&mut Vec<Session>) -> Result<T, Diagnostic>,
     ) -> Result<T, Diagnostic> {
-        let _turn = self.lock()?;
+        let _turn = self.take_turn()?;
         let mut sessions = self.listing()?;
         let outcome = change(&mut sessions)?;
         self.save(sessions)?;
         Ok(outcome)
     }
 
-    fn lock(&self) -> Result<std::fs::File, Diagnostic> {
+    fn take_turn(&self) -> Result<std::fs::File, Diagnostic> {
         files::lock(&self.path.with_extension("lock"))
     }
 
