@@ -44,13 +44,13 @@ fn a_private_registry_is_searched_and_added_from() {
     sandbox.run("search db").exits(2).says("MCPSYNC_REGISTRY_TOKEN");
     sandbox.set("MCPSYNC_REGISTRY_TOKEN", "hunter2");
     sandbox.ok("search db").says("com.one/db").says("com.two/db").lacks("\u{1b}");
+    sandbox.ok("search endless").says("com.one/db");
     for (line, cause) in [
         ("add db", "com.one/db, com.two/db"),
         ("add com.one/db@0", "deleted"),
         ("add com.one/db@3", "other than"),
         ("add com.one/nope", "no such server"),
         ("add com.one/db --via oci", "`--via npm`, `--via remote`"),
-        ("search endless", "do not end"),
         ("search junk", "no list"),
     ] {
         sandbox.run(line).exits(2).says(cause).lacks("hunter2");

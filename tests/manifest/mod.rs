@@ -1,5 +1,6 @@
 //! Reading and editing the manifest and its layers.
 
+pub(crate) mod detours;
 pub(crate) mod editing;
 pub(crate) mod git_bases;
 pub(crate) mod groups;

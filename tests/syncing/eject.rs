@@ -37,7 +37,7 @@ fn entries_work_without_mcpsync_no_secret_is_shared_and_undo_comes_back() {
 
     sandbox.ok("undo");
     assert_eq!(sandbox.tree(""), before);
-    sandbox.ok("sync --check");
+    sandbox.ok("sync --check -t codex,cursor");
     sandbox.git("status --short").lacks(".cursor");
 }
 

@@ -1,9 +1,11 @@
 //! The rules by which a company limits a client's servers.
 
+use std::fmt::Write;
+
 use mcp_env_translate::Template;
 use mcp_model::{Endpoint, Server, matches_pattern};
 use mcpsync_config_edit::{Document, Layout, Syntax};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{Os, Profile};
 
@@ -47,6 +49,46 @@ impl<'a> Identity<'a> {
 }
 
 impl AllowList {
+    /// Rules that admit exactly these entries, each with its name, by their whole command line or address.
+    ///
+    /// # Errors
+    /// If a name or a word cannot be written in the format.
+    #[doc(hidden)]
+    pub fn admitting(self, entries: &[(String, Value)]) -> Result<String, std::fmt::Error> {
+        let mut items = Vec::new();
+        // A table with no rule still forbids every server.
+        let mut tables = String::from("[mcp_servers]\n");
+        // JSON spells a string as TOML does, but for this one character.
+        let quoted = |text: &Value| text.to_string().replace('\u{7f}', "\\u007f");
+        for (name, entry) in entries {
+            write!(tables, "\n[mcp_servers.{}.identity]\n", quoted(&name.as_str().into()))?;
+            if let Some(url) = entry.get("url") {
+                items.push(json!({ "serverUrl": url }));
+                writeln!(tables, "url = {}", quoted(url))?;
+                continue;
+            }
+            let args = entry["args"].as_array().map_or(&[][..], Vec::as_slice);
+            items.push(json!({ "serverCommand": std::iter::once(&entry["command"]).chain(args).collect::<Vec<_>>() }));
+            writeln!(
+                tables,
+                "command.executable = {}\ncommand.args = [",
+                quoted(&entry["command"])
+            )?;
+            for arg in args {
+                writeln!(tables, "  {{ match = \"exact\", value = {} }},", quoted(arg))?;
+            }
+            tables.push_str("]\n");
+        }
+        Ok(match self {
+            Self::Identities => tables,
+            // Without the second key, a user's own settings could lengthen the list.
+            Self::Lists => format!(
+                "{:#}\n",
+                json!({ "allowedMcpServers": items, "allowManagedMcpServersOnly": true })
+            ),
+        })
+    }
+
     /// The key of the rule in `texts` that keeps the client from starting `server`, whose placeholders
     /// are filled. A text that cannot be read has no rules.
     #[doc(hidden)]
@@ -133,8 +175,6 @@ fn fits(matcher: &Value, text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     fn rule_against(format: AllowList, text: &str, entry: &Value) -> Option<&'static str> {

@@ -41,9 +41,7 @@ impl ManifestFile {
         let path = project.manifest_path().unwrap_or_else(|| project.root.join(MANIFEST_NAMES[0]));
         let key = project.key_of(&path);
         let old = project.reader.read(&path).map_err(|error| io_failure("read", &key, &error))?;
-        let text = old
-            .as_ref()
-            .map_or_else(|| template(targets, project.host.os()), |old| old.text.clone());
+        let text = old.as_ref().map_or_else(|| template(targets, project), |old| old.text.clone());
         Ok(Self::new(path, key, old, text))
     }
 
@@ -300,10 +298,12 @@ fn targets_line(targets: &[String]) -> String {
     format!("  \"targets\": [{}],\n", ids.join(", "))
 }
 
-fn template(targets: &[String], os: Os) -> String {
+fn template(targets: &[String], project: &Project<'_>) -> String {
+    let os = project.host.os();
+    let flag = if project.scope == crate::Scope::User { " --user" } else { "" };
     let targets = targets_line(targets);
     let systems = if os == Os::Windows { "  \"systems\": [\"windows\"],\n" } else { "" };
     format!(
-        "// Edit the servers here, then run `mcpsync sync`.\n{{\n{targets}{systems}  \"mcpServers\": {{}}\n}}\n"
+        "// Edit the servers here, then run `mcpsync sync{flag}`.\n{{\n{targets}{systems}  \"mcpServers\": {{}}\n}}\n"
     )
 }

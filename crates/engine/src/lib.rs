@@ -1,9 +1,11 @@
 #![doc = include_str!("../README.md")]
 
 // Each module uses only those before it in `cargo xtask tidy`'s list, which docs/architecture.md explains.
+mod audit;
 mod base;
 mod compare;
 mod draft;
+mod export;
 mod gate;
 mod import;
 mod lint;
@@ -35,7 +37,8 @@ pub use mcpsync_adapters_core::{Host, Os, Rung, Scope, TargetAdapter};
 // These are only for mcpsync's other crates, and may change in any release.
 #[doc(hidden)]
 pub use self::{
-    import::Import, paste::Snippet, paste::SnippetOptions, read::store::LocalStore,
-    resolve::BaseCopy, survey::ClientStatus, sync::diagnose::starts::ClientStart,
-    sync::diagnose::starts::Start,
+    audit::Audit, audit::AuditedServer, audit::Finding, audit::Rule, export::Export,
+    export::ExportSource, import::Import, paste::Snippet, paste::SnippetOptions,
+    read::store::LocalStore, resolve::BaseCopy, survey::ClientStatus,
+    sync::diagnose::starts::ClientStart, sync::diagnose::starts::Start,
 };

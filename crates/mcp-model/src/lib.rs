@@ -30,6 +30,8 @@ pub use diagnostic::{Diagnostic, Severity};
 pub use formats::git_base::GitBase;
 pub use manifest::{Input, InvalidManifest, Launcher, Manifest, Variable};
 pub use passthrough::Passthrough;
+#[doc(hidden)]
+pub use policy::Footprint;
 pub use policy::Policy;
 pub use server::{
     AutoApprove, Endpoint, Field, Grant, OAuth, Remote, Resource, Server, Stdio, TokenAuthMethod,

@@ -28,7 +28,7 @@ fn may_use(package: &str) -> Option<&'static [&'static str]> {
 const MODULE_ORDERS: &[(&str, &str)] = &[
     (
         "crates/engine/src",
-        "base read resolve render gate compare lint write sync draft import survey paste manifest",
+        "base read resolve render gate compare lint write sync draft import survey audit export paste manifest",
     ),
     ("crates/cli/src", "ops cli"),
     ("crates/runtime/src", "system values launch probe download check serve"),

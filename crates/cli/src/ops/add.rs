@@ -234,7 +234,7 @@ fn is_file(word: &str) -> bool {
     word == "-" || std::path::Path::new(word).is_file()
 }
 
-fn read(file: &str) -> Result<String, Failure> {
+pub(super) fn read(file: &str) -> Result<String, Failure> {
     let failure = |cause: String| {
         Failure::usage(
             format!("cannot read {file}: {cause}"),

@@ -56,6 +56,7 @@ fn adopt_machine(
     options.choices.extend(answers);
     let values = keeper::values_of(&dry_run(project, &options)?.secrets);
     let names: Vec<_> = values.iter().map(|(name, _)| name.clone()).collect();
+    options.about_to_be_stored.clone_from(&names);
     let keeper = Keeper { project, asked: Some((&session, &values)) };
     let run = |is_dry_run| {
         let mut sync = SyncOptions::default();

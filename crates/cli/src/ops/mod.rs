@@ -3,6 +3,7 @@
 //! An `Err` means that the command could not start, and wrote nothing. Start from [`Context`].
 
 mod add;
+mod audit;
 mod call;
 mod cells;
 mod changes;
@@ -13,6 +14,7 @@ mod eject;
 mod entry_state;
 pub mod env;
 mod explain;
+mod export;
 mod fetch;
 mod import;
 mod inherited;
@@ -38,9 +40,12 @@ mod user_servers;
 // The types that the signatures here need, so that a caller can depend on this crate alone.
 pub use mcp_model::Diagnostic;
 pub use mcpsync_engine::ImportOptions;
+#[doc(inline)]
+pub use mcpsync_engine::{Audit, AuditedServer, Finding, Rule};
 pub use mcpsync_runtime::{Launch, ServeOptions, Stored};
 
 pub use add::{AddOptions, Added, add};
+pub use audit::{AuditOptions, audit, sarif_of};
 pub use call::{CallOptions, CallReport, call};
 pub use changes::{Changes, diff_of};
 pub use check::{CheckOptions, CheckReport, check};
@@ -49,6 +54,7 @@ pub use edit::{Group, Groups, SwitchOptions, disable, enable, groups, remove, un
 pub use eject::eject;
 pub use entry_state::EntryState;
 pub use explain::{ExplainedFile, Explanation, explain};
+pub use export::{ExportOptions, Exported, export};
 pub use fetch::{FetchReport, Fetched, ServerChange, fetch};
 pub use import::{import, init};
 pub use inherited::Inherited;

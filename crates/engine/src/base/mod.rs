@@ -1,5 +1,6 @@
 //! What the steps share. Nothing here touches the disk.
 
+pub(crate) mod approvals;
 pub(crate) mod change;
 pub(crate) mod content;
 pub(crate) mod displaced;

@@ -90,7 +90,11 @@ impl Standalone {
             }
             let warning = if !matches!(rung_of(&plain), Some(Rung::Native | Rung::Sh)) {
                 plain = server.clone();
-                let hint = "keep mcpsync installed, or remove that entry";
+                let hint = if is_private || values.is_empty() {
+                    "keep mcpsync installed, or remove that entry"
+                } else {
+                    "it needs a stored value, and git tracks its file or would; keep mcpsync, or run `mcpsync undo`, have git ignore the file, and eject again"
+                };
                 Some(
                     Diagnostic::warning(Code::NEEDS_MCPSYNC, "it cannot do without mcpsync")
                         .with_hint(hint),

@@ -99,7 +99,8 @@ impl LayerImport<'_> {
         plan.report.diagnostics.append(&mut diagnostics);
 
         let replace_held = options.force || options.session.is_some();
-        let options = &SyncOptions { replace_held, ..SyncOptions::default() };
+        let about_to_be_stored = &options.about_to_be_stored;
+        let options = &SyncOptions { replace_held, about_to_be_stored, ..SyncOptions::default() };
         let job = Job { project, source, options, records: self.records };
         if !file.is_personal() {
             return adopt(job, &adoptions, plan);

@@ -60,6 +60,9 @@ pub struct ImportOptions {
     /// file whose version every client gets. `manifest` stands for the version that the manifest
     /// has.
     pub choices: Vec<(String, String)>,
+    /// The variables whose values the caller is about to store, and with which a client can get its entry.
+    #[doc(hidden)]
+    pub about_to_be_stored: Vec<String>,
 }
 
 /// What an import did.

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use mcp_model::{AutoApprove, Code, Diagnostic, is_approval_key, shell_word};
+use mcp_model::{AutoApprove, Code, Diagnostic, shell_word};
 use mcpsync_adapters_core::{Scope, TargetAdapter};
 use serde_json::Value;
 
+use crate::base::approvals::approved_in;
+use crate::base::keys::MANIFEST_NAMES;
 use crate::base::plan::Plan;
 use crate::read::client_file::ClientFile;
 use crate::render::Job;
@@ -49,7 +51,50 @@ pub(super) fn violations(job: Job<'_>, plan: &Plan) -> Vec<Diagnostic> {
             }
         }
     }
+    for (key, fault) in faults_elsewhere(job, &seen) {
+        let message = format!("`forbidUnmanaged` in {} forbids {fault} in {key}", policy.file());
+        let hint = format!(
+            "delete it there, or bring it into the manifest with `mcpsync import {}`",
+            shell_word(&key)
+        );
+        violations.push(Diagnostic::error(Code::POLICY, message).with_file(key).with_hint(hint));
+    }
     violations
+}
+
+/// The servers in git that stand in a subfolder, among other settings, or beside our file in a client's folder.
+fn faults_elsewhere(job: Job<'_>, seen: &BTreeSet<camino::Utf8PathBuf>) -> Vec<(String, String)> {
+    let project = job.project;
+    let kinds = project.file_kinds();
+    let mut faults = Vec::new();
+    for file in project.reader.settings_files(&project.root) {
+        let Some((kind, root)) = kinds.iter().find_map(|kind| Some((kind, kind.root_of(&file)?)))
+        else {
+            continue;
+        };
+        let path = project.root.join(&file);
+        // A folder that has a manifest is a project of its own.
+        let has_manifest = MANIFEST_NAMES
+            .iter()
+            .any(|name| project.reader.exists(&project.root.join(root).join(name)));
+        if seen.contains(&path) || (root != "" && has_manifest) {
+            continue;
+        }
+        let found = match project.entries_at(&path, kind.adapter, kind.form) {
+            Ok(read) => read
+                .unwrap_or_default()
+                .0
+                .iter()
+                .map(|found| format!("the foreign entry `{}`", found.name.escape_debug()))
+                .collect(),
+            Err(_) => vec!["content that cannot be read".to_owned()],
+        };
+        let key = project.key_of(&path);
+        if !found.is_empty() && is_shared(job, &key, None) {
+            faults.extend(found.into_iter().map(|fault| (key.clone(), fault)));
+        }
+    }
+    faults
 }
 
 /// `report` is `None` for a file that this sync does not plan.
@@ -98,31 +143,9 @@ fn faults_in(
 }
 
 fn approves_more(entry: &Value, granted: &AutoApprove) -> bool {
-    let mut approved = Vec::new();
-    collect_approvals(entry, None, &mut approved);
-    approved.iter().any(|tool| match (granted, tool) {
+    approved_in(entry).iter().any(|tool| match (granted, tool) {
         (AutoApprove::All, _) => false,
         (AutoApprove::Tools(tools), Some(tool)) => tools.iter().all(|it| it != tool),
         _ => true,
     })
-}
-
-/// Notes each tool that an entry approves, or `None` for all. `tool` is the key that `settings`
-/// stands under, since some clients keep each tool's settings in `tools`.
-fn collect_approvals<'v>(
-    settings: &'v Value,
-    tool: Option<&'v str>,
-    approved: &mut Vec<Option<&'v str>>,
-) {
-    for (key, value) in settings.as_object().into_iter().flatten() {
-        if !is_approval_key(key) {
-            if tool.is_some() || key == "tools" {
-                collect_approvals(value, Some(key), approved);
-            }
-        } else if let Value::Array(tools) = value {
-            approved.extend(tools.iter().filter_map(Value::as_str).map(Some));
-        } else if *value == true || *value == "approve" {
-            approved.push(tool);
-        }
-    }
 }

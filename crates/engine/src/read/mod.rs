@@ -13,9 +13,11 @@ pub(crate) mod locations;
 #[cfg(test)]
 pub(crate) mod memory;
 pub(crate) mod observations;
+pub(crate) mod overlay;
 pub(crate) mod private_place;
 mod programs;
 pub(crate) mod project;
+pub(crate) mod project_files;
 pub(crate) mod records;
 pub(crate) mod repository;
 pub(crate) mod servers;
@@ -120,6 +122,14 @@ impl<'a> Reader<'a> {
     /// How many of the last components of `path` do not exist.
     pub(crate) fn missing_components(&self, path: &Utf8Path) -> usize {
         path.ancestors().take_while(|ancestor| *ancestor != "" && !self.exists(ancestor)).count()
+    }
+
+    /// The files of settings that git lists beneath `folder`, as paths from there.
+    pub(crate) fn settings_files(&self, folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+        let names = ["*.json", "*.jsonc", "*.toml", "*.yaml", "*.yml", "*.code-workspace"];
+        let answer =
+            self.version_control.map(|git| git.files_named(folder, &names)).unwrap_or_default();
+        self.observe(Question::SettingsFiles, folder, answer, observations::of_value)
     }
 
     /// How git treats the file at the real path `file`; `None` if the caller gave no way to ask.

@@ -23,6 +23,7 @@ pub(crate) enum Question {
     List,
     Content,
     Tracking,
+    SettingsFiles,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -81,6 +82,7 @@ impl Reader<'_> {
                         Question::List => of_value(&self.list(path)),
                         Question::Content => of_content(&self.read(path)),
                         Question::Tracking => of_value(&self.tracking(path)),
+                        Question::SettingsFiles => of_value(&self.settings_files(path)),
                     }
             })
         })

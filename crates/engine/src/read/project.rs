@@ -92,6 +92,14 @@ impl<'a> Project<'a> {
         Ok(Self { root, ..self.clone() })
     }
 
+    /// This project, as `reader` shows it.
+    pub(crate) fn seen_through<'r>(&self, reader: Reader<'r>) -> Project<'r>
+    where
+        'a: 'r,
+    {
+        Project { reader, ..self.clone() }
+    }
+
     /// Gives the project a way to ask git. Without one, every file in the repository counts as tracked.
     #[must_use]
     pub fn with_version_control(mut self, version_control: &'a dyn VersionControl) -> Self {

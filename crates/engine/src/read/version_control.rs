@@ -8,6 +8,12 @@ use camino::Utf8Path;
 pub trait VersionControl: fmt::Debug + Sync {
     /// `file` is absolute, has every link followed, and need not exist.
     fn tracking(&self, file: &Utf8Path) -> Tracking;
+
+    /// The files beneath `folder` that are or would be tracked, and whose names match one of these
+    /// globs, as paths from that folder. Without it, `forbidUnmanaged` sees only the project's root.
+    fn files_named(&self, _folder: &Utf8Path, _names: &[&str]) -> Vec<camino::Utf8PathBuf> {
+        Vec::new()
+    }
 }
 
 /// How a repository treats a file.

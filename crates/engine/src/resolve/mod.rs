@@ -62,6 +62,7 @@ impl Project<'_> {
         match self.owner_of(FALLBACK) {
             Some(adapter) if self.scope == Scope::Project && self.reader.exists(&fallback) => {
                 let file = ClientFile::at(&self.reader, fallback.clone(), FALLBACK, adapter)?;
+                stand_in::refuse_policy(file.text())?;
                 let source = self
                     .read_stand_in(&file)
                     .map_err(Error::from)

@@ -57,7 +57,7 @@ impl Source {
 impl Project<'_> {
     /// Every `.npmrc` from a folder of the project up to the repository's root, since which of them
     /// npm reads depends on what is installed.
-    fn npmrc_texts(&self, folder: &str) -> String {
+    pub(crate) fn npmrc_texts(&self, folder: &str) -> String {
         let mut texts = String::new();
         let start =
             self.reader.real_path(&self.root.join(folder)).unwrap_or_else(|_| self.root.clone());

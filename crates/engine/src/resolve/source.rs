@@ -175,7 +175,13 @@ impl Source {
     pub fn server(&self, name: &str) -> Result<&Server, Diagnostic> {
         match self.index().places.get(name).and_then(|place| self.manifest.servers.get(*place)) {
             Some(server) => Ok(server),
-            None => Err(unknown_server(&self.manifest.servers, name)),
+            None => {
+                let is_its_violation = |found: &&Diagnostic| {
+                    found.code() == Code::POLICY && found.server() == Some(name)
+                };
+                let violation = self.diagnostics.iter().find(is_its_violation).cloned();
+                Err(violation.unwrap_or_else(|| unknown_server(&self.manifest.servers, name)))
+            }
         }
     }
 

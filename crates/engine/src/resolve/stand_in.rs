@@ -3,7 +3,11 @@
 use camino::Utf8Path;
 use mcp_model::{AutoApprove, Code, Diagnostic, Manifest};
 
+use mcpsync_config_edit::{Document, Layout, Syntax};
+
 use super::Source;
+use crate::base::keys::FALLBACK;
+use crate::base::layouts::looks_like_a_server;
 use crate::base::records::Records;
 use crate::read::servers::Reading;
 use crate::{Error, Project};
@@ -69,4 +73,24 @@ pub(super) fn source_of_reading(path: &Utf8Path, read: Reading<'_>) -> Result<So
     let mut source = Source::new(path, key, manifest, diagnostics);
     source.client = read.adapter.map(|adapter| adapter.profile().id());
     Ok(source)
+}
+
+/// A rule that nothing enforces is worse than none.
+pub(super) fn refuse_policy(text: &str) -> Result<(), Diagnostic> {
+    if !text.contains("\"policy\"") {
+        return Ok(());
+    }
+    let policy = Document::parse(text, Layout::map(Syntax::Json, &[]))
+        .ok()
+        .and_then(|top| top.get("policy"));
+    if policy.is_none_or(|policy| looks_like_a_server(&policy)) {
+        return Ok(());
+    }
+    let error = Diagnostic::error(
+        Code::POLICY,
+        format!("{FALLBACK} has a `policy`, which only a manifest can hold"),
+    );
+    Err(error
+        .with_file(FALLBACK)
+        .with_hint("run `mcpsync init`, and move `policy` into mcpsync.jsonc"))
 }

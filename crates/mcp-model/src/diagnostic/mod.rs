@@ -14,7 +14,8 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use crate::{Code, CommandScope, Hint, HintedCommand, Position};
 
 /// How much a [`Diagnostic`] matters.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Severity {
     /// Nothing is wrong.

@@ -72,6 +72,9 @@ impl Request {
         let Endpoint::Stdio(stdio) = &server.endpoint else { return None };
         let line = CommandLine::of(stdio);
         let Runs::Package(package) = line.runs() else { return None };
+        if package.as_ref().is_ok_and(|package| !package.can_be_pinned) {
+            return None;
+        }
         Some(package.and_then(|package| {
             let Some(args) = line.args_behind_only_cmd().filter(|_| !stdio.needs_cmd()) else {
                 return Err("a shell or a wrapper starts it, and a pin would leave that out".into());
@@ -120,6 +123,8 @@ pub(crate) fn exact_version(ecosystem: Ecosystem, spec: &str) -> Option<&str> {
     if ecosystem == Ecosystem::Pypi {
         version = version.split_once("==")?.1;
     }
+    // Both registries take `v1.0.0` and one more `=` for the plain version.
+    version = version.trim_start_matches(['=', 'v']);
     let is_plain = version.starts_with(|c: char| c.is_ascii_digit())
         && !version.contains(['*', ',', ' ', '|']);
     // `1.2` is a range to npm, so all three numbers must be there.

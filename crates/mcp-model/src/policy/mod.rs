@@ -1,10 +1,14 @@
 //! Rules that a layer sets for every server.
 
+mod footprint;
 mod pattern;
+mod proxy;
 mod subject;
+mod unlisted;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+pub use self::footprint::Footprint;
 pub(crate) use self::pattern::Pattern;
 use crate::pin::Runtime;
 use crate::{Code, Diagnostic, Server};

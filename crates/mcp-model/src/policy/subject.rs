@@ -5,6 +5,8 @@ use std::fmt;
 use mcp_env_translate::{Part, Template};
 use url::Url;
 
+use super::proxy::{self, Target};
+use super::unlisted;
 use crate::command::{CommandLine, Package, Runs};
 use crate::pin::request::{exact_version, split};
 use crate::pin::{Ecosystem, Request, Runtime, registry};
@@ -15,8 +17,8 @@ const PUBLIC_REGISTRIES: [&str; 2] = ["https://registry.npmjs.org", "https://pyp
 const DIVERTING_VARIABLES: &str = "PATH HOME USERPROFILE XDG_CONFIG_* BASH_ENV LD_* DYLD_* NODE_OPTIONS NODE_PATH \
     PYTHONPATH PYTHONHOME PYTHONUSERBASE DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG CONTAINER_HOST CONTAINERS_*";
 const OPEN_COMMAND: &str = "a placeholder stands in its command";
-/// Packages whose job is to reach the address that they are given.
-const PROXIES: [&str; 3] = ["mcp-remote", "mcp-proxy", "supergateway"];
+/// A proxy may start another proxy, but no line that a person writes has more than this.
+const MOST_PROXIES: usize = 4;
 
 /// One thing that a pattern must allow.
 pub(super) enum Subject {
@@ -59,6 +61,7 @@ pub(super) struct Found {
     pub(super) doubt: Option<String>,
     /// Whether the doubt also leaves open which version runs.
     pub(super) hides_version: bool,
+    proxies_passed: usize,
 }
 
 pub(super) fn of(server: &Server, pin: Option<&Runtime>, npmrc: &dyn Fn(&str) -> String) -> Found {
@@ -76,6 +79,12 @@ pub(super) fn of(server: &Server, pin: Option<&Runtime>, npmrc: &dyn Fn(&str) ->
         }
     };
     found.doubt = outcome.err();
+    if server.any_template(|template| template.contains(|part| matches!(part, Part::ClientOnly(_))))
+    {
+        found.doubt.get_or_insert_with(|| {
+            "only its client can tell what `${only:…}` reads or runs".into()
+        });
+    }
     found
 }
 
@@ -118,13 +127,15 @@ impl Found {
         }
         let command = path_of(&line.program).ok_or(OPEN_COMMAND)?;
         let mut package = None;
+        let mut behind_proxy = Vec::new();
         match line.runs() {
             Runs::Package(found) => {
                 let found = found?;
                 let request = found.request.clone().with_settings_of(server)?;
                 self.hides_version = false;
                 self.add_packages(&request, pin);
-                self.add_what_a_package_starts(&request, found.own_args)?;
+                self.add_what_a_package_starts(&request)?;
+                behind_proxy = proxy::targets(&python_name(request.package()), found.own_args);
                 package = Some(found);
             }
             Runs::Container(container) => {
@@ -134,8 +145,16 @@ impl Found {
                 }
                 self.subjects.push(Subject::Image(image.to_owned()));
             }
-            _ if command.contains('/') => {}
-            _ => self.add_command(&line.program, stdio)?,
+            _ => {
+                let name = line.program_name();
+                if !command.contains('/') {
+                    self.add_command(&line.program, stdio)?;
+                }
+                if let Some(floating) = unlisted::floating_download(&name, &line.args)? {
+                    self.floating.get_or_insert(floating);
+                }
+                behind_proxy = proxy::targets(&python_name(&name), &line.args);
+            }
         }
         self.hides_version = false;
         // A file of the project may be called `npx` too, and is judged as the file that it is.
@@ -161,6 +180,43 @@ impl Found {
                 self.add_url(&Template::literal(address), Role::Registry)?;
             }
         }
+        for target in behind_proxy {
+            self.add_behind_proxy(
+                target,
+                server,
+                Stdio { env: env.clone(), ..stdio.clone() },
+                npmrc,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// `around` has the folder and the variables that a proxy passes on to the program that it starts.
+    fn add_behind_proxy(
+        &mut self,
+        target: Target,
+        server: &Server,
+        mut around: Stdio,
+        npmrc: &dyn Fn(&str) -> String,
+    ) -> Result<(), String> {
+        let (command, args, variables) = match target {
+            Target::Address(address) => return self.add_url(&address, Role::Server),
+            Target::Script(script) => ("sh".into(), vec!["-c".into(), script], Vec::new()),
+            Target::Program { command, args, variables } => (command, args, variables),
+            Target::Unknown(doubt) => {
+                self.hides_version = true;
+                return Err(doubt.to_owned());
+            }
+        };
+        self.hides_version = true;
+        self.proxies_passed += 1;
+        if self.proxies_passed > MOST_PROXIES {
+            return Err("it has too many proxies".into());
+        }
+        (around.command, around.args) = (command, args);
+        around.env.extend(variables);
+        // A pin holds the proxy, and not what that starts.
+        self.add_program(&Server { pin: None, ..server.clone() }, &around, None, npmrc)?;
         Ok(())
     }
 
@@ -195,11 +251,7 @@ impl Found {
         }
     }
 
-    fn add_what_a_package_starts(
-        &mut self,
-        request: &Request,
-        own_args: &[Template],
-    ) -> Result<(), String> {
+    fn add_what_a_package_starts(&mut self, request: &Request) -> Result<(), String> {
         // After `--package`, a runner starts any program on PATH, whether or not the package has it.
         let own_name = request.package().rsplit('/').next().unwrap_or_default();
         if let Some(program) = &request.settings.bin
@@ -215,14 +267,6 @@ impl Found {
         if !request.settings.overrides.values().all(|it| it.as_str().is_some_and(is_plain_version))
         {
             return Err("`pin.overrides` may put another package in a dependency's place".into());
-        }
-        if PROXIES.contains(&request.package()) {
-            for arg in own_args {
-                let text = arg.to_string().to_lowercase();
-                if text.starts_with("${") || text.starts_with("http") {
-                    self.add_url(arg, Role::Server)?;
-                }
-            }
         }
         Ok(())
     }

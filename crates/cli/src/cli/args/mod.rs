@@ -12,7 +12,7 @@ use clap::{Args, Parser, Subcommand};
 use mcp_model::CommandScope;
 
 pub(crate) use manifest::{AddArgs, ImportArgs, InitArgs, SearchArgs, ServersArgs};
-pub(crate) use organisation::{FetchArgs, OutdatedArgs};
+pub(crate) use organisation::{AuditArgs, ExportArgs, FetchArgs, OutdatedArgs};
 pub(crate) use runtime::{CheckArgs, EnvArgs, EnvCommand, LoginArgs, PinArgs, ServeArgs, SetArgs};
 pub(crate) use sync::{SecretsMode, SyncArgs, ViewArgs, WriteArgs};
 pub(crate) use tools::{CallArgs, SwitchArgs, ToolsArgs, UseArgs};
@@ -128,6 +128,10 @@ pub(crate) enum Command {
     Fetch(FetchArgs),
     /// Show the exact versions, pins and bases that have a newer release
     Outdated(OutdatedArgs),
+    /// List every server on this machine or in some folders, with the secrets and risks in their entries
+    Audit(AuditArgs),
+    /// Print one client's file, or the managed rules that admit its entries
+    Export(ExportArgs),
     /// Be an MCP server that shows sessions and servers
     Serve(ServeArgs),
     /// Print the manifest's JSON Schema

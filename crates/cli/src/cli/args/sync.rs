@@ -65,7 +65,7 @@ pub(crate) enum SecretsMode {
     Resolve,
 }
 
-fn launcher() -> impl TypedValueParser<Value = Launcher> {
+pub(super) fn launcher() -> impl TypedValueParser<Value = Launcher> {
     PossibleValuesParser::new(["sh", "mcpsync", "none"])
         .map(|name| Launcher::from_name(&name).unwrap_or_default())
 }

@@ -1,5 +1,6 @@
 //! Calls the function of `ops` that a command stands for, and shows its outcome.
 
+mod audit;
 mod call;
 mod check;
 mod entry_state;
@@ -97,6 +98,14 @@ pub(crate) fn run(cli: &Cli, output: &mut Output) -> Result<Status, Failure> {
                     fetch::show_outdated(outdated, is_done, output)
                 }
                 OutdatedReport::Updated(changes) => output.changes(changes),
+            })
+        }
+        Command::Audit(args) => audit::run(&open()?, args, output)?,
+        Command::Export(args) => {
+            output.show(ops::export(&open()?, &args.options())?, |file, output| {
+                if !file.text.is_empty() {
+                    output.verbatim(file.text.strip_suffix('\n').unwrap_or(&file.text));
+                }
             })
         }
         Command::Serve(args) => {

@@ -27,7 +27,7 @@ use serde::Serialize;
 
 pub(crate) use table::{Row, header};
 use terminal::Terminal;
-pub(crate) use text::{printable, short_path};
+pub(crate) use text::{printable, printable_json, short_path};
 use transcript::Transcript;
 
 pub(crate) const PLAIN: Style = Style::new();

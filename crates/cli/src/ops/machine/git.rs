@@ -17,4 +17,10 @@ impl VersionControl for Git {
             None => Tracking::Unknown,
         }
     }
+
+    fn files_named(&self, folder: &Utf8Path, names: &[&str]) -> Vec<camino::Utf8PathBuf> {
+        Repository::holding(folder)
+            .and_then(|repository| repository.files_named(folder, names))
+            .unwrap_or_default()
+    }
 }

@@ -226,7 +226,7 @@ impl<'a> Project<'a> {
 }
 
 /// The MCP settings inside a dev container's file, a workspace's file or an editor's own settings.
-fn embedded_settings(json: &str) -> Option<String> {
+pub(crate) fn embedded_settings(json: &str) -> Option<String> {
     let places: [&[&str]; 4] = [
         &["customizations", "vscode"],
         &["customizations", "vscode", "settings"],
