@@ -4,6 +4,7 @@ pub(crate) mod bridge;
 pub(crate) mod bridge_recovery;
 pub(crate) mod busy_bridge;
 pub(crate) mod check;
+pub(crate) mod lazy;
 pub(crate) mod login;
 pub(crate) mod oidc_provider;
 pub(crate) mod pin;

@@ -32,6 +32,8 @@ pub enum Demand<'a> {
     Session(&'a str),
     /// Fill the variables from the files in `dotenv`.
     Dotenv,
+    /// Start the program only when it is needed.
+    OnDemand,
     /// Do not start it.
     Off,
     /// Offer only the tools that [`Server::offers_tool`] lets through.
@@ -103,6 +105,8 @@ impl Server {
             session,
             dotenv,
             extra,
+            lazy: _,
+            idle_timeout: _,
             name: _,
             groups: _,
             targets: _,
@@ -130,6 +134,9 @@ impl Server {
             if dotenv.as_ref().is_some_and(|files| !files.is_empty()) {
                 demands.push(Demand::Dotenv);
             }
+        }
+        if self.starts_on_demand() {
+            demands.push(Demand::OnDemand);
         }
         if !enabled {
             demands.push(Demand::Off);

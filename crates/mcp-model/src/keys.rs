@@ -87,6 +87,7 @@ pub(crate) const TOP: &[Key] = &[
         Shape::Texts,
         "Sends each server that has variables through mcpsync run, which fills them from these .env files. Later files win.",
     ),
+    key("lazy", Shape::Switch, "true starts each program only at the first request that needs it."),
     key("mcpServers", Shape::MapOf(SERVER), "The servers, by name."),
     key("servers", Shape::MapOf(SERVER), "VS Code's name for mcpServers."),
 ];
@@ -179,6 +180,12 @@ pub(crate) const SERVER: &[Key] = &[
     ),
     key("session", Shape::Text, "The session that fills this server's variables."),
     key("dotenv", Shape::Texts, "The .env files that fill this server's variables. [] means none."),
+    key("lazy", Shape::Switch, "true starts the program only at the first request that needs it."),
+    key(
+        "idleTimeoutSec",
+        Shape::Seconds,
+        "Stops the program when it has been idle for this long. It loses its state.",
+    ),
     key(
         "pin",
         Shape::ObjectOr(PIN, "true"),

@@ -9,6 +9,7 @@ mod index;
 mod keys;
 pub mod layer;
 mod manifest;
+mod oauth;
 mod passthrough;
 mod pattern;
 #[doc(hidden)]
@@ -29,13 +30,12 @@ pub use diagnostic::position::Position;
 pub use diagnostic::{Diagnostic, Severity};
 pub use formats::git_base::GitBase;
 pub use manifest::{Input, InvalidManifest, Launcher, Manifest, Variable};
+pub use oauth::{Grant, OAuth, Resource, TokenAuthMethod};
 pub use passthrough::Passthrough;
 #[doc(hidden)]
 pub use policy::Footprint;
 pub use policy::Policy;
-pub use server::{
-    AutoApprove, Endpoint, Field, Grant, OAuth, Remote, Resource, Server, Stdio, TokenAuthMethod,
-};
+pub use server::{AutoApprove, Endpoint, Field, Remote, Server, Stdio};
 pub use transport::Transport;
 
 // These are only for mcpsync's other crates, and may change in any release.

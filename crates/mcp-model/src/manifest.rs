@@ -45,6 +45,8 @@ pub struct Manifest {
     pub session: Option<String>,
     /// The `.env` files of each server that names none. The servers have them already.
     pub dotenv: Option<Vec<Template>>,
+    /// The `lazy` of each program that has none of its own.
+    pub lazy: Option<bool>,
     /// The servers, in the order written.
     pub servers: Vec<Server>,
 }

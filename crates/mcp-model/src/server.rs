@@ -7,7 +7,7 @@ use camino::Utf8PathBuf;
 use mcp_env_translate::Template;
 
 use crate::pattern::Patterns;
-use crate::{Passthrough, Transport, pin};
+use crate::{OAuth, Passthrough, Transport, pin};
 
 /// One MCP server.
 ///
@@ -51,6 +51,10 @@ pub struct Server {
     pub session: Option<String>,
     /// The `.env` files that fill its variables, relative to the project root. Later ones win.
     pub dotenv: Option<Vec<Template>>,
+    /// Whether its program starts only at the first request that needs it; `None` leaves that to the manifest.
+    pub lazy: Option<bool>,
+    /// How long its program may be idle before it is stopped.
+    pub idle_timeout: Option<Duration>,
     /// What pinning it takes besides its command.
     pub pin: Option<Box<pin::Settings>>,
     /// The folders of the bases that it is inherited from, the highest first. A pin in one of them
@@ -101,101 +105,6 @@ pub struct Remote {
     pub headers: Vec<(String, Template)>,
     /// Settings for its login.
     pub oauth: Option<OAuth>,
-}
-
-/// Settings for a remote server's OAuth login.
-#[derive(Debug, Clone, Default, PartialEq)]
-#[non_exhaustive]
-pub struct OAuth {
-    /// A client id that was registered beforehand.
-    pub client_id: Option<Template>,
-    /// The scopes to ask for.
-    pub scopes: Vec<String>,
-    /// The local port that the login returns to.
-    pub callback_port: Option<u16>,
-    /// The secret of the client that was registered beforehand. It is one placeholder.
-    pub client_secret: Option<Template>,
-    /// The whole address that the login returns to.
-    pub redirect_uri: Option<String>,
-    /// The address of a client metadata document, which serves as the client id.
-    pub client_metadata_url: Option<String>,
-    /// How the token is obtained.
-    pub grant: Grant,
-    /// Whether every client reaches the server through the bridge, and so shares one login.
-    pub shared: bool,
-    /// The issuer to expect, where its metadata names another than its address.
-    pub issuer: Option<String>,
-    /// What the token is asked for.
-    pub resource: Resource,
-    /// More parameters for the authorization request.
-    pub authorize_params: Vec<(String, String)>,
-    /// How the client that was registered beforehand sends its secret.
-    pub token_auth_method: Option<TokenAuthMethod>,
-}
-
-impl OAuth {
-    /// The parameters of an authorization request that `authorize_params` cannot replace.
-    pub const OWN_PARAMS: [&str; 12] = [
-        "response_type",
-        "response_mode",
-        "client_id",
-        "client_secret",
-        "redirect_uri",
-        "state",
-        "scope",
-        "resource",
-        "code_challenge",
-        "code_challenge_method",
-        "request",
-        "request_uri",
-    ];
-}
-
-/// The `resource` parameter of a login.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Resource {
-    /// The one that the server publishes, or else its URL.
-    #[default]
-    Published,
-    /// This one.
-    Named(String),
-    /// None, for an issuer that rejects the parameter.
-    LeftOut,
-}
-
-/// Where a client's secret stands in a request to the issuer.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum TokenAuthMethod {
-    /// In the `Authorization` header.
-    Basic,
-    /// In the form.
-    Post,
-}
-
-impl TokenAuthMethod {
-    /// Its name in OAuth and in the manifest.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Basic => "client_secret_basic",
-            Self::Post => "client_secret_post",
-        }
-    }
-
-    /// The method of this name.
-    pub fn named(name: &str) -> Option<Self> {
-        [Self::Basic, Self::Post].into_iter().find(|method| method.name() == name)
-    }
-}
-
-/// How an OAuth token is obtained.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Grant {
-    /// A person approves in a browser.
-    #[default]
-    AuthorizationCode,
-    /// The client's id and secret are enough.
-    ClientCredentials,
 }
 
 /// Tools that may run without asking.
@@ -286,6 +195,12 @@ macro_rules! visit_templates {
 }
 
 impl Server {
+    /// Whether `mcpsync run` starts and stops its program as it is needed.
+    pub fn starts_on_demand(&self) -> bool {
+        matches!(self.endpoint, Endpoint::Stdio(_))
+            && (self.lazy == Some(true) || self.idle_timeout.is_some())
+    }
+
     /// An enabled server with no options.
     pub fn new(name: impl Into<String>, endpoint: Endpoint) -> Self {
         Self {
@@ -302,6 +217,8 @@ impl Server {
             auto_approve: AutoApprove::None,
             session: None,
             dotenv: None,
+            lazy: None,
+            idle_timeout: None,
             pin: None,
             base_folders: Vec::new(),
             for_each: None,

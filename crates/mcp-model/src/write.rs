@@ -40,6 +40,8 @@ impl Server {
                 AutoApprove::Tools(tools) => tools.clone().into(),
             },
             "session": self.session,
+            "lazy": self.lazy,
+            "idleTimeoutSec": self.idle_timeout.map(seconds),
             "pin": self.pin.as_ref().map(|pin| or_short_form(json!(pin), true)),
             "forEach": self.for_each.as_ref().map(|for_each| or_short_form(json!(for_each), "tsconfig")),
             "allow": self.allow,

@@ -56,12 +56,13 @@ impl Connection {
         Ok(start.elapsed().as_secs_f64() * 1e3)
     }
 
-    fn peak_megabytes(&self) -> Result<f64> {
+    /// One figure of the process's memory, by its key in `/proc`.
+    pub(super) fn megabytes(&self, key: &str) -> Result<f64> {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
         let kibibytes = status.lines().find_map(|line| {
-            line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<f64>().ok()
+            line.strip_prefix(key)?.split_whitespace().next()?.parse::<f64>().ok()
         });
-        Ok(kibibytes.context("no peak")? * 1024.0 / 1e6)
+        Ok(kibibytes.context("no such figure")? * 1024.0 / 1e6)
     }
 }
 
@@ -143,7 +144,7 @@ pub(super) fn bridge(bench: &Bench) -> Result<()> {
                         json!({ "name": "echo", "arguments": { "message": "hi" } }),
                     )
                 });
-                Ok([first, median(calls.collect::<Result<_>>()?), connection.peak_megabytes()?])
+                Ok([first, median(calls.collect::<Result<_>>()?), connection.megabytes("VmHWM:")?])
             },
         )?;
     }

@@ -1,11 +1,13 @@
 //! Measures mcpsync beside whichever peers are on `PATH`. The contestants of a row take turns, so
 //! that a busy machine slows them alike. Each figure is a median.
 
+mod audit;
 mod axes;
 mod check;
 mod growth;
 mod keychain;
 mod launch;
+mod lazy;
 mod measure;
 mod peers;
 mod sync;
@@ -21,11 +23,14 @@ use crate::tools;
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// Only these parts. `bridge`, `call` and `pin` need npm and its registry
-    #[arg(value_parser = ["sync", "large", "recursive", "growth", "bridge", "call", "pin", "keychain", "check"])]
+    #[arg(value_parser = ["sync", "large", "recursive", "growth", "bridge", "call", "pin", "keychain", "check", "audit", "lazy"])]
     parts: Vec<String>,
     /// The Cargo profile to build and measure. `dev` is quicker to build, and shows growth too
     #[arg(long, default_value = "release")]
     profile: String,
+    /// Measure this program, such as the one that `cargo xtask dist` builds
+    #[arg(long)]
+    program: Option<PathBuf>,
 }
 
 struct Bench {
@@ -60,12 +65,15 @@ impl Bench {
 
 pub(crate) fn run(options: &Options) -> Result<()> {
     let bench = Bench {
-        mcpsync: tools::build("mcpsync", &options.profile)?,
+        mcpsync: match &options.program {
+            Some(program) => std::path::absolute(program)?,
+            None => tools::build("mcpsync", &options.profile)?,
+        },
         helper: tools::build("xtask", &options.profile)?,
         scratch: tempfile::tempdir()?,
     };
     type Part = fn(&Bench) -> Result<()>;
-    let parts: [(&str, Part); 9] = [
+    let parts: [(&str, Part); 11] = [
         ("sync", sync::sizes),
         ("large", sync::large_file),
         ("recursive", sync::recursive),
@@ -74,6 +82,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         ("call", launch::call),
         ("pin", launch::pin),
         ("check", check::side_by_side),
+        ("audit", audit::projects),
+        ("lazy", lazy::servers),
         ("keychain", keychain::cost),
     ];
     parts

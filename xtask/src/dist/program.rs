@@ -23,6 +23,10 @@ pub(crate) fn build(target: &str) -> Result<PathBuf> {
     if !target.contains("apple") {
         flags.push("-Ctarget-feature=+crt-static");
     }
+    if target.ends_with("linux-gnu") {
+        // The table of addresses that every start must relocate shrinks to a few pages.
+        flags.push("-Clink-arg=-Wl,-z,pack-relative-relocs");
+    }
     let mut cargo = tools::cargo();
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     tools::build_with(cargo, &["--package", "mcpsync", "--release", "--target", target])

@@ -74,6 +74,8 @@ fn merge(server: &mut Server, mut inner: Server, mut env: Vec<(String, Template)
     server.endpoint = inner.endpoint;
     server.session = inner.session;
     server.dotenv = inner.dotenv;
+    server.lazy = inner.lazy;
+    server.idle_timeout = inner.idle_timeout;
     server.enabled_tools = inner.enabled_tools.or(server.enabled_tools.take());
     server.disabled_tools.extend(inner.disabled_tools);
     server.startup_timeout = inner.startup_timeout.or(server.startup_timeout);

@@ -212,7 +212,10 @@ impl<'a> Ladder<'a> {
         match self.context.launcher {
             // These keys ask for `mcpsync run` themselves, whatever `launcher` says.
             _ if shares_login || (has_own_source && has_variable()) => &[Way::Run],
-            _ if self.asks_for_run => &[Way::Run, Way::Native],
+            Launcher::Any | Launcher::Sh if server.starts_on_demand() => {
+                &[Way::Run, Way::Native, Way::Sh]
+            }
+            _ if self.asks_for_run || server.starts_on_demand() => &[Way::Run, Way::Native],
             Launcher::Any if self.has_stored_value() && is_program => {
                 &[Way::Run, Way::Native, Way::Sh]
             }
@@ -272,7 +275,8 @@ impl<'a> Ladder<'a> {
     }
 
     fn passes_nothing_on(self) -> bool {
-        self.readers.primary.environment == Environment::Withheld
+        let needs_nothing = self.server.starts_on_demand() && self.server.variables().is_empty();
+        self.readers.primary.environment == Environment::Withheld && !needs_nothing
     }
 
     /// `reasons` are those of the ways that were tried before.
@@ -285,6 +289,7 @@ impl<'a> Ladder<'a> {
             (Way::Native, _) => None,
             (_, [Way::Native, ..]) => reasons.into_iter().next(),
             (_, [Way::Run]) => Some(self.why_run_is_asked_for()),
+            (Way::Run, _) if self.server.starts_on_demand() => Some(Reason::OnDemand),
             _ if self.has_stored_value() => Some(Reason::StoredValue),
             _ => Some(Reason::HasVariable),
         };

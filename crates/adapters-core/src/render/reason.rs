@@ -23,6 +23,8 @@ pub(super) enum Reason {
     Dotenv,
     /// One of its variables has a value in the store.
     StoredValue,
+    /// The manifest asks to start it only when it is needed.
+    OnDemand,
     /// The manifest asks for one login for all clients.
     SharedLogin,
     /// The manifest asks for `mcpsync run` wherever a server has a variable.
@@ -99,6 +101,7 @@ impl fmt::Display for Reason {
             Self::NoSwitch => f.write_str("it is switched off, and an entry here has no switch"),
             Self::Refused(refusal) => refusal.fmt(f),
             Self::Session(name) => write!(f, "its variables come from the session `{name}`"),
+            Self::OnDemand => f.write_str("it starts on demand"),
             Self::Dotenv => f.write_str("its variables come from the files in `dotenv`"),
             Self::StoredValue => f.write_str("one of its variables has a stored value"),
             Self::SharedLogin => f.write_str("its login is shared by all clients"),

@@ -68,11 +68,13 @@ pub(super) fn draft(
     match &mut inner.endpoint {
         Endpoint::Stdio(stdio) => {
             // The client enforces a stdio server's time limits itself.
-            inner.startup_timeout = None;
+            // It cannot see a late start, though.
+            inner.startup_timeout.take_if(|_| !server.starts_on_demand());
             inner.tool_timeout = None;
-            uses_data |= stdio.runtime.is_some();
+            uses_data |= stdio.runtime.is_some() || server.starts_on_demand();
             // `env` must override `envFile`, so with such a file it stays in the arguments.
-            if stdio.env_file.is_none() {
+            // So it does where it is part of the key of the cached lists.
+            if stdio.env_file.is_none() && !server.starts_on_demand() {
                 launcher::keep_plain_env(stdio, &variables, readers, &mut draft);
             }
         }

@@ -47,7 +47,7 @@ pub fn check(context: &Context<'_>, asked: &CheckOptions) -> Result<Outcome<Chec
     let all_registered: Vec<_> = chosen.iter().flat_map(|it| source.servers_of(it)).collect();
     let mut cells = Cells::read(context, &source, &all_registered, &asked.view)?;
     let mut servers = Vec::new();
-    for declared in chosen {
+    for declared in chosen.iter().copied() {
         let server = ServerToCheck::new(declared, source.servers_of(declared));
         servers.push(server.started_as(cells.take_starts(&declared.name)));
     }
@@ -83,6 +83,11 @@ pub fn check(context: &Context<'_>, asked: &CheckOptions) -> Result<Outcome<Chec
             outcome.add_log(&check.name, &failure.stderr);
         }
     }
+    let measured = chosen
+        .iter()
+        .zip(&checks)
+        .filter_map(|(server, check)| Some((*server, check.startup?, check.memory)));
+    outcome.next.extend(super::idle_cost::suggestion(measured).map(Into::into));
     if checks.iter().any(|check| check.is_per_project) {
         outcome.add_step(RESTART);
     }

@@ -16,6 +16,7 @@ pub mod env;
 mod explain;
 mod export;
 mod fetch;
+mod idle_cost;
 mod import;
 mod inherited;
 mod list;

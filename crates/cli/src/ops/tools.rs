@@ -36,6 +36,10 @@ pub struct ServerTools {
     pub name: String,
     /// Of the tools that are enabled.
     pub tokens: usize,
+    /// From its start to the end of the handshake, in milliseconds.
+    pub startup_ms: u128,
+    /// The bytes that its processes held, where the system tells.
+    pub memory_bytes: Option<u64>,
     /// The dearest first.
     pub tools: Vec<Tool>,
 }
@@ -82,9 +86,12 @@ pub fn tools(context: &Context<'_>, asked: &ToolsOptions) -> Result<Outcome<Tool
     let mut diagnostics = Vec::new();
     let probes = probe(context, &source, &asked.names, &mut diagnostics)?;
     let mut listings = Vec::new();
+    let mut servers = Vec::new();
     for (server, probe) in &probes {
         if let Some(handshake) = &probe.handshake {
-            listings.push(Listing { server, definitions: &handshake.definitions });
+            let listing = Listing { server, definitions: &handshake.definitions };
+            servers.push(weigh(&listing, handshake.startup, probe.memory));
+            listings.push(listing);
             continue;
         }
         // Even a server that only asks for a login leaves the totals incomplete.
@@ -93,7 +100,6 @@ pub fn tools(context: &Context<'_>, asked: &ToolsOptions) -> Result<Outcome<Tool
         }
     }
 
-    let mut servers: Vec<_> = listings.iter().map(weigh).collect();
     servers.sort_by_key(|server| Reverse(server.tokens));
     let mut clients = Vec::new();
     for (client, tools) in offered::by_client(context, &asked.view, &listings)? {
@@ -107,6 +113,10 @@ pub fn tools(context: &Context<'_>, asked: &ToolsOptions) -> Result<Outcome<Tool
     for (server, probe) in &probes {
         outcome.add_log(&server.name, &probe.stderr);
     }
+    let measured = probes.iter().filter_map(|(server, probe)| {
+        Some((*server, probe.handshake.as_ref()?.startup, probe.memory))
+    });
+    outcome.next.extend(super::idle_cost::suggestion(measured).map(Into::into));
     Ok(outcome)
 }
 
@@ -146,7 +156,11 @@ fn probe<'s>(
     Ok(servers.into_iter().zip(probes).collect())
 }
 
-fn weigh(listing: &Listing<'_>) -> ServerTools {
+fn weigh(
+    listing: &Listing<'_>,
+    startup: std::time::Duration,
+    memory_bytes: Option<u64>,
+) -> ServerTools {
     let &Listing { server, definitions } = listing;
     let mut tools = Vec::new();
     for definition in definitions {
@@ -160,6 +174,8 @@ fn weigh(listing: &Listing<'_>) -> ServerTools {
     }
     tools.sort_by_key(|tool| Reverse(tool.tokens));
     ServerTools {
+        startup_ms: startup.as_millis(),
+        memory_bytes,
         name: server.name.clone(),
         tokens: tools.iter().filter(|tool| tool.enabled).map(|tool| tool.tokens).sum(),
         tools,

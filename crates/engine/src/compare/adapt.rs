@@ -82,7 +82,7 @@ impl Standalone {
             for name in plain.variables() {
                 values.extend((stored.lookup)(server, name)?.map(|value| (name.to_owned(), value)));
             }
-            plain.session = None;
+            (plain.session, plain.lazy, plain.idle_timeout) = (None, None, None);
             if is_private {
                 plain.for_each_template_mut(|_, _, template| {
                     *template = with_values(template, &values)

@@ -14,6 +14,7 @@ pub(super) fn server_hash(server: &Server, client: &str) -> u64 {
     let mut relevant = server.clone();
     relevant.targets = None;
     relevant.allow.clear();
+    relevant.lazy.take_if(|lazy| !*lazy);
     relevant.extra.retain(|(id, _)| id == client);
     let uses_variables = !server.variables().is_empty();
     if !uses_variables {

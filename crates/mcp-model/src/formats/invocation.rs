@@ -107,6 +107,12 @@ impl Invocation {
         if let Some(limit) = server.tool_timeout {
             flag("tool-timeout", &limit.as_secs_f64().to_string());
         }
+        if server.starts_on_demand() && server.lazy == Some(true) {
+            flag("start", "lazy");
+        }
+        if let Some(limit) = server.idle_timeout.filter(|_| server.starts_on_demand()) {
+            flag("idle-timeout", &limit.as_secs_f64().to_string());
+        }
         if self.empty_is_unset {
             flag("empty", "unset");
         }
@@ -170,6 +176,8 @@ impl Invocation {
                 "hide-tool" | "hide-matching" => server.disabled_tools.push(value),
                 "startup-timeout" => server.startup_timeout = Some(seconds()?),
                 "tool-timeout" => server.tool_timeout = Some(seconds()?),
+                "start" if value == "lazy" => server.lazy = Some(true),
+                "idle-timeout" => server.idle_timeout = Some(seconds()?),
                 "empty" => invocation.empty_is_unset = true,
                 "root" => invocation.root = Some(value),
                 "root-has" => invocation.root_marker = Some(value),

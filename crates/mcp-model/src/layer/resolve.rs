@@ -128,6 +128,7 @@ impl Merger {
         merged.launcher = settings.launcher.or(merged.launcher);
         merged.groups_in_use = settings.groups_in_use.or(merged.groups_in_use.take());
         merged.session = settings.session.or(merged.session.take());
+        merged.lazy = settings.lazy.or(merged.lazy);
         merged.dotenv = settings.dotenv.or(merged.dotenv.take());
         merged.systems.extend(settings.systems);
         merged.policies.extend(settings.policies);
@@ -194,6 +195,15 @@ impl Merger {
         if let Some(session) = &manifest.session {
             for server in &mut manifest.servers {
                 server.session.get_or_insert_with(|| session.clone());
+            }
+        }
+        if manifest.lazy == Some(true) {
+            for server in manifest
+                .servers
+                .iter_mut()
+                .filter(|server| matches!(server.endpoint, crate::Endpoint::Stdio(_)))
+            {
+                server.lazy.get_or_insert(true);
             }
         }
         if let Some(files) = &manifest.dotenv {

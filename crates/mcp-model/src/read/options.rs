@@ -44,6 +44,10 @@ impl Reader {
                         value.and_then(|tools| self.auto_approve(tools)).unwrap_or_default();
                 }
                 "session" => server.session = value.and_then(|name| self.session(name)),
+                "lazy" => server.lazy = value.and_then(|lazy| self.boolean(lazy)),
+                "idleTimeoutSec" => {
+                    server.idle_timeout = value.and_then(|limit| self.seconds(limit))
+                }
                 "dotenv" => server.dotenv = value.map(|files| self.dotenv(files)),
                 "pin" => server.pin = value.and_then(|pin| self.pin(pin)),
                 "forEach" => server.for_each = value.and_then(|search| self.for_each(search)),

@@ -59,6 +59,7 @@ impl Reader {
                 "inputs" => manifest.inputs = self.inputs(member),
                 "variables" => manifest.variables = self.variables(member),
                 "session" => manifest.session = self.session(member),
+                "lazy" => manifest.lazy = self.boolean(member),
                 "dotenv" => manifest.dotenv = Some(self.dotenv(member)),
                 "extends" => content.extends = self.extends(member),
                 "policy" => manifest.policies.extend(self.policy(member)),

@@ -369,6 +369,7 @@ impl<'a> Findings<'a> {
                 .map(|handshake| handshake.definitions.clone())
                 .unwrap_or_default(),
             startup: handshake.map(|handshake| handshake.startup),
+            memory: best.and_then(|way| way.probe.as_ref()?.memory),
             protocol: handshake.map(|handshake| handshake.protocol.clone()),
             projects: self.project_reports(mode),
             stderr: probes.map(|probe| probe.stderr.clone()).max_by_key(Vec::len),

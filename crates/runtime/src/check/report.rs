@@ -30,6 +30,9 @@ pub struct ServerCheck {
     /// The time from its start to the end of the handshake, if it answered.
     #[serde(rename = "startup_ms", serialize_with = "as_milliseconds")]
     pub startup: Option<Duration>,
+    /// The bytes that its processes held, if it answered and the system tells.
+    #[serde(rename = "memory_bytes")]
+    pub memory: Option<u64>,
     /// The protocol's revision, if it answered.
     pub protocol: Option<String>,
     /// `None` if it was not started. If it failed, the last lines of its stderr, with secrets masked.

@@ -25,6 +25,14 @@ impl Mask {
         );
     }
 
+    /// The known values in each of their spellings, the longest first.
+    pub(super) fn values(&self) -> Vec<String> {
+        let mut values = self.0.clone();
+        values.sort_by(|one, other| other.len().cmp(&one.len()).then(one.cmp(other)));
+        values.dedup();
+        values
+    }
+
     pub(crate) fn add_all(&mut self, other: &Self) {
         self.0.extend_from_slice(&other.0);
     }

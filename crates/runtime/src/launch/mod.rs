@@ -3,6 +3,7 @@
 pub(crate) mod bridge;
 mod env_file;
 pub(crate) mod last_failure;
+mod lazy;
 pub(crate) mod login;
 mod mask;
 mod program;
@@ -37,6 +38,7 @@ pub struct Launch {
     pub(crate) startup_timeout: Option<Duration>,
     pub(crate) mask: Mask,
     last_failure: FailureFile,
+    on_demand: Option<lazy::Settings>,
     warnings: Vec<Diagnostic>,
 }
 
@@ -160,6 +162,7 @@ impl Machine {
                 startup_timeout: server.startup_timeout,
                 mask,
                 last_failure: FailureFile::of(self, server),
+                on_demand: lazy::Settings::of(self, server),
                 warnings: found,
             }),
             _ => Err(found),

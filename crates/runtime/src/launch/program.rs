@@ -128,6 +128,22 @@ impl Program {
         command
     }
 
+    /// All that tells this program from another, values included. An upgrade in place changes it too.
+    pub(super) fn identity(&self) -> String {
+        let folder = self
+            .cwd
+            .as_ref()
+            .map_or_else(|| std::env::current_dir().unwrap_or_default(), PathBuf::from);
+        let mut stamps = Vec::new();
+        for path in
+            std::iter::once(self.path.clone()).chain(self.args.iter().map(|arg| folder.join(arg)))
+        {
+            let file = path.metadata().ok().filter(std::fs::Metadata::is_file);
+            stamps.push(file.map(|file| (file.len(), file.modified().ok())));
+        }
+        format!("{:?}", (&self.path, &self.args, &self.env, folder, stamps))
+    }
+
     /// Whether the entry set this variable only to hand something to the launcher.
     fn is_leftover(&self, key: &str, value: &OsStr) -> bool {
         key.starts_with(Invocation::ALIAS_PREFIX)

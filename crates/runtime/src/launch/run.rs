@@ -11,7 +11,7 @@ use super::wire::{
     self, Ending, INVALID_REQUEST, Line, Lines, Link, Message, PARSE_ERROR, Stderr, TOO_LONG,
     ToolFilter,
 };
-use super::{Target, bridge};
+use super::{Target, bridge, lazy};
 use crate::Launch;
 use crate::system::supervisor::Executor;
 
@@ -33,6 +33,16 @@ impl Launch {
     ) -> Result<i32, Diagnostic> {
         let cannot_start = |error| self.cannot_start(&error);
         match &self.target {
+            Target::Program(program) if let Some(settings) = &self.on_demand => Executor::new()?
+                .block_on(async {
+                    let (link, from_client, to_client) = Link::new();
+                    let launcher = lazy::Launcher::new(&self, program, settings, to_client);
+                    tokio::join!(
+                        launcher.serve(from_client),
+                        relay(input, output, link, self.filter.clone())
+                    );
+                    0
+                }),
             // Only the terminal's own process group may read from it.
             #[cfg(unix)]
             Target::Program(program)
@@ -70,7 +80,7 @@ impl Launch {
     }
 
     /// Keeps a failure for `check`, or forgets the last one. Returns the exit code to pass on.
-    fn note_ending(&self, ending: &Ending) -> i32 {
+    pub(super) fn note_ending(&self, ending: &Ending) -> i32 {
         let Some(status) = ending.status.filter(|status| !status.success()) else {
             self.last_failure.forget();
             return 0;

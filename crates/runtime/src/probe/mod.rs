@@ -31,6 +31,8 @@ pub struct Probe {
     pub diagnostics: Vec<Diagnostic>,
     /// If it failed, the last lines of its stderr, with variables' values and secrets masked.
     pub stderr: Vec<String>,
+    /// The bytes that its processes held once it had listed its tools, where the system tells.
+    pub memory: Option<u64>,
     /// Whether it ended before it answered.
     pub(crate) has_ended_early: bool,
 }
@@ -121,6 +123,7 @@ async fn probe(launch: &Launch, limit: Duration, task: Task<'_>) -> Probe {
     }
     Probe {
         has_ended_early: matches!(outcome, Err(Fault::Closed)),
+        memory: ending.memory.filter(|_| outcome.is_ok()),
         handshake: outcome.ok(),
         diagnostics: diagnostics.into_iter().map(|found| found.with_server(&launch.name)).collect(),
         stderr,

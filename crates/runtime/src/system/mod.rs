@@ -4,6 +4,7 @@ pub(crate) mod exit;
 pub(crate) mod files;
 pub(crate) mod git;
 mod keychain;
+pub(crate) mod memory;
 pub(crate) mod network;
 pub(crate) mod session_bus;
 pub(crate) mod supervisor;

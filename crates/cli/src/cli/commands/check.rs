@@ -25,8 +25,10 @@ pub(super) fn show_cells(report: &CheckReport, is_offline: bool, output: &mut Ou
         return output
             .table(report.servers.iter().flat_map(|check| rows(check, is_offline)).collect());
     }
-    let titles =
-        ["server"].iter().chain(&report.clients).chain((!is_offline).then_some(&"tools, start"));
+    let titles = ["server"]
+        .iter()
+        .chain(&report.clients)
+        .chain((!is_offline).then_some(&"tools, start, memory"));
     let mut table = vec![titles.map(|title| (BOLD, (*title).to_owned())).collect::<Row>()];
     for check in &report.servers {
         let mut row = vec![(BOLD, check.name.clone())];
@@ -39,7 +41,10 @@ pub(super) fn show_cells(report: &CheckReport, is_offline: bool, output: &mut Ou
             });
         }
         if let Some((tools, startup)) = check.tools.as_ref().zip(check.startup) {
-            row.push((DIM, format!("{}, {:.2} s", tools.len(), startup.as_secs_f64())));
+            row.push((
+                DIM,
+                format!("{}, {:.2} s{}", tools.len(), startup.as_secs_f64(), memory_of(check)),
+            ));
         }
         row.resize(table[0].len(), (DIM, "-".into()));
         table.push(row);
@@ -99,7 +104,10 @@ fn describe_handshake(check: &ServerCheck, is_offline: bool) -> String {
         let count = tools.len();
         let noun = if count == 1 { "tool" } else { "tools" };
         let seconds = startup.as_secs_f64();
-        format!("{count} {noun}, started in {seconds:.2} s, protocol {protocol}")
+        format!(
+            "{count} {noun}, started in {seconds:.2} s{}, protocol {protocol}",
+            memory_of(check)
+        )
     } else if is_offline && check.status == CheckStatus::Ok {
         "not started".into()
     } else {
@@ -123,4 +131,12 @@ fn describe_project(project: &ProjectCheck) -> String {
         Some(reason) => format!("{}: {probe}, {entry}: {reason}", project.file),
         None => format!("{}: {probe}, {entry}", project.file),
     }
+}
+
+fn memory_of(check: &ServerCheck) -> String {
+    check.memory.map(|bytes| format!(", {}", megabytes(bytes))).unwrap_or_default()
+}
+
+pub(super) fn megabytes(bytes: u64) -> String {
+    format!("{} MB", bytes.div_ceil(1_000_000))
 }

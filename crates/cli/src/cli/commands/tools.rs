@@ -28,7 +28,7 @@ fn show_summary(servers: &[ServerTools], clients: &[ClientTotal], output: &mut O
         return;
     }
     let all = servers.iter().map(|server| server.tokens).sum::<usize>().max(1);
-    let mut rows = vec![header(["server", "tools", "tokens", "share"])];
+    let mut rows = vec![header(["server", "tools", "start", "memory", "tokens", "share"])];
     for server in servers {
         let listed = server.tools.len();
         let enabled = server.tools.iter().filter(|tool| tool.enabled).count();
@@ -38,17 +38,21 @@ fn show_summary(servers: &[ServerTools], clients: &[ClientTotal], output: &mut O
         rows.push(vec![
             (BOLD, server.name.to_owned()),
             (PLAIN, count),
+            (DIM, format!("{:.2} s", server.startup_ms as f64 / 1e3)),
+            (DIM, server.memory_bytes.map_or("-".to_owned(), super::check::megabytes)),
             (PLAIN, format!("{:>6}", server.tokens)),
             (CYAN, bar),
         ]);
     }
     if !clients.is_empty() {
-        rows.extend([Vec::new(), header(["client", "tools", "tokens"])]);
+        rows.extend([Vec::new(), header(["client", "tools", "", "", "tokens"])]);
     }
     for client in clients {
         rows.push(vec![
             (BOLD, client.id.to_owned()),
             (PLAIN, client.tools.to_string()),
+ (PLAIN, String::new()),
+ (PLAIN, String::new()),
             (PLAIN, format!("{:>6}", client.tokens)),
         ]);
     }

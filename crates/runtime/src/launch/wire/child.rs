@@ -102,7 +102,7 @@ pub(crate) async fn attend(
     }
     drop(group);
     let tail = timeout(GRACE, tail).await.ok().and_then(Result::ok).unwrap_or_default();
-    Ok(Ending { status, stderr: String::from_utf8_lossy(&tail).into_owned(), was_noisy: false })
+    Ok(Ending { status, stderr: String::from_utf8_lossy(&tail).into_owned(), ..Ending::default() })
 }
 
 /// How a server's process ended.
@@ -114,6 +114,8 @@ pub(crate) struct Ending {
     pub(crate) stderr: String,
     /// Whether it printed anything but the protocol on stdout. That is never passed on.
     pub(crate) was_noisy: bool,
+    /// The bytes that it and its children held when its input ended, if it was only being probed.
+    pub(crate) memory: Option<u64>,
 }
 
 pub(crate) fn start(
@@ -135,11 +137,15 @@ pub(crate) fn start(
                 && stdin.write_all(message.into_line().as_bytes()).await.is_ok()
             {}
         });
+        let probed = group.0.id().filter(|_| use_of_stderr == Stderr::Keep);
+        let mut memory = None;
         let live = async {
+            let memory = &mut memory;
             let input = async move {
                 while let Some(message) = outgoing.recv().await {
                     let _ = queue.send(message);
                 }
+                *memory = probed.and_then(crate::system::memory::of_tree);
                 drop(queue);
                 tokio::time::sleep(GRACE).await;
             };
@@ -164,7 +170,7 @@ pub(crate) fn start(
             let _ = timeout(GRACE, pipes).await;
             status
         };
-        Ending { status, stderr: String::from_utf8_lossy(&tail).into_owned(), was_noisy }
+        Ending { status, stderr: String::from_utf8_lossy(&tail).into_owned(), was_noisy, memory }
     };
     Ok((link, tokio::spawn(task)))
 }
