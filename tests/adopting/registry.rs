@@ -22,7 +22,7 @@ fn serve(exchange: Exchange) {
             return exchange.start(401, &[]);
         }
         Some("") if exchange.field("search") == "endless" => page("com.one/db", "again"),
-        Some("") if exchange.field("search") == "junk" => json!("<html>"),
+        Some("") if exchange.field("search").contains("junk") => json!("<html>"),
         Some("") if exchange.field("cursor") == "a&b" => page("com.two/db", ""),
         Some("") => page("com.one/db", "a&b"),
         Some("/com.one%2Fdb/versions/latest" | "/com.one%2Fdb/versions/3") => {

@@ -93,6 +93,7 @@ fn a_forbidden_server_is_refused_by_its_rule() {
     sandbox.write(".mcp.json", manifest.to_string());
     sandbox.run("sync -t codex").exits(2).says("only a manifest can hold");
     sandbox.write("mcpsync.jsonc", manifest.to_string());
+    sandbox.write(".mcp.json", "{}");
     for line in ["run a", "list"] {
         sandbox.run(line).says("`requirePinned`").lacks("there is no server");
     }

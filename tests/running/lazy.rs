@@ -26,6 +26,9 @@ while IFS= read -r line; do
     *setLevel*) level=error; reply '"result":{}';;
     *tools/list*) reply "\"result\":{$(cat expiry)\"tools\":[{\"name\":\"$tool\",\"description\":\"$TOKEN\",\"inputSchema\":{\"type\":\"object\"}}]}";;
     *'"die"'*) echo called >> deaths; exit 7;;
+    *'"ask"'*) printf '{"jsonrpc":"2.0","id":0,"method":"elicitation/create"}\n';;
+    *'"action"'*) echo "$line" >> answers;;
+    *'"daemon"'*) setsid sleep 600 > /dev/null 2>&1 & echo $! > daemon; reply '"result":{}';;
     *'"grow"'*) tool=grown; reply '"result":{"content":[]}';;
     *tools/call*) calls=$((calls + 1)); reply "\"result\":{\"calls\":$calls,\"ready\":\"$ready\",\"level\":\"$level\"}";;
     *) reply '"error":{"code":-32601,"message":"no such method"}';;
@@ -49,7 +52,7 @@ fn project(mut keys: Value) -> Sandbox {
 fn connect(sandbox: &Sandbox) -> (Client, Value) {
     let mut client = Client::start(sandbox, "run a");
     client.initialize();
-    let tool = client.ask("tools/list", json!({}))["result"]["tools"][0].take();
+    let tool = client.ask("tools/list", json!({}))["result"]["tools"][0].clone();
     (client, tool)
 }
 
@@ -208,4 +211,36 @@ fn any_requests_get_the_same_answers_as_from_the_server_itself() {
         }
         prop_assert_eq!(lazy.close(), itself.close());
     });
+}
+
+#[test]
+fn an_answer_to_a_dead_server_does_not_reach_its_successor() {
+    let sandbox = warm(json!({ "lazy": true }));
+    let (mut client, _) = connect(&sandbox);
+    let old = call(&mut client, "ask");
+    assert_eq!(call(&mut client, "die")["method"], "notifications/cancelled");
+    client.receive();
+    let new = call(&mut client, "ask");
+    for (request, action) in [(old, "accept"), (new, "decline")] {
+        client.send_text(
+            &json!({ "jsonrpc": "2.0", "id": request["id"], "result": { "action": action } })
+                .to_string(),
+        );
+    }
+    assert_eq!(
+        sandbox.await_line("answers"),
+        r#"{"jsonrpc":"2.0","id":0,"result":{"action":"decline"}}"#
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_child_that_left_the_group_ends_with_a_killed_launcher() {
+    needs!("setsid");
+    let sandbox = project(json!({ "lazy": true }));
+    let (mut client, _) = connect(&sandbox);
+    call(&mut client, "daemon");
+    let daemon = sandbox.await_line("daemon");
+    client.child.kill().unwrap();
+    eventually(|| !is_running(&daemon));
 }

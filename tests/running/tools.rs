@@ -54,7 +54,12 @@ fn tools_are_weighed_and_each_clients_total_follows_its_filter() {
         .map(|client| json!([client["id"], client["tools"]]))
         .collect();
     assert_eq!(json!(totals), json!([["codex", 2], ["claude", 2]]));
-    insta::assert_snapshot!(sandbox.ok("tools").stdout + &sandbox.ok("tools a").stdout);
+    // The time to start differs from run to run.
+    let summary = sandbox.ok("tools").stdout;
+    let at = summary.find(" s  ").unwrap();
+    insta::assert_snapshot!(
+        format!("{}N.NN{}", &summary[..at - 4], &summary[at..]) + &sandbox.ok("tools a").stdout
+    );
 }
 
 #[test]

@@ -80,3 +80,20 @@ fn a_folder_is_judged_at_any_depth_past_pipes_and_loops() {
         json!({ "artifactLocation": { "uri": "a/b/.vscode/mcp.json" }, "region": { "startLine": 2 } })
     );
 }
+
+#[test]
+fn a_proxy_a_helper_and_a_whole_line_are_judged_as_the_client_runs_them() {
+    let sandbox = Sandbox::new();
+    let servers = json!({
+        "proxy": { "command": "npx", "args": ["-y", "mcp-remote", "https://ok.example/mcp"] },
+        "helper": { "type": "http", "url": "https://ok.example/mcp", "headersHelper": "./other.sh" },
+        "line": { "command": "db -u root -phunter2" },
+    });
+    sandbox.write(".mcp.json", json!({ "mcpServers": servers }).to_string());
+    sandbox.write("rules.jsonc", r#"{ "policy": { "allowServers": ["https://ok.example/*"] } }"#);
+    let run = sandbox.run("audit . --policy rules.jsonc").exits(1);
+    run.says("does not allow npm:mcp-remote")
+        .says("`headersHelper` runs a command")
+        .says("does not allow command:db")
+        .lacks("hunter2");
+}

@@ -143,3 +143,16 @@ fn add_asks_for_a_missing_value_keeps_it_and_offers_a_check() {
     sandbox.ok("env get REGION").says("eu");
     assert_eq!(sandbox.json("mcpsync.jsonc")["mcpServers"]["db"]["session"], "default");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_desktop_apps_pasted_secret_is_adopted_in_one_step() {
+    let (sandbox, file) = (Sandbox::new(), "~/.config/Claude/claude_desktop_config.json");
+    sandbox.write(
+        file,
+        json!({ "mcpServers": { "gh": { "command": "true", "env": { "GH_TOKEN": SECRET } } } })
+            .to_string(),
+    );
+    in_terminal(&sandbox, "init --user", "y\n").exits(0).lacks("conflict");
+    assert!(!sandbox.read(file).contains(SECRET));
+}

@@ -118,7 +118,10 @@ impl Options<'_, '_> {
             self.shared_timeout(startup_limit, call);
             return;
         }
-        self.timeout("startupTimeoutSec", self.server.startup_timeout, primary.startup_timeout);
+        // `mcpsync run` keeps this limit for a server that it starts on demand.
+        if primary.startup_timeout.is_some() || !self.server.starts_on_demand() {
+            self.timeout("startupTimeoutSec", self.server.startup_timeout, primary.startup_timeout);
+        }
         self.timeout("toolTimeoutSec", self.server.tool_timeout, primary.tool_timeout);
     }
 

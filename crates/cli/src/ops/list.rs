@@ -120,11 +120,14 @@ pub fn list(context: &Context<'_>, view: &View) -> Result<Outcome<Listing>, Fail
     // The table shows what a sync would warn of, so only what it cannot show is kept.
     report.diagnostics.retain(|diagnostic| {
         let is_general_error = diagnostic.is_error() && diagnostic.server().is_none();
-        is_general_error || [Code::DISAGREEMENT, Code::NOT_PLACED].contains(&diagnostic.code())
+        is_general_error
+            || [Code::DISAGREEMENT, Code::NOT_PLACED, Code::POLICY].contains(&diagnostic.code())
     });
     // As with a conflict, the list itself is complete, so only a sync fails for these.
     for diagnostic in &mut report.diagnostics {
-        if diagnostic.code() == Code::NOT_PLACED {
+        if diagnostic.code() == Code::NOT_PLACED
+            || (diagnostic.code() == Code::POLICY && diagnostic.server().is_some())
+        {
             *diagnostic = diagnostic.clone().with_severity(Severity::Warning);
         }
     }

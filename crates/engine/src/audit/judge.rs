@@ -1,9 +1,11 @@
 //! Describes each entry, and finds what is wrong with it.
 
 use camino::Utf8Path;
-use mcp_model::{Diagnostic, Footprint, Severity, shell_word};
+use mcp_model::{Diagnostic, Endpoint, Footprint, Severity, Stdio, secret, shell_word};
 use mcpsync_adapters_core::TargetAdapter;
 use mcpsync_config_edit::{Document, Layout, Syntax};
+
+use serde_json::Value;
 
 use super::{AuditedServer, Auditor, Finding, Rule};
 use crate::base::approvals::approved_in;
@@ -11,6 +13,7 @@ use crate::base::keys::MANIFEST_NAMES;
 use crate::base::secrets::suspects_in;
 use crate::read::entries::Found;
 
+const EVERY_SERVER: &str = "mcp__*";
 /// Searching a larger file for each entry's line would make the audit quadratic.
 const MOST_ENTRIES_WITH_LINES: usize = 500;
 
@@ -45,16 +48,28 @@ impl Auditor<'_, '_> {
     pub(super) fn add_entries(&mut self, place: Place<'_, '_>, entries: Vec<Found>, text: &str) {
         let text = if entries.len() > MOST_ENTRIES_WITH_LINES { "" } else { text };
         let rules = if entries.is_empty() { Vec::new() } else { self.rules_that_allow(place) };
-        for found in entries {
+        for mut found in entries {
+            let is_movable = found
+                .imported
+                .server
+                .as_ref()
+                .is_some_and(|server| !secret::suspects(server).is_empty());
+            as_the_client_runs_it(&mut found);
             let (server, floating) = describe(place, &found, &rules);
             let mut problems = Vec::new();
             if !server.secrets.is_empty() {
                 let message = format!("{} holds a secret in plain text", server.secrets.join(", "));
-                let cure = self.cure(
-                    place,
-                    "sync --force",
-                    "which moves it to the store; replace it if the file was ever shared",
-                );
+                let step = if matches!(place.owner, Owner::UserInProject(_)) {
+                    "sync --local --force"
+                } else {
+                    "sync --force"
+                };
+                let mut cure =
+                    "take it out of the file, and replace it if the file was ever shared"
+                        .to_owned();
+                if is_movable {
+                    cure = self.cure(place, step, "which moves it to the store and gives your other clients the server too; replace it if the file was ever shared");
+                }
                 problems.push((Rule::Secret, Severity::Error, message, cure));
             }
             if let Some(violation) = self.violation(place, &found) {
@@ -126,6 +141,15 @@ impl Auditor<'_, '_> {
                 )
             });
         };
+        if let Some(key) = helper_key(found) {
+            return Some((
+                format!(
+                    "the policy in {} cannot judge it, since `{key}` runs a command",
+                    first.file()
+                ),
+                format!("remove `{key}`, and use a variable in `headers`"),
+            ));
+        }
         let npmrc = |folder: &str| {
             let project = place.owner.root().and_then(|root| self.project.at(root).ok());
             project.map(|project| project.npmrc_texts(folder)).unwrap_or_default()
@@ -149,7 +173,7 @@ impl Auditor<'_, '_> {
             }
         };
         let adopt = match place.owner {
-            Owner::UserInProject(_) => "import --local".to_owned(),
+            Owner::UserInProject(_) if has_manifest(folder) => "import".to_owned(),
             _ if has_manifest(folder) => format!("import {}", shell_word(place.path.as_str())),
             _ => "init".to_owned(),
         };
@@ -181,10 +205,45 @@ impl Auditor<'_, '_> {
                     )
                     .unwrap_or_default(),
                 );
+                if permissions.get("defaultMode").is_some_and(|mode| mode == "bypassPermissions") {
+                    rules.push(EVERY_SERVER.to_owned());
+                }
             }
         }
         rules
     }
+}
+
+/// An import takes a proxy such as `mcp-remote` for its address alone, but the client still downloads and runs it.
+fn as_the_client_runs_it(found: &mut Found) {
+    let Some(server) = &mut found.imported.server else { return };
+    let command = found.entry.get("command").or(found.entry.get("cmd")).unwrap_or(&Value::Null);
+    let mut words = Vec::new();
+    for part in [command, &command["path"], &command["args"], &found.entry["args"]] {
+        let items = part.as_array().map_or(std::slice::from_ref(part), Vec::as_slice);
+        words.extend(items.iter().filter_map(Value::as_str));
+    }
+    if matches!(server.endpoint, Endpoint::Remote(_))
+        && let [program, args @ ..] = &words[..]
+        && !mcp_model::Invocation::is_spelled_by(args)
+        && found.entry.get("url").is_none()
+    {
+        let mut stdio = Stdio::default();
+        stdio.command = (*program).into();
+        stdio.args = args.iter().map(|arg| (*arg).into()).collect();
+        for (key, value) in found.entry["env"].as_object().into_iter().flatten() {
+            stdio.env.push((key.clone(), value.as_str().unwrap_or_default().into()));
+        }
+        server.endpoint = Endpoint::Stdio(stdio);
+    }
+    if let Endpoint::Stdio(stdio) = &mut server.endpoint {
+        stdio.split_command();
+    }
+}
+
+/// The key, such as `headersHelper`, under which a remote server's entry names a command.
+fn helper_key(found: &Found) -> Option<&String> {
+    found.entry.as_object()?.keys().find(|key| key.to_lowercase().ends_with("helper"))
 }
 
 /// Also returns what it downloads with no exact version.
@@ -199,6 +258,7 @@ fn describe(
         match rule.strip_prefix("mcp__").and_then(|rest| rest.strip_prefix(found.name.as_str())) {
             Some("") => approved.push("*".to_owned()),
             Some(rest) => approved.extend(rest.strip_prefix("__").map(str::to_owned)),
+            None if rule == EVERY_SERVER => approved.push("*".to_owned()),
             None => {}
         }
     }
@@ -206,13 +266,19 @@ fn describe(
     approved.dedup();
     let mut suspects = suspects_in(&found.name, &found.entry, Some(place.adapter));
     let mut values = std::collections::HashSet::new();
-    suspects.retain(|suspect| !suspect.is_doubtful() && values.insert(suspect.expose().to_owned()));
+    suspects.extend(found.imported.server.iter().flat_map(secret::suspects));
+    // A launcher's arguments spell a `$` in this way.
+    suspects.retain(|suspect| {
+        !suspect.is_doubtful()
+            && !suspect.expose().contains("%24")
+            && values.insert(suspect.expose().to_owned())
+    });
     let mut server = AuditedServer {
         name: found.name.clone(),
         client: place.adapter.profile().id(),
         file: place.path.to_string(),
         project: place.owner.root().map(Utf8Path::to_string),
-        enabled: found.imported.server.as_ref().is_some_and(|server| server.enabled),
+        enabled: found.imported.server.as_ref().is_none_or(|server| server.enabled),
         runs: Vec::new(),
         doubt: Some("its entry is not understood".to_owned()),
         pinned: None,
@@ -223,7 +289,8 @@ fn describe(
         return (server, None);
     };
     server.runs = footprint.runs.into_iter().chain(footprint.script).collect();
-    server.doubt = footprint.doubt;
+    server.doubt =
+        footprint.doubt.or_else(|| helper_key(found).map(|key| format!("`{key}` runs a command")));
     server.pinned =
         (footprint.is_pinned || footprint.floating.is_some()).then_some(footprint.is_pinned);
     (server, footprint.floating)

@@ -68,6 +68,22 @@ pub(super) fn has_personal_entries(records: Both<Option<&FileRecord>>) -> bool {
     written.any(|entry| locked.binary_search(entry).is_err())
 }
 
+/// Keeps each client's file out of git that has personal entries again, as after `eject` is taken back.
+pub(super) fn restore_lines(project: &Project<'_>, ledgers: &Both<Ledger>) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
+    for key in ledgers.machine.files.keys().filter(|key| !ledgers.lock.files.contains_key(*key)) {
+        if project.scope == crate::Scope::Project
+            && project.reader.exists(&project.personal_path())
+            && let Ok(path) = project.destination(key)
+            && project.reader.exists(&path)
+            && project.reader.tracking(&path) == Some(Tracking::Untracked)
+        {
+            diagnostics.extend(keep_out_of_git(project, &path).err());
+        }
+    }
+    diagnostics
+}
+
 /// Removes our line for each client's file of this project that has nothing left to hide.
 pub(super) fn drop_needless_lines(
     project: &Project<'_>,

@@ -95,6 +95,7 @@ impl Project<'_> {
         let own = crate::base::records::Stored::of_machine(self)?;
         report.diagnostics.extend(super::tell_main_checkout(self, &own.ledger).err());
         let ledgers = Records::load(self, &mut Vec::new())?.ledgers();
+        report.diagnostics.extend(exclude::restore_lines(self, &ledgers));
         report.diagnostics.extend(exclude::drop_needless_lines(self, &ledgers));
         Ok(report)
     }

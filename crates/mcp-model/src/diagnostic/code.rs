@@ -75,7 +75,7 @@ codes! {
     LITERAL_PLACEHOLDER "literal-placeholder" "Text looks like a placeholder, but is delivered as it is."
     LOGIN_FAILED "login-failed" "A login or a logout could not be completed, or was refused as unsafe."
     MANAGED_RULE "managed-rule" "A company's rule keeps a client from starting an entry."
-    MERGE_CONFLICT "merge-conflict" "A file has git's conflict markers, around more than mcpsync's own entries."
+    MERGE_CONFLICT "merge-conflict" "A file has git's conflict markers. `sync` resolves those that lie in mcpsync's own entries."
     MISPLACED_KEY "misplaced-key" "A key does not apply to the server's transport."
     NAME_COLLISION "name-collision" "Two servers would have the same name in a client."
     NEEDS_LOGIN "needs-login" "A remote server asks for a login, or for a wider scope."

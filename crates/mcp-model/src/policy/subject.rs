@@ -47,7 +47,11 @@ impl fmt::Display for Subject {
             Self::Npm { spec, .. } => write!(f, "npm:{spec}"),
             Self::Pypi { name, .. } => write!(f, "pypi:{name}"),
             Self::Image(image) => write!(f, "oci:{image}"),
-            Self::Command(path) => write!(f, "command:{}", crate::secret::redact("", path)),
+            Self::Command(path) => {
+                // A `command` may hold arguments too, and those a secret.
+                let program = path.split(" -").next().unwrap_or_default();
+                write!(f, "command:{}", crate::secret::redact("", program))
+            }
         }
     }
 }

@@ -51,8 +51,8 @@ fn show_summary(servers: &[ServerTools], clients: &[ClientTotal], output: &mut O
         rows.push(vec![
             (BOLD, client.id.to_owned()),
             (PLAIN, client.tools.to_string()),
- (PLAIN, String::new()),
- (PLAIN, String::new()),
+            (PLAIN, String::new()),
+            (PLAIN, String::new()),
             (PLAIN, format!("{:>6}", client.tokens)),
         ]);
     }

@@ -22,6 +22,9 @@ use cache::Cache;
 use process::{Failures, Pending, Process};
 use session::Session;
 
+/// How long a server that is still starting has once its client has gone.
+const LAST_CHANCE: Duration = Duration::from_secs(5);
+
 /// A server's `lazy` and `idleTimeoutSec`.
 pub(super) struct Settings {
     is_lazy: bool,
@@ -49,7 +52,8 @@ pub(super) struct Launcher<'a> {
     session: Session,
     process: Option<Process>,
     failures: Option<Failures>,
-    own_requests: u64,
+    /// The ids of the requests to the client that earlier processes left open.
+    abandoned: std::collections::HashSet<Value>,
     /// When the server was last given or last finished a request of the client.
     last_used: Instant,
 }
@@ -71,7 +75,7 @@ impl<'a> Launcher<'a> {
             session: Session::default(),
             process: None,
             failures: None,
-            own_requests: 0,
+            abandoned: Default::default(),
             last_used: Instant::now(),
         }
     }
@@ -91,8 +95,14 @@ impl<'a> Launcher<'a> {
             }
             tokio::select! {
                 message = from_client.recv(), if is_open => match message {
+                    Some(message) if message.method() == "ping" && process.opening.is_some() => self.take_while_stopped(message).await,
                     Some(message) => self.pass_to_server(message),
-                    None => is_open = false,
+                    None => {
+                        is_open = false;
+                        if let Some((deadline, _)) = &mut process.opening {
+                            *deadline = process::after(LAST_CHANCE).min(*deadline);
+                        }
+                    }
                 },
                 message = process.from_server.recv() => match message {
                     Some(message) => self.pass_to_client(message).await,
@@ -176,15 +186,16 @@ impl<'a> Launcher<'a> {
     fn pass_to_server(&mut self, message: Message) {
         let Some(process) = &mut self.process else { return };
         if message.reply_ids().next().is_some() {
-            // A reply to an earlier process would be taken for one to this process's request of the same id.
-            if message.reply_ids().filter(|id| process.asked.remove(id)).count() > 0
-                || message.is_batch()
-            {
-                process.send(message);
-            }
-            return;
+            return process.send_reply(message);
         }
         if let Some((_, waiting)) = &mut process.opening {
+            if message.method() == "notifications/cancelled" {
+                // A call that is cancelled before it was sent never runs.
+                let id = &message.to_value()["params"]["requestId"];
+                waiting.retain(|request| {
+                    request.is_batch() || request.request_ids().next() != Some(id)
+                });
+            }
             return waiting.push(message);
         }
         let method = message.method();
@@ -219,7 +230,7 @@ impl<'a> Launcher<'a> {
 
     async fn pass_to_client(&mut self, message: Message) {
         let Some(process) = &mut self.process else { return };
-        process.asked.extend(message.request_ids().cloned());
+        let message = process.note_request(message, &self.abandoned);
         if message.method() == session::ACKNOWLEDGED
             && self.session.has_acknowledged(&message.to_value())
         {

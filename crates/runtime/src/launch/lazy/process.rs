@@ -1,9 +1,9 @@
 //! One life of a server's process: its start, its catching up, and its end.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
@@ -26,8 +26,10 @@ pub(super) struct Process {
     pub(super) opening: Option<(Instant, Vec<Message>)>,
     /// By id, the requests that it has yet to answer.
     pub(super) pending: HashMap<Value, Pending>,
-    /// The ids of its own requests to the client.
-    pub(super) asked: HashSet<Value>,
+    /// Its own open requests to the client: the id that the client sees, and its own.
+    pub(super) asked: HashMap<Value, Value>,
+    /// It ends the processes that have left the server's group, once its input closes.
+    sweeper: Option<tokio::process::Child>,
     /// Whether a call may have changed its lists, which then hold for this session alone.
     pub(super) is_used: bool,
 }
@@ -61,6 +63,39 @@ pub(super) struct Failures {
 }
 
 impl Process {
+    /// Notes a request to the client. It gets another id if the client may still answer an earlier process under this one.
+    pub(super) fn note_request(
+        &mut self,
+        message: Message,
+        abandoned: &std::collections::HashSet<Value>,
+    ) -> Message {
+        if let Some(id) =
+            message.request_ids().find(|id| abandoned.contains(id) && !message.is_batch())
+        {
+            let mut request = message.to_value();
+            request["id"] = own_id();
+            self.asked.insert(request["id"].clone(), id.clone());
+            return message.changed_to(&request);
+        }
+        self.asked.extend(message.request_ids().map(|id| (id.clone(), id.clone())));
+        message
+    }
+
+    /// Passes on the client's reply, unless it is to an earlier process.
+    pub(super) fn send_reply(&mut self, message: Message) {
+        let ids: Vec<_> =
+            message.reply_ids().filter_map(|id| self.asked.remove_entry(id)).collect();
+        match &ids[..] {
+            [] => {}
+            [(shown, own)] if shown != own && !message.is_batch() => {
+                let mut reply = message.to_value();
+                reply["id"] = own.clone();
+                self.send(message.changed_to(&reply));
+            }
+            _ => self.send(message),
+        }
+    }
+
     pub(super) fn send(&self, message: Message) {
         // A server that is gone closes its output too, and that is where its end is handled.
         let _ = self.to_server.as_ref().map(|server| server.send(message));
@@ -78,7 +113,9 @@ impl Launcher<'_> {
                 "it has failed {count} times in a row, and is not started again for a minute; {cause}"
             ));
         }
-        let (link, ending) = wire::start(self.program.command(), Stderr::KeepAndShow)
+        let mut command = self.program.command();
+        let sweeper = wire::sweep_after(&mut command);
+        let (link, ending) = wire::start(command, Stderr::KeepAndShow)
             .map_err(|error| self.launch.cannot_start(&error).message().to_owned())?;
         let opening = self
             .session
@@ -91,7 +128,8 @@ impl Launcher<'_> {
             ending,
             opening,
             pending: HashMap::new(),
-            asked: HashSet::new(),
+            asked: HashMap::new(),
+            sweeper,
             is_used: false,
         });
         match self.session.initialize.clone() {
@@ -131,8 +169,7 @@ impl Launcher<'_> {
     /// Sends a request of the client under an id of our own, so that its answer stays here.
     fn ask_again(&mut self, mut request: Value, pending: Pending) {
         let Some(process) = &mut self.process else { return };
-        self.own_requests += 1;
-        request["id"] = format!("mcpsync-{}-{}", std::process::id(), self.own_requests).into();
+        request["id"] = own_id();
         process.pending.insert(request["id"].clone(), pending);
         process.send(Message::of(&request));
     }
@@ -140,13 +177,23 @@ impl Launcher<'_> {
     /// Ends the process, and gives each open request an error. A call that may have run is never sent again.
     /// `cause` is `None` if the process ended by itself or was idle.
     pub(super) async fn stop(&mut self, cause: Option<String>) {
-        let Some(Process { to_server, from_server, ending, opening, pending, .. }) =
-            self.process.take()
+        let Some(Process {
+            to_server, from_server, ending, opening, pending, asked, sweeper, ..
+        }) = self.process.take()
         else {
             return;
         };
         drop((to_server, from_server));
         let ending = ending.await.unwrap_or_default();
+        drop(sweeper);
+        for id in asked.into_keys() {
+            let params = json!({ "requestId": id, "reason": "the server has ended" });
+            self.tell(Message::of(
+                &json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params }),
+            ))
+            .await;
+            self.abandoned.insert(id);
+        }
         let has_failed = self.launch.note_ending(&ending) != 0;
         let mut cause = cause.unwrap_or_else(|| {
             ending.status.map_or("it closed its output".to_owned(), |status| {
@@ -189,4 +236,9 @@ impl Launcher<'_> {
 /// The moment that lies `wait` ahead, or a year if that is sooner.
 pub(super) fn after(wait: Duration) -> Instant {
     Instant::now() + wait.min(Duration::from_secs(365 * 24 * 60 * 60))
+}
+
+/// An id that neither the client nor the server uses.
+pub(super) fn own_id() -> Value {
+    format!("mcpsync-{}", uuid::Uuid::new_v4()).into()
 }

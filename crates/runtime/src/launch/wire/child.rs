@@ -64,8 +64,13 @@ impl Drop for Group {
 /// It has a group of its own, so a signal to ours spares it. A system with no `sh` has no watchdog.
 #[cfg(unix)]
 fn watchdog(group: u32) -> Option<tokio::process::Child> {
+    waiting_shell(WATCHDOG, &group.to_string())
+}
+
+#[cfg(unix)]
+fn waiting_shell(script: &str, argument: &str) -> Option<tokio::process::Child> {
     let mut command = tokio::process::Command::new("/bin/sh");
-    command.args(["-c", WATCHDOG, &group.to_string()]).env_clear().env("PATH", "/usr/bin:/bin");
+    command.args(["-c", script, argument]).env_clear().env("PATH", "/usr/bin:/bin");
     command.current_dir("/").process_group(0);
     command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
 }
@@ -73,6 +78,23 @@ fn watchdog(group: u32) -> Option<tokio::process::Child> {
 /// A job object ends with the process that holds it.
 #[cfg(not(unix))]
 fn watchdog(_group: u32) -> Option<tokio::process::Child> {
+    None
+}
+
+/// Marks the environment of `command`, and starts a shell that waits until the result is dropped or this
+/// process ends. It then ends every process with that mark, such as a browser that left the server's group.
+#[cfg(target_os = "linux")]
+pub(crate) fn sweep_after(command: &mut Command) -> Option<tokio::process::Child> {
+    const SWEEP: &str = r#"read -r _; marked() { grep -ls "MCPSYNC_FAMILY=$0" /proc/[0-9]*/environ | cut -d/ -f3; }
+        kill -s TERM $(marked) && sleep 1 && kill -s KILL $(marked)"#;
+    let mark = uuid::Uuid::new_v4().to_string();
+    command.env("MCPSYNC_FAMILY", &mark);
+    waiting_shell(SWEEP, &mark)
+}
+
+/// A job object needs no mark, and macOS has no `/proc` to read one from.
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn sweep_after(_command: &mut Command) -> Option<tokio::process::Child> {
     None
 }
 

@@ -8,7 +8,7 @@ mod surrogates;
 
 use tokio::sync::mpsc;
 
-pub(crate) use child::{Ending, Group, Stderr, attend, start};
+pub(crate) use child::{Ending, Group, Stderr, attend, start, sweep_after};
 pub(crate) use filter::ToolFilter;
 pub(crate) use lines::{Line, Lines};
 pub(crate) use message::{
