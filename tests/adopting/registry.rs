@@ -21,6 +21,7 @@ fn serve(exchange: Exchange) {
         _ if exchange.header("authorization") != "Bearer hunter2" => {
             return exchange.start(401, &[]);
         }
+        Some("") if exchange.field("search") == "/partly" => return exchange.start(500, &[]),
         Some("") if exchange.field("search") == "endless" => page("com.one/db", "again"),
         Some("") if exchange.field("search").contains("junk") => json!("<html>"),
         Some("") if exchange.field("cursor") == "a&b" => page("com.two/db", ""),
@@ -44,6 +45,7 @@ fn a_private_registry_is_searched_and_added_from() {
     sandbox.run("search db").exits(2).says("MCPSYNC_REGISTRY_TOKEN");
     sandbox.set("MCPSYNC_REGISTRY_TOKEN", "hunter2");
     sandbox.ok("search db").says("com.one/db").says("com.two/db").lacks("\u{1b}");
+    sandbox.ok("search partly").says("com.one/db").says("may be missing");
     sandbox.ok("search endless").says("com.one/db");
     for (line, cause) in [
         ("add db", "com.one/db, com.two/db"),

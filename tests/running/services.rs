@@ -117,3 +117,13 @@ fn client_credentials_need_no_authorization_endpoint() {
         Client::start(&project(&issuer.url, oauth), "run a").initialize()["result"].is_object()
     );
 }
+
+#[test]
+fn a_secret_that_the_issuer_repeats_is_hidden() {
+    let (issuer, _) = protected(|exchange| {
+        let refusal = json!({ "error": "invalid_client", "error_description": exchange.header("authorization") });
+        (exchange.path == "/token").then(|| exchange.json(401, &[], &refusal)).is_some()
+    });
+    let oauth = json!({ "clientId": "app", "clientSecret": "${SECRET}", "tokenAuthMethod": "client_secret_basic" });
+    log_in(&project(&issuer.url, oauth)).exits(1).says("Basic ***");
+}

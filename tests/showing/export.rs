@@ -21,11 +21,10 @@ fn an_export_has_the_bytes_that_a_sync_writes_for_every_client() {
         let before = sandbox.tree("~/");
         let exported = sandbox.run(&format!("export -t {id}{flag} --json")).json();
         assert_eq!(sandbox.tree("~/"), before);
-        let synced = sandbox.run(&format!("sync -t {id}{flag}"));
-        let written =
-            std::fs::read_to_string(sandbox.path("").join(exported["path"].as_str().unwrap()))
-                .unwrap_or_default();
-        assert_eq!(exported["text"], written, "{id}: {synced}");
+        sandbox.run(&format!("sync -t {id}{flag}"));
+        let path = exported["path"].as_str().unwrap().replace("[TMP]/home", "~");
+        let written = std::fs::read_to_string(sandbox.path(&path)).unwrap_or_default();
+        assert_eq!(exported["text"], written, "{id}");
         assert_eq!(sandbox.run(&format!("export -t {id}{flag}")).stdout, written, "{id}");
     }
 }

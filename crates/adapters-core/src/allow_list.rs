@@ -55,7 +55,7 @@ impl AllowList {
     /// If a name or a word cannot be written in the format.
     #[doc(hidden)]
     pub fn admitting(self, entries: &[(String, Value)]) -> Result<String, std::fmt::Error> {
-        let mut items = Vec::new();
+        let items: Value = entries.iter().map(|(_, entry)| item_for(entry)).collect();
         // A table with no rule still forbids every server.
         let mut tables = String::from("[mcp_servers]\n");
         // JSON spells a string as TOML does, but for this one character.
@@ -63,12 +63,10 @@ impl AllowList {
         for (name, entry) in entries {
             write!(tables, "\n[mcp_servers.{}.identity]\n", quoted(&name.as_str().into()))?;
             if let Some(url) = entry.get("url") {
-                items.push(json!({ "serverUrl": url }));
                 writeln!(tables, "url = {}", quoted(url))?;
                 continue;
             }
             let args = entry["args"].as_array().map_or(&[][..], Vec::as_slice);
-            items.push(json!({ "serverCommand": std::iter::once(&entry["command"]).chain(args).collect::<Vec<_>>() }));
             writeln!(
                 tables,
                 "command.executable = {}\ncommand.args = [",
@@ -90,9 +88,14 @@ impl AllowList {
     }
 
     /// The key of the rule in `texts` that keeps the client from starting `server`, whose placeholders
-    /// are filled. A text that cannot be read has no rules.
+    /// are filled, and whose `entry` has them as they are written. A text that cannot be read has no rules.
     #[doc(hidden)]
-    pub fn rule_against(self, texts: &[String], server: &Server) -> Option<&'static str> {
+    pub fn rule_against(
+        self,
+        texts: &[String],
+        server: &Server,
+        entry: &Value,
+    ) -> Option<&'static str> {
         let identity = Identity::of(server)?;
         if self == Self::Identities {
             let forbids = |text: &String| {
@@ -127,12 +130,22 @@ impl AllowList {
         // A name counts only while no item is of the server's own kind.
         let kind = if matches!(identity, Identity::Url(_)) { "serverUrl" } else { "serverCommand" };
         let is_admitted = if allowed.iter().any(|item| item.get(kind).is_some()) {
-            allowed.iter().any(|item| is_listed(item, &identity))
+            // The client fills the placeholders of a rule as it does those of an entry.
+            allowed.iter().any(|item| is_listed(item, &identity) || *item == item_for(entry))
         } else {
             lists.is_empty() || allowed.iter().any(is_named)
         };
         (!is_admitted).then_some("allowedMcpServers")
     }
+}
+
+/// The item of a list that admits exactly this entry.
+fn item_for(entry: &Value) -> Value {
+    if let Some(url) = entry.get("url") {
+        return json!({ "serverUrl": url });
+    }
+    let args = entry["args"].as_array().into_iter().flatten();
+    json!({ "serverCommand": std::iter::once(&entry["command"]).chain(args).collect::<Vec<_>>() })
 }
 
 fn is_listed(item: &Value, identity: &Identity<'_>) -> bool {
@@ -178,7 +191,11 @@ mod tests {
     use super::*;
 
     fn rule_against(format: AllowList, text: &str, entry: &Value) -> Option<&'static str> {
-        format.rule_against(&[text.to_owned()], &Server::from_json("a", entry).unwrap().0.unwrap())
+        format.rule_against(
+            &[text.to_owned()],
+            &Server::from_json("a", entry).unwrap().0.unwrap(),
+            entry,
+        )
     }
 
     #[test]

@@ -32,7 +32,7 @@ pub fn search(
     options: &SearchOptions,
     progress: &dyn Fn(&str),
 ) -> Result<Outcome<SearchReport>, Failure> {
-    let servers =
+    let (servers, shortfall) =
         registry(options.registry.as_deref())?.search_with_progress(&options.text, progress)?;
     let flag = if options.registry.is_some() { " --registry URL" } else { "" };
     let step = match &servers[..] {
@@ -40,7 +40,7 @@ pub fn search(
         [only] => Some(format!("run `mcpsync add {}{flag}`", shell_word(&only.name))),
         _ => Some(format!("run `mcpsync add NAME{flag}`")),
     };
-    let mut outcome = Outcome::done(SearchReport { servers });
+    let mut outcome = Outcome::new(SearchReport { servers }, shortfall.into_iter().collect());
     outcome.next.extend(step.map(Into::into));
     Ok(outcome)
 }

@@ -93,10 +93,10 @@ impl Registry {
     /// # Errors
     /// If the registry is down, not understood, or sends nothing in time.
     pub fn search(&self, text: &str) -> Result<Vec<RegistryEntry>, Diagnostic> {
-        self.search_with_progress(text, &|_| {})
+        Ok(self.search_with_progress(text, &|_| {})?.0)
     }
 
-    /// As [`search`](Self::search). `progress` is told while the registry is slow, and if the result is not whole.
+    /// As [`search`](Self::search). `progress` is told while the registry is slow. A diagnostic says if the result is not whole.
     ///
     /// # Errors
     /// As [`search`](Self::search).
@@ -104,7 +104,7 @@ impl Registry {
         &self,
         text: &str,
         progress: &dyn Fn(&str),
-    ) -> Result<Vec<RegistryEntry>, Diagnostic> {
+    ) -> Result<(Vec<RegistryEntry>, Option<Diagnostic>), Diagnostic> {
         // The registry matches any part of a name and sorts by the alphabet, so `github` alone
         // finds most of it. The other two ask for a server and for a publisher of that name.
         let mut queries = vec![text.to_owned()];
@@ -133,18 +133,19 @@ impl Registry {
             }
         })?;
         let mut entries = found.into_inner();
-        match outcomes.into_iter().collect::<Result<Vec<bool>, _>>() {
+        let shortfall = match outcomes.into_iter().collect::<Result<Vec<bool>, _>>() {
             Err(failure) if entries.is_empty() => return Err(failure),
             Err(failure) => {
-                progress(&format!("{}, so some servers may be missing", failure.message()))
+                let message = format!("{}, so some servers may be missing", failure.message());
+                Some(Diagnostic::warning(Code::REGISTRY, message).with_hint("try again"))
             }
-            Ok(are_whole) if are_whole.contains(&false) => {
-                progress("these are the best matches; a longer text finds others")
-            }
-            Ok(_) => {}
-        }
+            Ok(are_whole) => are_whole.contains(&false).then(|| {
+                Diagnostic::note(Code::REGISTRY, "these are the best of many matches")
+                    .with_hint("a longer text finds others")
+            }),
+        };
         super::ranking::rank(&mut entries, text);
-        Ok(entries)
+        Ok((entries, shortfall))
     }
 
     /// Adds up to a full page of matches to `found`, and returns whether there are no more.

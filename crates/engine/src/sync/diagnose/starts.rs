@@ -126,7 +126,7 @@ impl Project<'_> {
                         };
                         match reader
                             .start_of(&name, &entry, around)
-                            .and_then(|start| admit(&rules, client, self, start))
+                            .and_then(|start| admit(&rules, client, self, start, &entry))
                         {
                             Ok(start) => Start::Server(Box::new(start)),
                             Err(obstacle) => Start::None(obstacle),
@@ -169,9 +169,10 @@ fn admit(
     client: &Profile,
     project: &Project<'_>,
     start: Server,
+    entry: &serde_json::Value,
 ) -> Result<Server, NoStart> {
     let Some((format, file)) = client.managed_rules(project.host.os()) else { return Ok(start) };
-    let Some(key) = format.rule_against(rules, &start) else { return Ok(start) };
+    let Some(key) = format.rule_against(rules, &start, entry) else { return Ok(start) };
     let error =
         Diagnostic::error(Code::MANAGED_RULE, format!("`{key}` in {file} blocks its entry"));
     Err(NoStart::Fault(error.with_hint(

@@ -33,7 +33,11 @@ impl Login {
         // This grant has no refresh token to ask for.
         issuer.scopes.retain(|scope| scope != OFFLINE_ACCESS);
         let client = issuer.client(self.settings.client_id.as_deref().unwrap_or_default());
-        let grant = [("grant_type", "client_credentials"), ("scope", &issuer.scopes.join(" "))];
+        let scope = issuer.scopes.join(" ");
+        let mut grant = vec![("grant_type", "client_credentials"), ("scope", &scope)];
+        // This request is also the one that authorizes, and Auth0 needs its `audience` here.
+        let own = self.settings.authorize_params.iter().filter(|(name, _)| name != "grant_type");
+        grant.extend(own.map(|(name, value)| (name.as_str(), value.as_str())));
         let token = self
             .ask_for_token(&client, &grant, &issuer.scopes)
             .await

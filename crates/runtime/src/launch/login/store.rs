@@ -118,6 +118,10 @@ impl Store {
         if let mcp_model::Resource::Named(resource) = &settings.resource {
             identity += &format!("\nresource {resource}");
         }
+        for (_, audience) in settings.authorize_params.iter().filter(|(name, _)| name == "audience")
+        {
+            identity += &format!("\naudience {audience}");
+        }
         Self {
             own_path: path_of(identity.trim_end()),
             path_of_url: path_of(url.as_str()),

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use mcp_model::{Diagnostic, TokenAuthMethod};
+use reqwest::header::AUTHORIZATION;
 use serde_json::Value;
 
 use super::Login;
@@ -60,12 +62,16 @@ impl Login {
         let mut form: Vec<(&str, &str)> =
             fields.iter().copied().filter(|(_, value)| !value.is_empty()).collect();
         let secret = self.secret_of(client);
+        // Some issuers do not decode these, so a `~`, which is in every secret of Entra, stays as it is.
+        let encoded = |text: &str| {
+            form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>().replace("%7E", "~")
+        };
+        let encoded_secret = encoded(secret.unwrap_or_default());
+        let credentials =
+            BASE64_STANDARD.encode(format!("{}:{encoded_secret}", encoded(&client.id)));
         match (secret, self.auth_method(client)) {
-            (Some(secret), TokenAuthMethod::Basic) => {
-                let encoded = |text: &str| {
-                    form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>()
-                };
-                request = request.basic_auth(encoded(&client.id), Some(encoded(secret)));
+            (Some(_), TokenAuthMethod::Basic) => {
+                request = request.header(AUTHORIZATION, format!("Basic {credentials}"));
             }
             (Some(secret), TokenAuthMethod::Post) => {
                 form.extend([("client_id", client.id.as_str()), ("client_secret", secret)])
@@ -73,7 +79,8 @@ impl Login {
             (None, _) => form.push(("client_id", &client.id)),
         }
         let reply = issuer::ask(request.form(&form), &format!("reach {what}")).await?;
-        let mut secrets: Vec<&str> = secret.into_iter().collect();
+        let mut secrets: Vec<&str> =
+            secret.into_iter().chain([&*encoded_secret, &credentials]).collect();
         for (name, value) in form {
             if SECRET_FIELDS.contains(&name) {
                 secrets.push(value);
