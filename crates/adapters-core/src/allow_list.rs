@@ -49,7 +49,8 @@ impl<'a> Identity<'a> {
 }
 
 impl AllowList {
-    /// Rules that admit exactly these entries, each with its name, by their whole command line or address.
+    /// Rules that admit exactly these entries, each with its name, by their whole command line or
+    /// address.
     ///
     /// # Errors
     /// If a name or a word cannot be written in the format.
@@ -87,8 +88,9 @@ impl AllowList {
         })
     }
 
-    /// The key of the rule in `texts` that keeps the client from starting `server`, whose placeholders
-    /// are filled, and whose `entry` has them as they are written. A text that cannot be read has no rules.
+    /// The key of the rule in `texts` that keeps the client from starting `server`, whose
+    /// placeholders are filled, and whose `entry` has them as they are written. A text that cannot
+    /// be read has no rules.
     #[doc(hidden)]
     pub fn rule_against(
         self,

@@ -57,7 +57,8 @@ pub enum NoStart {
 }
 
 impl Os {
-    /// The `PATH` of a program that is started from the desktop; `None` where that is the user's own.
+    /// The `PATH` of a program that is started from the desktop; `None` where that is the user's
+    /// own.
     #[doc(hidden)]
     pub fn desktop_path(self) -> Option<&'static str> {
         match self {

@@ -64,7 +64,7 @@ fn print_parser_message(message: &clap::Error) -> Status {
         }
         // The message repeats what was typed, which may hold control characters.
         for line in message.to_string().lines() {
-            output.remark(&printable(line));
+            output.remark(printable(line));
         }
         return output.finish(Status::Refused);
     }

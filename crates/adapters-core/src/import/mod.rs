@@ -23,7 +23,8 @@ pub use mcp_remote::unwrap_mcp_remote;
 const UNREADABLE: &str = "skipped, since it has no command or address, or a value of a kind that \
     mcpsync does not know";
 
-/// The entry as the client reads it in `scope`: a launcher stays a launcher, and no mistake is mended.
+/// The entry as the client reads it in `scope`: a launcher stays a launcher, and no mistake is
+/// mended.
 pub(crate) fn read_literally(
     profile: &Profile,
     name: &str,

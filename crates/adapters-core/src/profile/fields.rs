@@ -141,10 +141,11 @@ facts! {
         guarded_keys: Names = &[];
     }
     optional {
-        /// The format of the rules by which a company limits its servers, and their file on each system.
+        /// The format of the rules by which a company limits its servers, and their file on each
+        /// system.
         allow_list: (crate::AllowList, &'static [(Os, &'static str)]);
-        /// A variable that starts one of its user files, and a file in the home folder that holds the
-        /// variable's value where that is not set.
+        /// A variable that starts one of its user files, and a file in the home folder that holds
+        /// the variable's value where that is not set.
         home_pointer: (&'static str, &'static str);
         /// How tools are approved.
         approval: Approval;

@@ -107,7 +107,8 @@ impl Attempt<'_, '_> {
             }
             (Demand::LoginSetting(setting), _) => self.login_setting(setting)?,
 
-            // Only `mcpsync run` does this, and it is tried first. A server that starts at once loses nothing.
+            // Only `mcpsync run` does this, and it is tried first. A server that starts at once
+            // loses nothing.
             (Demand::OnDemand, _) => {}
             (Demand::Off, _) => self.switch_off()?,
             (Demand::ToolFilter, _) => self.tool_filter()?,

@@ -16,7 +16,7 @@ pub(super) struct Cells {
     /// By server, what each client starts.
     starts: HashMap<String, Vec<(&'static str, Server)>>,
     /// By server, the clients for which there is nothing to start.
-    settled: HashMap<String, Vec<(&'static str, CheckStatus, Option<Diagnostic>)>>,
+    settled: HashMap<String, Vec<SettledCell>>,
 }
 
 impl Cells {
@@ -110,3 +110,6 @@ impl Cells {
         }
     }
 }
+
+/// A client's id, what its cell says, and why.
+type SettledCell = (&'static str, CheckStatus, Option<Diagnostic>);
