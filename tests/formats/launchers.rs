@@ -101,3 +101,13 @@ fn tools(command: &mut Command) -> Vec<String> {
     let tools = reply["result"]["tools"].as_array().unwrap();
     tools.iter().map(|tool| tool["name"].as_str().unwrap().to_owned()).collect()
 }
+
+#[test]
+fn the_flags_for_starting_on_demand_and_for_unusual_issuers_keep_their_meaning() {
+    for line in include_str!("v2-launchers.jsonl").lines() {
+        let sample: Value = serde_json::from_str(line).unwrap();
+        let args: Vec<String> = serde_json::from_value(sample["args"].clone()).unwrap();
+        let meant = mcp_model::Server::from_json("a", &sample["means"]).unwrap().0.unwrap();
+        assert_eq!(mcp_model::Invocation::from_args(&args).unwrap().server, meant);
+    }
+}
