@@ -23,7 +23,8 @@ pub(crate) fn prepare(path: &Utf8Path) -> io::Result<Utf8PathBuf> {
     fs::write(place.join(".gitignore"), "*\n")?;
     // Git does not ignore a path that it tracks, so the name must be one that no clone can know.
     let name = tempfile::Builder::new().prefix("").rand_bytes(16).make_in(&place, |_| Ok(()))?;
-    let path = name.into_temp_path().keep()?;
+    // Only the name is wanted. Windows cannot `keep` a file that does not exist yet.
+    let path = name.path().to_owned();
     Utf8PathBuf::try_from(path).map_err(camino::FromPathBufError::into_io_error)
 }
 
