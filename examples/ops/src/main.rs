@@ -1,5 +1,5 @@
 //! Syncs the project in a folder and then checks it, as `mcpsync sync` and `mcpsync check --offline`
-//! do. Run it with `cargo run -p example-ops -- examples/quickstart`.
+//! do. Run it with `DOCS_TOKEN=example cargo run -p example-ops -- examples/quickstart`.
 
 use std::error::Error;
 use std::process::ExitCode;
