@@ -10,6 +10,11 @@ use mcpsync::ops::{self, Failure, Outcome, Status};
 use crate::cli::output::{Format, Output, printable};
 use crate::cli::{args, commands};
 
+/// With musl's own allocator, a large sync takes nearly twice as long.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
+
 fn main() -> ExitCode {
     let words: Vec<_> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();

@@ -65,7 +65,10 @@ fn pack(name: &str, mut manifest: Value, program: (&Path, &str), out: &Path) -> 
     let archive = out.join(format!("{name}-{VERSION}.tgz"));
     let npm = if cfg!(windows) { "npm.cmd" } else { "npm" };
     tools::output(
-        Command::new(npm).args(["pack", "--pack-destination"]).arg(out).current_dir(&folder),
+        Command::new(npm)
+            .args(["pack", "--silent", "--pack-destination"])
+            .arg(out)
+            .current_dir(&folder),
     )?;
     Ok(archive)
 }
