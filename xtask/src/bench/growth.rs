@@ -86,7 +86,7 @@ fn run_axis(bench: &Bench, axis: &Axis, size: usize) -> Result<[f64; 3]> {
 }
 
 /// A project in step with four clients. Each server has a declared variable of its own, whose
-/// value is in the session `default`.
+/// value is in the store.
 fn synced_project(bench: &Bench, count: usize) -> Result<PathBuf> {
     let mut servers = peers::servers(count);
     let mut variables = json!({});
@@ -108,6 +108,9 @@ fn synced_project(bench: &Bench, count: usize) -> Result<PathBuf> {
     let folder = bench.folder()?;
     tools::write(&folder.join(MANIFEST), format!("{manifest:#}"))?;
     tools::write(&folder.join("values.env"), dotenv)?;
+    // A stored value reaches only the files that git ignores.
+    tools::output(bench.command("git", &folder)?.args(["init", "--quiet"]))?;
+    tools::write(&folder.join(".gitignore"), CLIENT_FILES.join("\n"))?;
     mcpsync(bench, "env import values.env", &folder)?;
     mcpsync(bench, "sync", &folder)?;
     Ok(folder)

@@ -28,7 +28,7 @@ pub(crate) struct Options {
     /// The Cargo profile to build and measure. `dev` is quicker to build, and shows growth too
     #[arg(long, default_value = "release")]
     profile: String,
-    /// Measure this program, such as the one that `cargo xtask dist` builds
+    /// Measure this file named `mcpsync`, such as the one that `cargo xtask dist` builds
     #[arg(long)]
     program: Option<PathBuf>,
 }

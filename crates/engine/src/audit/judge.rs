@@ -1,6 +1,7 @@
 //! Describes each entry, and finds what is wrong with it.
 
 use camino::Utf8Path;
+use mcp_model::secret::Suspect;
 use mcp_model::{Diagnostic, Endpoint, Footprint, Severity, Stdio, secret, shell_word};
 use mcpsync_adapters_core::TargetAdapter;
 use mcpsync_config_edit::{Document, Layout, Syntax};
@@ -10,7 +11,7 @@ use serde_json::Value;
 use super::{AuditedServer, Auditor, Finding, Rule};
 use crate::base::approvals::approved_in;
 use crate::base::keys::MANIFEST_NAMES;
-use crate::base::secrets::suspects_in;
+use crate::base::secrets::suspects_under;
 use crate::read::entries::Found;
 
 const EVERY_SERVER: &str = "mcp__*";
@@ -49,13 +50,15 @@ impl Auditor<'_, '_> {
         let text = if entries.len() > MOST_ENTRIES_WITH_LINES { "" } else { text };
         let rules = if entries.is_empty() { Vec::new() } else { self.rules_that_allow(place) };
         for mut found in entries {
-            let is_movable = found
-                .imported
-                .server
-                .as_ref()
-                .is_some_and(|server| !secret::suspects(server).is_empty());
-            as_the_client_runs_it(&mut found);
-            let (server, floating) = describe(place, &found, &rules);
+            let imported_secrets =
+                found.imported.server.as_ref().map(secret::suspects).unwrap_or_default();
+            let is_movable = !imported_secrets.is_empty();
+            let mut suspects = imported_secrets;
+            if as_the_client_runs_it(&mut found) {
+                suspects.extend(found.imported.server.iter().flat_map(secret::suspects));
+            }
+            suspects.extend(suspects_beside(&found));
+            let (server, floating) = describe(place, &found, suspects, &rules);
             let mut problems = Vec::new();
             if !server.secrets.is_empty() {
                 let message = format!("{} holds a secret in plain text", server.secrets.join(", "));
@@ -215,15 +218,17 @@ impl Auditor<'_, '_> {
 }
 
 /// An import takes a proxy such as `mcp-remote` for its address alone, but the client still downloads and runs it.
-fn as_the_client_runs_it(found: &mut Found) {
-    let Some(server) = &mut found.imported.server else { return };
+/// Returns whether the server has changed.
+fn as_the_client_runs_it(found: &mut Found) -> bool {
+    let Some(server) = &mut found.imported.server else { return false };
+    let was_remote = matches!(server.endpoint, Endpoint::Remote(_));
     let command = found.entry.get("command").or(found.entry.get("cmd")).unwrap_or(&Value::Null);
     let mut words = Vec::new();
     for part in [command, &command["path"], &command["args"], &found.entry["args"]] {
         let items = part.as_array().map_or(std::slice::from_ref(part), Vec::as_slice);
         words.extend(items.iter().filter_map(Value::as_str));
     }
-    if matches!(server.endpoint, Endpoint::Remote(_))
+    if was_remote
         && let [program, args @ ..] = &words[..]
         && !mcp_model::Invocation::is_spelled_by(args)
         && found.entry.get("url").is_none()
@@ -236,9 +241,27 @@ fn as_the_client_runs_it(found: &mut Found) {
         }
         server.endpoint = Endpoint::Stdio(stdio);
     }
-    if let Endpoint::Stdio(stdio) = &mut server.endpoint {
-        stdio.split_command();
+    match &mut server.endpoint {
+        Endpoint::Stdio(stdio) => stdio.split_command() || was_remote,
+        Endpoint::Remote(_) => false,
     }
+}
+
+/// The secrets under the keys that the server's own search has not covered.
+fn suspects_beside(found: &Found) -> Vec<Suspect> {
+    let is_plain =
+        |key: &String| ["type", "command", "args", "env", "url", "headers"].contains(&key.as_str());
+    let imported = &found.imported;
+    let is_covered = imported.server.is_some()
+        && imported.unread_keys.is_empty()
+        && imported.diagnostics.is_empty();
+    if is_covered && found.entry.as_object().is_some_and(|entry| entry.keys().all(is_plain)) {
+        return Vec::new();
+    }
+    let mut suspects = suspects_under("", &found.entry);
+    // Text with a `$` is taken for a client's own reference.
+    suspects.retain(|suspect| !suspect.expose().contains('$'));
+    suspects
 }
 
 /// The key, such as `headersHelper`, under which a remote server's entry names a command.
@@ -250,6 +273,7 @@ fn helper_key(found: &Found) -> Option<&String> {
 fn describe(
     place: Place<'_, '_>,
     found: &Found,
+    mut suspects: Vec<Suspect>,
     allowing_rules: &[String],
 ) -> (AuditedServer, Option<String>) {
     let mut approved: Vec<String> =
@@ -264,9 +288,7 @@ fn describe(
     }
     approved.sort();
     approved.dedup();
-    let mut suspects = suspects_in(&found.name, &found.entry, Some(place.adapter));
     let mut values = std::collections::HashSet::new();
-    suspects.extend(found.imported.server.iter().flat_map(secret::suspects));
     // A launcher's arguments spell a `$` in this way.
     suspects.retain(|suspect| {
         !suspect.is_doubtful()

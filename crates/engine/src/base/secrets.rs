@@ -90,7 +90,7 @@ pub(crate) fn secrets_of_server(
     secrets
 }
 
-fn suspects_under(key: &str, value: &Value) -> Vec<Suspect> {
+pub(crate) fn suspects_under(key: &str, value: &Value) -> Vec<Suspect> {
     let mut suspects = Vec::new();
     for_each_text(key, value, &mut |key, text| suspects.extend(Suspect::all_under(key, text)));
     suspects
