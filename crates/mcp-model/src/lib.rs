@@ -33,6 +33,8 @@ pub use manifest::{Input, InvalidManifest, Launcher, Manifest, Variable};
 pub use oauth::{Grant, OAuth, Resource, TokenAuthMethod};
 pub use passthrough::Passthrough;
 #[doc(hidden)]
+pub use passthrough::TOOL_FILTERS;
+#[doc(hidden)]
 pub use policy::Footprint;
 pub use policy::Policy;
 pub use server::{AutoApprove, Endpoint, Field, Remote, Server, Stdio};

@@ -13,7 +13,8 @@ const APPROVALS: &[&str] = &[
     "defaulttoolsapprovalmode",
 ];
 
-const TOOL_FILTERS: &[&str] = &[
+/// Clients' names for a tool filter, in lower case and without `_` or `-`.
+pub const TOOL_FILTERS: &[&str] = &[
     "tools",
     "enabledtools",
     "disabledtools",

@@ -195,6 +195,20 @@ macro_rules! visit_templates {
 }
 
 impl Server {
+    /// The variables that it refers to without a default, once for each reference.
+    #[doc(hidden)]
+    pub fn required_variables(&self) -> Vec<&str> {
+        let mut names = Vec::new();
+        self.for_each_template(|_, _, template| {
+            for part in template.parts() {
+                if let mcp_env_translate::Part::Variable(name) = part {
+                    names.push(name.as_str());
+                }
+            }
+        });
+        names
+    }
+
     /// Whether `mcpsync run` starts and stops its program as it is needed.
     pub fn starts_on_demand(&self) -> bool {
         matches!(self.endpoint, Endpoint::Stdio(_))

@@ -10,7 +10,6 @@ use serde_json::Value;
 
 use super::{AuditedServer, Auditor, Finding, Rule};
 use crate::base::approvals::approved_in;
-use crate::base::keys::MANIFEST_NAMES;
 use crate::base::secrets::suspects_under;
 use crate::read::entries::Found;
 
@@ -165,9 +164,6 @@ impl Auditor<'_, '_> {
     /// The commands that bring the entry into a manifest and then do `step`.
     fn cure(&self, place: Place<'_, '_>, step: &str, remark: &str) -> String {
         let user_folder = self.project.host.config_dir().join("mcpsync");
-        let has_manifest = |folder: &Utf8Path| {
-            MANIFEST_NAMES.iter().any(|name| self.project.reader.exists(&folder.join(name)))
-        };
         let (program, folder) = match place.owner {
             Owner::Plugin => return "update or remove the plugin in its client".to_owned(),
             Owner::User => ("mcpsync --user".to_owned(), user_folder.as_path()),
@@ -175,9 +171,10 @@ impl Auditor<'_, '_> {
                 (format!("mcpsync -C {}", shell_word(root.as_str())), root)
             }
         };
+        let has_manifest = self.project.reader.has_manifest(folder);
         let adopt = match place.owner {
-            Owner::UserInProject(_) if has_manifest(folder) => "import".to_owned(),
-            _ if has_manifest(folder) => format!("import {}", shell_word(place.path.as_str())),
+            Owner::UserInProject(_) if has_manifest => "import".to_owned(),
+            _ if has_manifest => format!("import {}", shell_word(place.path.as_str())),
             _ => "init".to_owned(),
         };
         format!("run `{program} {adopt}` and `{program} {step}`, {remark}")

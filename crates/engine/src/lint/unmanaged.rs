@@ -7,7 +7,6 @@ use mcpsync_adapters_core::{Scope, TargetAdapter};
 use serde_json::Value;
 
 use crate::base::approvals::approved_in;
-use crate::base::keys::MANIFEST_NAMES;
 use crate::base::plan::Plan;
 use crate::read::client_file::ClientFile;
 use crate::render::Job;
@@ -74,9 +73,7 @@ fn faults_elsewhere(job: Job<'_>, seen: &BTreeSet<camino::Utf8PathBuf>) -> Vec<(
         };
         let path = project.root.join(&file);
         // A folder that has a manifest is a project of its own.
-        let has_manifest = MANIFEST_NAMES
-            .iter()
-            .any(|name| project.reader.exists(&project.root.join(root).join(name)));
+        let has_manifest = project.reader.has_manifest(&project.root.join(root));
         if seen.contains(&path) || (root != "" && has_manifest) {
             continue;
         }

@@ -111,6 +111,10 @@ impl<'a> Reader<'a> {
         self.metadata(path).is_some()
     }
 
+    pub(crate) fn has_manifest(&self, folder: &Utf8Path) -> bool {
+        crate::base::keys::MANIFEST_NAMES.iter().any(|name| self.exists(&folder.join(name)))
+    }
+
     pub(crate) fn is_folder(&self, path: &Utf8Path) -> bool {
         self.metadata(path).is_some_and(|metadata| metadata.is_folder)
     }

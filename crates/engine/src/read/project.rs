@@ -244,7 +244,7 @@ fn find_root<'p>(reader: &Reader<'_>, start: &'p Utf8Path, home: &Utf8Path) -> &
         if folder == home && folder != start {
             break;
         }
-        if MANIFEST_NAMES.iter().any(|name| reader.exists(&folder.join(name))) {
+        if reader.has_manifest(folder) {
             return folder;
         }
         if nearest_fallback.is_none()

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use mcp_env_translate::{Part, Template};
+use mcp_env_translate::Template;
 use mcp_model::{Diagnostic, Manifest, Server};
 use serde::{Serialize, Serializer};
 
@@ -136,7 +136,7 @@ fn references_by_variable<'a>(
         references.insert(variable.name.as_str(), Vec::new());
     }
     for server in servers {
-        let required = required_variables(server);
+        let required = HashSet::<_>::from_iter(server.required_variables());
         for name in server.variables() {
             let is_required = required.contains(name);
             references.entry(name).or_default().push(Reference { server, is_required });
@@ -174,17 +174,4 @@ fn places_to_search<'a>(manifest: &'a Manifest, references: &[Reference<'a>]) ->
         });
     }
     places
-}
-
-/// The variables that the server refers to without a default.
-fn required_variables(server: &Server) -> HashSet<&str> {
-    let mut names = HashSet::new();
-    server.for_each_template(|_, _, template| {
-        for part in template.parts() {
-            if let Part::Variable(name) = part {
-                names.insert(name.as_str());
-            }
-        }
-    });
-    names
 }

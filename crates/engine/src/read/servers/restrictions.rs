@@ -14,18 +14,8 @@ use super::rules::{self, Effect};
 use crate::Project;
 use crate::read::entries::Found;
 
-/// Clients' names for a tool filter, in lower case and without `_` or `-`.
-const FILTER_KEYS: [&str; 8] = [
-    "tools",
-    "enabledtools",
-    "disabledtools",
-    "includetools",
-    "excludetools",
-    "availabletools",
-    "blockedtools",
-    "toolfilter",
-];
-/// The keys that put a server into a sandbox or give it credentials, spelled in the same way.
+/// The keys that put a server into a sandbox or give it credentials, in lower case and without
+/// `_` or `-`.
 const GUARD_KEYS: [&str; 7] = [
     "sandboxenabled",
     "headershelper",
@@ -122,7 +112,7 @@ fn unread_restriction(found: &Found) -> Option<String> {
     let restricts = |key: &&String| {
         let folded = key.to_ascii_lowercase().replace(['_', '-'], "");
         let value = &found.entry[key.as_str()];
-        if FILTER_KEYS.contains(&folded.as_str()) {
+        if mcp_model::TOOL_FILTERS.contains(&folded.as_str()) {
             filters_tools(&folded, value)
         } else {
             GUARD_KEYS.contains(&folded.as_str()) && *value != false

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashMap};
 
 use camino::Utf8Path;
-use mcp_env_translate::Part;
 use mcp_model::{Code, Diagnostic, Server, Severity};
 use mcpsync_adapters_core::{Evidence, NoStart, Profile, Surroundings, TargetAdapter};
 use mcpsync_config_edit::Document;
@@ -116,7 +115,7 @@ impl Project<'_> {
                     }
                     None => Start::LeftOut,
                     Some(entry) => {
-                        let required = required_variables(server);
+                        let required = server.required_variables();
                         let around = Surroundings {
                             host: &self.host,
                             scope: self.scope,
@@ -178,16 +177,4 @@ fn admit(
     Err(NoStart::Fault(error.with_hint(
         "ask whoever manages this machine to admit the entry that `mcpsync explain NAME` shows",
     )))
-}
-
-fn required_variables(server: &Server) -> Vec<&str> {
-    let mut names = Vec::new();
-    server.for_each_template(|_, _, template| {
-        for part in template.parts() {
-            if let Part::Variable(name) = part {
-                names.push(name.as_str());
-            }
-        }
-    });
-    names
 }
